@@ -18,10 +18,10 @@ from amoeboid.catalogue import ANALYSES
 from amoeboid.location import PACKAGE
 from amoeboid.project import Project
 from amoeboid.views.conditions import Presentation, present
-from amoeboid.views.figure import Figure
+from amoeboid.views.drawing.figure import Figure
+from amoeboid.views.drawing.screen import CONFIG, plotly_figure
 from amoeboid.views.methods_text import methods_paragraph
 from amoeboid.views.page import Analysis
-from amoeboid.views.screen import CONFIG, plotly_figure
 from amoeboid.views.words import number
 
 MOST_TABLE_ROWS = 200
@@ -95,7 +95,7 @@ def _interactive(figure: Figure) -> Markup:
 
 def _picture(figure: Figure) -> Markup:
     """Notebooks strip scripts from outputs that they do not trust."""
-    from amoeboid.views.printed import figure_bytes
+    from amoeboid.views.drawing.printed import figure_bytes
 
     encoded = base64.b64encode(figure_bytes(figure, "svg")).decode()
     return Markup(f'<img alt="" style="width:820px;max-width:100%" src="data:image/svg+xml;base64,{encoded}">')

@@ -70,7 +70,7 @@ def write_run(
     }
     (folder / "run.json").write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
     if figures:
-        from amoeboid.views.printed import save_figure  # matplotlib takes half a second to load
+        from amoeboid.views.drawing.printed import save_figure  # matplotlib takes half a second to load
 
         for section in present(analysis, result).sections:
             if section.figure is not None:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from amoeboid.analysis.errors import InputError, UnsuitableData
-from amoeboid.analysis.numerics.groups import run_starts
-from amoeboid.analysis.units import UNKNOWN_LENGTH, Units
+from .errors import InputError, UnsuitableData
+from .numerics import run_starts
+from .units import UNKNOWN_LENGTH, Units
 
 Array = NDArray[Any]
 Level = Literal["tracks", "uropod", "shape"]
@@ -160,6 +160,26 @@ class Tracks:
         return np.repeat(np.arange(len(self.cells)), self.lengths)
 
     @cached_property
+    def movie_index(self) -> Array:
+        """For each cell, the number of its movie, in order of appearance."""
+        return pd.factorize(self.cells["movie"])[0]
+
+    @property
+    def age(self) -> Array:
+        """For each row, the frames since its cell's first."""
+        return self.frame - np.repeat(self.frame[self.starts[:-1]], self.lengths)
+
+    @property
+    def spans(self) -> Array:
+        """For each cell, the frames from its first point to its last."""
+        return self.frame[self.starts[1:] - 1] - self.frame[self.starts[:-1]]
+
+    @property
+    def step_counts(self) -> Array:
+        """Steps per cell."""
+        return np.add.reduceat(self.has_step, self.starts[:-1], dtype=np.int64)
+
+    @cached_property
     def has_step(self) -> Array:
         """For each row, whether the next row is the same cell one frame later."""
         joined = np.append(np.diff(self.frame) == 1, False)
@@ -172,6 +192,11 @@ class Tracks:
         np.subtract(values[1:], values[:-1], out=change[:-1])
         change[np.flatnonzero(~self.has_step)] = np.nan
         return change
+
+    @property
+    def steps(self) -> Array:
+        """The `increments` of the position, as a new array."""
+        return self.increments(self.position)
 
     def vectors(self, name: str) -> Array | None:
         """The columns `name_x`, `name_y`[, `name_z`] as (rows, dimensions), or None if the data lack them."""

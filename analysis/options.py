@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
 import numpy as np
 
-from amoeboid.analysis.errors import InputError
+from .errors import InputError
 
 Correction = Literal["holm", "hochberg"]
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

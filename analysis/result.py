@@ -10,12 +10,12 @@ from typing import Any, Generic, Protocol, TypeVar
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.options import Options
-from amoeboid.analysis.progress import stage
-from amoeboid.analysis.thresholds import apply_thresholds
-from amoeboid.analysis.units import Units
+from .data import Tracks
+from .errors import UnsuitableData
+from .inference import apply_thresholds
+from .options import Options
+from .progress import stage
+from .units import Units
 
 OptionsT = TypeVar("OptionsT", bound=Options, contravariant=True)
 

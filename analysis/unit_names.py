@@ -2,7 +2,7 @@
 
 import re
 
-from amoeboid.analysis.units import MICROMETRE
+from .units import MICROMETRE
 
 PIXEL = "pixel"
 _SECONDS = {

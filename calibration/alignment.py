@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 
 import amoeboid
-from amoeboid.analysis.collective.steps import Steps
-from amoeboid.analysis.collective.verdict import FIRES, judge
+from amoeboid.analysis.collective import FIRES
+from amoeboid.analysis.collective.verdict import judge
 from amoeboid.analysis.data import Tracks
+from amoeboid.analysis.kinematics import Steps
 from calibration.null_movies import ALIGNING, HARD, INDEPENDENT, Scene, shifted, turned
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from amoeboid.analysis.comparison import CompareOptions, compare
+from amoeboid.analysis.comparison.contrast import contrast
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.motility.compare import CompareOptions, compare
-from amoeboid.analysis.motility.contrast import contrast
-from amoeboid.analysis.motility.glossary import MEASURES
-from amoeboid.analysis.numerics.significance import adjust_p
+from amoeboid.analysis.inference import adjust_p
+from amoeboid.analysis.motility import MEASURES
 from amoeboid.analysis.simulate.experiment import ExperimentSimulation, simulate_experiment
 
 EXPERIMENT = ExperimentSimulation(cells=20, frames=25, speed_ratio=1, repeat_spread=0.15, dish_spread=0.08)

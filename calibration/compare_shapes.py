@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from amoeboid.analysis.comparison.contrast import contrast
+from amoeboid.analysis.comparison.model_measures import model_measures
+from amoeboid.analysis.comparison.replicates import Replicates
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.motility.contrast import contrast
-from amoeboid.analysis.motility.glossary import MEASURES
-from amoeboid.analysis.motility.model_measures import model_measures
-from amoeboid.analysis.motility.replicates import Replicates
-from amoeboid.analysis.numerics.significance import adjust_p
+from amoeboid.analysis.inference import adjust_p
+from amoeboid.analysis.motility import MEASURES
 from amoeboid.analysis.result import single_threaded_blas
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 

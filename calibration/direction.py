@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.motility.direction import DirectionOptions, direction
+from amoeboid.analysis.motility import DirectionOptions, direction
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
 NULL_RUNS, POWER_RUNS = 1000, 200

@@ -12,18 +12,18 @@ from dataclasses import replace
 import numpy as np
 import scipy.signal
 
-from amoeboid.analysis.dynamics.higher_order.estimators import estimator_of, second_moments
-from amoeboid.analysis.dynamics.higher_order.fourth_order import CalibratedTest, fitted_models
-from amoeboid.analysis.dynamics.higher_order.quantities import symbols_of
-from amoeboid.analysis.dynamics.higher_order.recording import recording_of, sectors_to_test
-from amoeboid.analysis.dynamics.higher_order.stationarity import FAMILIES, trend_estimators, trend_tests
-from amoeboid.analysis.dynamics.higher_order.third_order import tally_third_order
-from amoeboid.analysis.dynamics.higher_order.twins import null_of, simulated_twins, twins_per_cell
-from amoeboid.analysis.dynamics.langevin_fit import LangevinFit
-from amoeboid.analysis.dynamics.modes import ModeOptions
-from amoeboid.analysis.numerics.significance import adjust_p
+from amoeboid.analysis.couplings import FAMILIES
+from amoeboid.analysis.couplings.fourth_order.analysis import CalibratedTest, fitted_models
+from amoeboid.analysis.couplings.fourth_order.twins import null_of, simulated_twins, twins_per_cell
+from amoeboid.analysis.couplings.stationarity import trend_estimators, trend_tests
+from amoeboid.analysis.couplings.third_order.analysis import tally_third_order
+from amoeboid.analysis.inference import adjust_p
+from amoeboid.analysis.kinematics import ModeOptions
+from amoeboid.analysis.kinematics.moments import estimator_of, recording_of, second_moments, sectors_to_test, symbols_of
+from amoeboid.analysis.models.linear import LangevinFit
 from amoeboid.analysis.result import single_threaded_blas
-from amoeboid.analysis.simulate.tcells import APPENDIX_A, TCellSimulation, simulate_tcells
+from amoeboid.analysis.simulate import APPENDIX_A
+from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 
 T_CELLS = [68, 116, 216, 216, 94, 216, 216, 190, 216, 216]
 # name: track lengths, share of missing frames, runs, and how many runs share one fit and one set of twins.

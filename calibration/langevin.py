@@ -10,13 +10,17 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.langevin_intervals import typical_span, uncertainty_of
-from amoeboid.analysis.dynamics.langevin_tables import matrices_table, matrices_with_intervals
-from amoeboid.analysis.dynamics.likelihood import fit_sector, maximise_likelihood
-from amoeboid.analysis.dynamics.memory import has_memory
-from amoeboid.analysis.dynamics.sector import Sector, Variable
-from amoeboid.analysis.numerics.linear_sde import LinearLangevin
-from amoeboid.analysis.simulate.tcells import APPENDIX_A
+from amoeboid.analysis.dynamics.langevin.linear_tables import matrices_table, matrices_with_intervals
+from amoeboid.analysis.kinematics import Sector, Variable
+from amoeboid.analysis.models.linear import (
+    LinearLangevin,
+    fit_sector,
+    has_memory,
+    maximise_likelihood,
+    typical_span,
+    uncertainty_of,
+)
+from amoeboid.analysis.simulate import APPENDIX_A
 
 NOISE = 0.05  # the error's variance, over that of a step
 POPULATION = 2000  # unequal cells whose pooled fit is the truth

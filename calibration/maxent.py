@@ -1,6 +1,6 @@
 """Inferred against true J and H, with 100 cells, 100 steps and 50 repeats: `python -m calibration.maxent`."""
 
-from amoeboid.analysis.collective.validate import XY, ValidateOptions, validate
+from amoeboid.analysis.collective import XY, ValidateOptions, validate
 
 
 def main() -> None:

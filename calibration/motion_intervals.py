@@ -6,11 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.motility.measures import measures
-from amoeboid.analysis.motility.track_measures import MeasureOptions
-from amoeboid.analysis.numerics.lagged import squared_displacements
-from amoeboid.analysis.numerics.ragged import cell_counts, cell_means, ragged_average
-from amoeboid.analysis.numerics.skew import skewed_interval
+from amoeboid.analysis.inference import ragged_average, skewed_interval
+from amoeboid.analysis.motility import MeasureOptions, measures
+from amoeboid.analysis.numerics import cell_counts, cell_means, squared_displacements
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
 POPULATION, LAGS = 20_000, (1, 10)

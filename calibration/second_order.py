@@ -10,11 +10,11 @@ import pandas as pd
 import scipy
 import scipy.signal
 
+from amoeboid.analysis.couplings.second_order.sector_tests import measure_couplings
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.couplings import measure_couplings
-from amoeboid.analysis.dynamics.sector import Sector, Variable
-from amoeboid.analysis.dynamics.terms import cell_scales, cell_values, series_of
-from amoeboid.analysis.numerics.significance import adjust_p
+from amoeboid.analysis.inference import adjust_p
+from amoeboid.analysis.kinematics import Sector, Variable
+from amoeboid.analysis.kinematics.moments import cell_scales, cell_values, series_of
 
 # name: cells, longest track, whether lengths are unequal, share of missing frames
 DESIGNS = {

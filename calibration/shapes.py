@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 import trimesh
 
+from amoeboid.analysis.couplings.second_order import second_order
 from amoeboid.analysis.data import SHAPE_COLUMNS, Array, Tracks
-from amoeboid.analysis.dynamics.frames import polarity_axes
-from amoeboid.analysis.dynamics.second_order import second_order
+from amoeboid.analysis.kinematics import polarity_axes
 from amoeboid.analysis.simulate.surfaces import RADIUS, Crawl, OutlineSimulation, crawling_cells
 from amoeboid.analysis.simulate.surfaces_files import outline_table, uropod_table, write_label_movie
-from amoeboid.analysis.surfaces.reading import Acquisition, read_labels, read_meshes, read_outlines
+from amoeboid.analysis.surfaces import Acquisition, read_labels, read_meshes, read_outlines
 
 REFERENCE_CELLS = ("CELL21", "CELL29")
 RUNS = 20

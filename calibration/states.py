@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.dynamics.artefacts import ArtefactOptions, peak_tests
-from amoeboid.analysis.dynamics.model_check import ModelCheckOptions, model_check
-from amoeboid.analysis.dynamics.states import prepared_series, state_tests
-from amoeboid.analysis.dynamics.tsne import TsneOptions
-from amoeboid.analysis.thresholds import apply_thresholds
+from amoeboid.analysis.dynamics import ModelCheckOptions, model_check
+from amoeboid.analysis.inference import apply_thresholds
+from amoeboid.analysis.states import ArtefactOptions, TsneOptions
+from amoeboid.analysis.states.rhythms import peak_tests
+from amoeboid.analysis.states.switching import prepared_series, state_tests
 from calibration import states_truths as truth
 
 

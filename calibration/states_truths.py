@@ -6,9 +6,10 @@ import numpy as np
 import scipy
 
 from amoeboid.analysis.data import SHAPE_COLUMNS, Tracks
-from amoeboid.analysis.numerics.persistent_walk import PersistentWalk
+from amoeboid.analysis.models.walk import PersistentWalk
+from amoeboid.analysis.simulate import APPENDIX_A
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
-from amoeboid.analysis.simulate.tcells import APPENDIX_A, TCellSimulation, simulate_tcells
+from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 
 STRETCH_SD = np.sqrt(APPENDIX_A[0].state_covariance[0, 0])
 WALK = PersistentWalk((3.0,), (3.0,), 0.3)

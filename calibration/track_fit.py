@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.dynamics.tracks_only.estimates import estimate_walk
-from amoeboid.analysis.dynamics.tracks_only.fit import fit_tracks
-from amoeboid.analysis.numerics.persistent_walk import PersistentWalk
+from amoeboid.analysis.models.walk import PersistentWalk, estimate_walk, fit_tracks
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
 CELLS = PersistentSimulation(frames=30, drift=(0.3, -0.2), gaps=0.05, speed_spread=0.5)

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from amoeboid.analysis.couplings.second_order.lab_frame import second_order_of_tracks
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.tracks_only.second_order import second_order_of_tracks
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
 Change = Callable[[np.ndarray, Tracks, np.random.Generator], np.ndarray]  # of the steps that end on each row, x + iy

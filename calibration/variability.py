@@ -11,15 +11,16 @@ from dataclasses import replace
 import numpy as np
 import scipy.signal
 
-from amoeboid.analysis.dynamics.modes import sectors_of
-from amoeboid.analysis.dynamics.variability.blocks import langevin_null, sector_block
-from amoeboid.analysis.dynamics.variability.chance import simulate_chance
-from amoeboid.analysis.dynamics.variability.design import design_of
-from amoeboid.analysis.dynamics.variability.study import Fitted, fit_block, study
-from amoeboid.analysis.numerics.significance import adjust_p
+from amoeboid.analysis.inference import adjust_p
+from amoeboid.analysis.kinematics import sectors_of
 from amoeboid.analysis.result import single_threaded_blas
+from amoeboid.analysis.simulate import APPENDIX_A
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
-from amoeboid.analysis.simulate.tcells import APPENDIX_A, TCellSimulation, simulate_tcells
+from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
+from amoeboid.analysis.variability.blocks import langevin_null, sector_block
+from amoeboid.analysis.variability.chance import simulate_chance
+from amoeboid.analysis.variability.design import design_of
+from amoeboid.analysis.variability.study import Fitted, fit_block, study
 
 LENGTHS = (68, 116, 216, 216, 94, 216, 216, 190, 216, 216)  # the paper's
 CELLS = (10, 50)

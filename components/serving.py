@@ -11,11 +11,12 @@ import waitress
 from flask import Flask
 
 from amoeboid.analysis.errors import InputError
-from amoeboid.components.shell import create_app
 from amoeboid.demos import DEMOS, demo_tracks
 from amoeboid.workspace.dataset import MOST_UPLOAD_BYTES
 from amoeboid.workspace.home import Workspace
 from amoeboid.workspace.logs import log_to_standard_error
+
+from .shell import create_app
 
 USUAL_PORT = 8050
 

@@ -8,29 +8,20 @@ from flask import Flask
 
 from amoeboid.analysis.errors import InputError
 from amoeboid.catalogue import find_analysis
-from amoeboid.components import (
-    board,
-    cleaning_page,
-    dataset_list,
-    home_page,
-    import_page,
-    jobs_page,
-    login,
-    report_page,
-    shape_player,
-    track_popup,
-    transfers,
-)
-from amoeboid.components.analysis_page import analysis_page
-from amoeboid.components.context import address, current_user, open_dataset, workspace
-from amoeboid.components.guard import install_guard
-from amoeboid.components.navigation import dataset_strip, side_bar
-from amoeboid.components.page_cache import install_page_cache
-from amoeboid.components.responses import install_responses, show_callback_error
 from amoeboid.location import PACKAGE, ROOT
-from amoeboid.views.screen import CONFIG
+from amoeboid.views.drawing.screen import CONFIG
 from amoeboid.workspace.dataset import Dataset
 from amoeboid.workspace.home import Workspace
+
+from .context import address, current_user, open_dataset, workspace
+from .pages import cleaning, home, importing, jobs, report
+from .pages.analysis import analysis_page
+from .server import login, transfers
+from .server.guard import install_guard
+from .server.page_cache import install_page_cache
+from .server.responses import install_responses, show_callback_error
+from .widgets import board, dataset_list, shape_player, track_popup
+from .widgets.navigation import dataset_strip, side_bar
 
 
 def create_app(workspace: Workspace) -> Dash:
@@ -80,7 +71,7 @@ def create_app(workspace: Workspace) -> Dash:
         side, strip, page = _page(name, dict(parse_qsl(visit["query"].removeprefix("?"), keep_blank_values=True)))
         return side, strip, html.Div(page, key=str(visit["number"]))
 
-    for module in (board, cleaning_page, dataset_list, import_page, jobs_page, report_page, shape_player, track_popup):
+    for module in (board, cleaning, dataset_list, importing, jobs, report, shape_player, track_popup):
         module.register(app)
     install_responses(app)
     return app
@@ -98,15 +89,15 @@ def _page(name: str, query: dict[str, str]) -> tuple[Any, Any, Any]:
         elif "data" in query:
             dataset = open_dataset(query.pop("data"))
         if dataset and (name == "import" or not dataset.record.imported):
-            page = import_page.import_page(open_dataset(dataset.id, to_change=True))
+            page = importing.import_page(open_dataset(dataset.id, to_change=True))
         elif name == "jobs":
-            page = jobs_page.jobs_page()
+            page = jobs.jobs_page()
         elif not name or (not dataset and name in ("import", "report", board.CLEANING)):
-            page = home_page.home_page()
+            page = home.home_page()
         elif dataset and name == "report":
-            page = report_page.report_page(dataset)
+            page = report.report_page(dataset)
         elif dataset and name == board.CLEANING:
-            page = cleaning_page.cleaning_page(dataset, query)
+            page = cleaning.cleaning_page(dataset, query)
         else:
             page = analysis_page(find_analysis(name), dataset, query)
     except InputError as error:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from amoeboid.analysis.dynamics.states import ACTIVITY, TWO_GROUPS
+from amoeboid.analysis.states import ACTIVITY, TWO_GROUPS
 from amoeboid.reproduction.items import printed
 from amoeboid.reproduction.runs import Runs
-from amoeboid.views.higher_order.many_tests import EXPLAINED
+from amoeboid.views.couplings.many_tests import EXPLAINED
 from amoeboid.views.words import count, number, p_value
 
 CONFIRMED, PARTLY, UNCONFIRMED = "confirmed", "partly confirmed", "not confirmed"

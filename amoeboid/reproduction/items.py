@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.data import Array
-from amoeboid.analysis.numerics.significance import adjust_p
+from amoeboid.analysis.inference import adjust_p
 from amoeboid.views.page import Section
 from amoeboid.views.words import capitalised, number
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.dynamics.modes import ModeOptions, sectors_of
-from amoeboid.analysis.dynamics.moment_matching import match_moments
-from amoeboid.analysis.simulate.tcells import APPENDIX_A
+from amoeboid.analysis.kinematics import ModeOptions, sectors_of
+from amoeboid.analysis.models.linear import match_moments
+from amoeboid.analysis.simulate import APPENDIX_A
 from amoeboid.reproduction.items import Comparison, Item, printed, printed_rows, rank_times_p
 from amoeboid.reproduction.runs import Runs, redrawn
 from amoeboid.views.words import number

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.numerics.significance import adjust_p
+from amoeboid.analysis.inference import adjust_p
 from amoeboid.reproduction.items import Comparison, Item, holm, printed, printed_rows
 from amoeboid.reproduction.runs import Runs
 

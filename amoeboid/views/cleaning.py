@@ -5,9 +5,9 @@ import pandas as pd
 
 from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.data import AXES
-from amoeboid.analysis.motility.stage import FEWEST_CELLS
+from amoeboid.analysis.kinematics import FEWEST_CELLS
 from amoeboid.analysis.result import Findings
-from amoeboid.views.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.page import Page, Section
 from amoeboid.views.words import count, number
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Findings, Result
-from amoeboid.views.figure import Figure
+from amoeboid.views.drawing.figure import Figure
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

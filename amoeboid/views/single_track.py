@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from amoeboid.analysis.data import AXES, Array, Tracks
-from amoeboid.views.figure import Axis, Figure, Line, Panel, Points
-from amoeboid.views.theme import GREY
+from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel, Points
+from amoeboid.views.drawing.theme import GREY
 
 MOST_POINTS = 5000
 

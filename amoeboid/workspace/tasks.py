@@ -6,8 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from amoeboid.analysis.cleaning import Cleaning
-from amoeboid.analysis.cleaning_preview import preview_cleaning
+from amoeboid.analysis.cleaning import Cleaning, preview_cleaning
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.progress import report_progress

@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 
 import psutil
 
-from amoeboid.analysis.numerics.parallel import usable_cores
+from amoeboid.analysis.numerics import usable_cores
 from amoeboid.location import PACKAGE
 from amoeboid.workspace.accounts import GUEST_PREFIX, is_guest
 from amoeboid.workspace.configuration import Configuration

@@ -6,15 +6,14 @@ from typing import ClassVar
 
 import pandas as pd
 
-from amoeboid.analysis.collective.distance_curve import correlation_by_distance
-from amoeboid.analysis.collective.paths import zone_drawings
-from amoeboid.analysis.collective.per_part import tables_per_part
-from amoeboid.analysis.collective.steps import Steps
-from amoeboid.analysis.collective.verdict import LEVEL, MOST_STEPS, judge
-from amoeboid.analysis.collective.zones import Part, Row, ZoneOptions, parts_filmed_together, window_rows
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.result import Findings, per_condition
-from amoeboid.analysis.units import Units
+from ..data import Tracks
+from ..kinematics import Steps
+from ..parts import Part, Row, ZoneOptions, parts_filmed_together, tables_per_part, window_rows
+from ..result import Findings, per_condition
+from ..units import Units
+from .distance_curve import correlation_by_distance
+from .paths import zone_drawings
+from .verdict import LEVEL, MOST_STEPS, judge
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,11 +5,9 @@ import math
 import numpy as np
 import scipy
 
-from amoeboid.analysis.collective.bounds import Snapshots
-from amoeboid.analysis.collective.zones import Row
-from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.numerics.mean_field import moments
-from amoeboid.analysis.numerics.mean_field_fit import MaxentFit
+from ..data import AXES, Array
+from ..models.maxent import MaxentFit, Snapshots, moments
+from ..parts import Row
 
 BLOCKS = 10
 

@@ -6,8 +6,8 @@ value is no observation.
 
 import numpy as np
 
-from amoeboid.analysis.collective.steps import Steps
-from amoeboid.analysis.data import Array
+from ..data import Array
+from ..kinematics import Steps
 
 FEWEST_STEPS = 10
 MOST_PAIRED_TRACKS = 300

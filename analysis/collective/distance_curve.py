@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective.neighbours import FrameTree
-from amoeboid.analysis.collective.steps import Steps, centred_by, dot, norm
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.numerics.groups import sum_by
+from ..data import Array
+from ..kinematics import FrameTree, Steps, centred_by, dot, norm
+from ..numerics import sum_by
 
 BINS = 14
 FEWEST_PAIRS = 20

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from amoeboid.analysis.data import Array
+from ..data import Array
 
 
 class Fitted(NamedTuple):

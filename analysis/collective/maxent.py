@@ -7,30 +7,30 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective.alignment import allowing_for_cleaning, verdict_row, verdict_warnings
-from amoeboid.analysis.collective.bounds import (
+from ..data import Tracks
+from ..errors import InputError
+from ..inference import Clusters, average
+from ..kinematics import Steps
+from ..models.maxent import (
     CONSTRAINTS,
     Box,
     Constraints,
+    MaxentFit,
     Snapshots,
     default_sigma,
     snapshots_for,
+    solve_bounds,
     typical_step,
 )
-from amoeboid.analysis.collective.consistency import consistency_rows
-from amoeboid.analysis.collective.paths import zone_drawings
-from amoeboid.analysis.collective.per_part import tables_per_part
-from amoeboid.analysis.collective.solution import bound_rows, by_axis, case_rows, solution_row
-from amoeboid.analysis.collective.steps import Steps
-from amoeboid.analysis.collective.uncertainty import sigma_from_image
-from amoeboid.analysis.collective.zones import Part, Row, ZoneOptions, parts_filmed_together, window_rows
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.tracks_only.averages import Clusters, average
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.mean_field_fit import MaxentFit, solve_bounds
-from amoeboid.analysis.options import option
-from amoeboid.analysis.result import Findings, per_condition
-from amoeboid.analysis.units import Units
+from ..options import option
+from ..parts import Part, Row, ZoneOptions, parts_filmed_together, tables_per_part, window_rows
+from ..result import Findings, per_condition
+from ..units import Units
+from .alignment import allowing_for_cleaning, verdict_row, verdict_warnings
+from .consistency import consistency_rows
+from .paths import zone_drawings
+from .solution import bound_rows, by_axis, case_rows, solution_row
+from .uncertainty import sigma_from_image
 
 # The rounding steps at which the fit is repeated, in median steps.
 SIGMA_SWEEP = (0, 0.125, 0.25, 0.375, 0.75, 1, 1.5)

@@ -7,17 +7,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from amoeboid.analysis.collective.correlations import autocorrelations, pair_correlations, pairing_sample
-from amoeboid.analysis.collective.families import rank_families
-from amoeboid.analysis.collective.paths import sampled_paths, zone_drawings
-from amoeboid.analysis.collective.per_part import tables_per_part
-from amoeboid.analysis.collective.steps import Steps
-from amoeboid.analysis.collective.zones import Part, Row, ZoneOptions, parts_of, window_rows
-from amoeboid.analysis.data import AXES, Array, Tracks
-from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.numerics.ragged import ragged_average
-from amoeboid.analysis.options import option
-from amoeboid.analysis.result import Findings, per_condition
+from ..data import AXES, Array, Tracks
+from ..errors import UnsuitableData
+from ..inference import ragged_average
+from ..kinematics import Steps
+from ..options import option
+from ..parts import Part, Row, ZoneOptions, parts_of, tables_per_part, window_rows
+from ..result import Findings, per_condition
+from .correlations import autocorrelations, pair_correlations, pairing_sample
+from .families import rank_families
+from .paths import sampled_paths, zone_drawings
 
 FEWEST_FITTED = 30
 MOST_FITTED = 200_000

@@ -6,17 +6,19 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from amoeboid.analysis.collective.neighbours import (
+from ..data import Array
+from ..kinematics import (
     NEIGHBOURS,
     FrameTree,
     Neighbourhoods,
+    Steps,
+    centred_by,
+    dot,
     in_spatial_order,
     neighbourhoods,
     pair_sums,
     z_score,
 )
-from amoeboid.analysis.collective.steps import Steps, centred_by, dot
-from amoeboid.analysis.data import Array
 
 NEAREST = 6
 # How many frames back the control of the `place` test looks.
@@ -58,7 +60,7 @@ class NeighbourTests:
 
     def smooth_removed(self, quartic: bool = False, skip_nearest: bool = False) -> float:
         """As `local`, with weights that cancel any cue that is quadratic over the neighbourhood, or also has r⁴."""
-        from amoeboid.analysis.collective.neighbour_kernels import remove_polynomial
+        from ..kinematics.neighbour_kernels import remove_polynomial
 
         rows, neighbours = self._near
         neighbours = np.ascontiguousarray(neighbours[:, int(skip_nearest) :])

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective.per_part import tables_of
-from amoeboid.analysis.collective.steps import Steps
-from amoeboid.analysis.collective.zones import Part, Row
+from ..kinematics import Steps
+from ..parts import Part, Row, tables_of
 
 DRAWN_STEPS = 12_000
 FEWEST_DRAWN_STEPS = 1_500

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from amoeboid.analysis.collective.steps import Steps, centred_by, dot
-from amoeboid.analysis.numerics.groups import sum_by
+from ..kinematics import Steps, centred_by, dot
+from ..numerics import sum_by
 
 DRAWS = 999
 NUMBERS_AT_ONCE = 4_000_000

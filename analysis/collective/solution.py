@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from amoeboid.analysis.collective.bounds import Box
-from amoeboid.analysis.collective.zones import Row
-from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.numerics.mean_field_fit import MaxentFit, solve_cases
+from ..data import AXES, Array
+from ..models.maxent import Box, MaxentFit, solve_cases
+from ..parts import Row
 
 QUANTITIES = ("C", "Mx", "My", "Mz")
 

@@ -5,13 +5,12 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from amoeboid.analysis.collective.bounds import Box
-from amoeboid.analysis.collective.per_part import tables_of
-from amoeboid.analysis.collective.solution import bound_rows, case_rows, solution_row
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.mean_field_fit import MOST_CELLS, solve_bounds
-from amoeboid.analysis.options import Options, option
-from amoeboid.analysis.result import Findings, Result
+from ..errors import InputError
+from ..models.maxent import MOST_CELLS, Box, solve_bounds
+from ..options import Options, option
+from ..parts import tables_of
+from ..result import Findings, Result
+from .solution import bound_rows, case_rows, solution_row
 
 Preset = Literal[
     "wound healing", "high density zone 1", "high density zone 2", "low density zone 1", "low density zone 2"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.errors import InputError
+from ..data import Array
+from ..errors import InputError
 
 LONGEST_SIDE = 256
 RESAMPLES = 400

@@ -7,19 +7,17 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective.bounds import Snapshots
-from amoeboid.analysis.collective.consistency import consistency_rows
-from amoeboid.analysis.collective.steps import Steps
-from amoeboid.analysis.collective.zones import Row
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.numerics.mean_field_fit import solve_bounds
-from amoeboid.analysis.numerics.parallel import map_threads
-from amoeboid.analysis.options import Options, option
-from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.result import Findings, Result
-from amoeboid.analysis.simulate.self_propelled import SelfPropelledSimulation, simulate_self_propelled
-from amoeboid.analysis.simulate.xy import XYSimulation, simulate_xy
-from amoeboid.analysis.units import MICROMETRE, Units
+from ..data import Tracks
+from ..kinematics import Steps
+from ..models.maxent import Snapshots, solve_bounds
+from ..numerics import map_threads
+from ..options import Options, option
+from ..parts import Row
+from ..progress import report_progress
+from ..result import Findings, Result
+from ..simulate import SelfPropelledSimulation, XYSimulation, simulate_self_propelled, simulate_xy
+from ..units import MICROMETRE, Units
+from .consistency import consistency_rows
 
 XY, SELF_PROPELLED = "XY", "self-propelled"
 COUPLING_STEP, LARGEST_COUPLING = 0.2, 2.4

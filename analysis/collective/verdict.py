@@ -7,10 +7,9 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from amoeboid.analysis.collective.neighbour_tests import NeighbourTests
-from amoeboid.analysis.collective.neighbours import NEIGHBOURS
-from amoeboid.analysis.collective.shared_test import shared_motion_test
-from amoeboid.analysis.collective.steps import Steps
+from ..kinematics import NEIGHBOURS, Steps
+from .neighbour_tests import NeighbourTests
+from .shared_test import shared_motion_test
 
 Answer = Literal["alignment", "coordinated", "no evidence", "too little data"]
 

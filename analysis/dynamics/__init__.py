@@ -1,1 +1,5 @@
-"""The Langevin description of shape and motion (Low)."""
+"""Modes, their covariance functions, the Langevin fit and its check (Low)."""
+
+from .covariance import CovarianceOptions, covariance
+from .model_check import MSD, SPEED, TURNING, ModelCheckOptions, model_check
+from .modes import ModeSummaryOptions, modes

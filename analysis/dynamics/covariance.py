@@ -6,25 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.dynamics.likelihood import fit_sector
-from amoeboid.analysis.dynamics.mode_summary import axis_warnings
-from amoeboid.analysis.dynamics.modes import VXY, VZ, ModeOptions, sectors_of
-from amoeboid.analysis.dynamics.sector import Sector
-from amoeboid.analysis.dynamics.terms import variables_of
-from amoeboid.analysis.dynamics.tracks_only.fit import fit_tracks
-from amoeboid.analysis.errors import FitError, UnsuitableData
-from amoeboid.analysis.numerics.lagged import LaggedSums, lagged_products, longest_lag, well_sampled
-from amoeboid.analysis.numerics.ragged import (
-    POWER_SUMS,
-    about_cell_means,
-    average_from_sums,
-    group_means,
-    power_sums,
-)
-from amoeboid.analysis.options import option
-from amoeboid.analysis.progress import report_progress, stage
-from amoeboid.analysis.result import Findings, per_condition
+from ..data import Array, Tracks
+from ..errors import FitError, UnsuitableData
+from ..inference import POWER_SUMS, average_from_sums, power_sums
+from ..kinematics import VXY, VZ, ModeOptions, Sector, axis_warnings, sectors_of
+from ..kinematics.moments import variables_of
+from ..models.linear import fit_sector
+from ..models.walk import fit_tracks
+from ..numerics import LaggedSums, about_cell_means, group_means, lagged_products, longest_lag, well_sampled
+from ..options import option
+from ..progress import report_progress, stage
+from ..result import Findings, per_condition
 
 # A track this long, in frames, is as good as endless for the shift that removing its mean causes.
 LONGEST_MODELLED = 20_000
@@ -125,7 +117,7 @@ def _products(sector: Sector, max_lag: int) -> Iterator[LaggedSums]:
     tracks = sector.tracks
     if _is_lab_velocity(sector):
         # A short track's own mean would take its persistence with it.
-        drift = group_means(sector.w, tracks.starts, pd.factorize(tracks.cells["movie"])[0])
+        drift = group_means(sector.w, tracks.starts, tracks.movie_index)
         return lagged_products(sector.w, tracks.frame, tracks.starts, max_lag, about=drift)
     values = np.hstack([sector.x, sector.w])
     deviations = about_cell_means(values, tracks.starts) if sector.m == 0 else values
@@ -151,7 +143,7 @@ def about_own_means(function: Callable[[Array], Array], lags: Array, tracks: Tra
     That lowers an autocovariance by about twice the correlation time over the track's length. Gaps are ignored,
     except that a track counts as at most twice as long as its number of points. `lags` is 0, 1, 2, ...
     """
-    spans = tracks.frame[tracks.starts[1:] - 1] - tracks.frame[tracks.starts[:-1]] + 1
+    spans = tracks.spans + 1
     spans = np.minimum(spans, np.minimum(2 * tracks.lengths, LONGEST_MODELLED))
     frames, longest = np.bincount(spans, tracks.lengths), spans.max()
     two_sided = function(np.arange(-longest, longest))

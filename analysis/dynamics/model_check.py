@@ -6,14 +6,14 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.dynamics.model_paths import model_paths
-from amoeboid.analysis.dynamics.states_series import SimulationOptions
-from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.numerics.monte_carlo import monte_carlo_test
-from amoeboid.analysis.numerics.parallel import map_threads
-from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.result import Findings, per_condition
+from ..data import Array, Tracks
+from ..errors import UnsuitableData
+from ..inference import monte_carlo_test
+from ..models import SimulationOptions
+from ..numerics import map_threads
+from ..progress import report_progress
+from ..result import Findings, per_condition
+from .model_paths import model_paths
 
 SPEED, TURNING, MSD = "speed", "turning", "msd"
 # Misfits up to these sizes never count, however many cells there are: a share of the steps, or ln of the MSD's ratio.

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.dynamics.frames import BodyMotion, lab_motion
-from amoeboid.analysis.dynamics.modes import TH, V0, V1, ModeOptions, sectors_of
-from amoeboid.analysis.dynamics.states_flaws import grid_steps
-from amoeboid.analysis.dynamics.states_series import fitted
-from amoeboid.analysis.dynamics.tracks_only.fit import WalkFit, fit_tracks
-from amoeboid.analysis.dynamics.tracks_only.moves import CELL, SECTOR_AXES
+from ..data import Array, Tracks
+from ..kinematics import TH, V0, V1, BodyMotion, ModeOptions, lab_motion, sectors_of
+from ..models.linear import fitted
+from ..models.walk import CELL, SECTOR_AXES, WalkFit, fit_tracks
+from ..quality import grid_steps
 
 WALKS = {"none": "Brownian motion", "one": "persistent random walk", "two": "persistent random walk with two times"}
 STEPS_FOR_NOISE_SHARE = 32
@@ -46,7 +44,7 @@ def model_paths(tracks: Tracks, options: ModeOptions) -> ModelPaths:
 def _walks(tracks: Tracks, grid: Array) -> ModelPaths:
     """Unlike `TrackFit.simulate`, all cells get the same noise: it is what makes slow cells turn more sharply."""
     sectors, parts = fit_tracks(tracks).sectors, []
-    age = (tracks.frame - tracks.frame[tracks.starts[tracks.cell_index]])[:, None]
+    age = tracks.age[:, None]
     for m, fit in sectors.items():
         # The fitted noise includes the rounding error, which the simulation makes for itself.
         noise = np.sqrt(max(fit.walk.noise**2 - np.mean(grid[:, SECTOR_AXES[m]] ** 2) / 12, 0))

@@ -1,187 +1,115 @@
-"""From tracks to sectors: the shape variables, velocities and turning that every later analysis works on."""
+"""The `modes` analysis: every variable in the co-moving frame, and their means and variances (Low, Table 1)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
-from amoeboid.analysis.data import HARMONICS, SURFACE_PREFIX, Array, Tracks
-from amoeboid.analysis.dynamics.frames import (
-    BodyMotion,
-    HalfStep,
-    azimuth_in,
-    body_motion,
-    comoving_frames,
-    planar_body_motion,
-    polarity_axes,
-    turned,
-)
-from amoeboid.analysis.dynamics.sector import Sector, Variable
-from amoeboid.analysis.errors import InputError, UnsuitableData
-from amoeboid.analysis.options import Options, option
+from ..data import AXES, HARMONICS, Array, Tracks
+from ..errors import UnsuitableData
+from ..inference import ragged_average
+from ..kinematics import ModeOptions, Sector, Variable, axis_warnings, frames_of, sectors_of, shapes_in_frames
+from ..numerics import about_cell_means, cell_means
+from ..options import option
+from ..result import Findings, per_condition
 
-V0 = Variable("v0", "forward velocity", 0)
-V1 = Variable("v1", "sideways velocity", 1)
-TH = Variable("th", "turning", 1)
-VXY = Variable("vxy", "velocity in the xy plane", 1)
-VZ = Variable("vz", "velocity along z", 0)
-SPEED = Variable("speed", "speed", 0)
-SHAPES = {
-    2: (
-        Variable("c2_even", "stretch", 0),
-        Variable("c3_even", "front narrowing", 0),
-        Variable("c2_odd", "tilt", 1),
-        Variable("c3_odd", "bend", 1),
-    ),
-    # s33 is left out, as in the paper: it is small, and nothing else has m = 3.
-    3: (
-        Variable("s20", "stretch", 0),
-        Variable("s30", "front narrowing", 0),
-        Variable("s21", "tilt", 1),
-        Variable("s31", "bend", 1),
-        Variable("s22", "flattening", 2),
-        Variable("s32", "crossed flattening", 2),
-    ),
-}
-
-UNTWISTED = 1e-4  # radians per frame: what rounding leaves of a transported axis
-
-Series = dict[Variable, Array]
+S00 = Variable("s00", "log radius", 0)
+S33 = Variable("s33", "triangularity", 3)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModeOptions(Options):
-    """Options of every analysis that works on sectors."""
-
-    uses: ClassVar[tuple[str, ...]] = ("sectors",)
-
-    measurements: tuple[str, ...] = option(
-        (), "Measurements", "Columns measured in every frame, such as area, to add to sector 0."
-    )
-    half_step: HalfStep = option(
-        "midpoint",
-        "Half-step frame",
-        "The frame in which a step is resolved. 'published' repeats the paper's digits, but depends on the lab axes.",
-        advanced=True,
-    )
+class ModeSummaryOptions(ModeOptions):
+    movie: str | None = option(None, "Movie", "Movie of the cell to draw.", instant=True)
+    cell: str | None = option(None, "Cell", "The cell to draw; the longest track by default.", instant=True)
 
 
-def sectors_of(tracks: Tracks, options: ModeOptions = ModeOptions()) -> dict[int, Sector]:
-    """Every sector that the data have, by m, whatever `options.sectors` says.
+@per_condition
+def modes(tracks: Tracks, options: ModeSummaryOptions) -> Findings:
+    """Shape, velocity and turning in the frame that moves with each cell. It needs a polarity axis.
 
-    ==================  =========================  ========================  ========
-    data                m = 0                      m = 1                     m = 2
-    ==================  =========================  ========================  ========
-    3-D shapes          s20, s30; v0               s21, s31; th, v1          s22, s32
-    2-D outlines        c2_even, c3_even; v0       c2_odd, c3_odd; th, v1
-    uropod              v0                         th, v1
-    tracks alone        vz (in 3-D)                vxy
-    ==================  =========================  ========================  ========
-
-    Chosen measurements join the positions of m = 0. With tracks alone they come with `speed` in place of vz.
+    Returns
+    -------
+    Result
+        ``modes``: the tidy table, with `v0`, `v1` and `th` from each row to the next frame (length units and
+        radians per frame). In 3-D, `xaxis_*` is the parallel-transported axis, and all phases refer to it.
+        ``summary``: means, variances and covariances with 95% intervals, cells weighted by their frames. Those of
+        m = 0 are about each cell's own mean, and the others about zero.
     """
-    measured = _measurements(tracks, options.measurements)
-    steps = tracks.increments(tracks.position)
-    uropod = tracks.vectors("uropod")
-    if uropod is None:
-        return _grouped(tracks, measured, _lab_velocities(steps, with_speed=bool(measured)))
-    if tracks.dimensions == 2:
-        motion = planar_body_motion(polarity_axes(tracks.position, uropod), steps)
-        shapes = tracks.columns
-    else:
+    if tracks.level == "tracks":
+        raise UnsuitableData(
+            "Modes are measured along each cell's polarity axis, and these data have positions only. They need "
+            "uropod_x, uropod_y (and uropod_z) columns or a table of uropods; meshes, outlines or label images of "
+            "polarised cells give the shape as well. Motion, covariance and the model work with tracks alone."
+        )
+    sectors = sectors_of(tracks, options)
+    table, extras = tracks.to_table(), {}
+    if (uropod := tracks.vectors("uropod")) is not None and tracks.dimensions == 3:
         frames = frames_of(tracks, uropod)
-        motion = body_motion(frames, steps, options.half_step)
-        shapes = shapes_in_frames(tracks, frames) if tracks.level == "shape" else {}
-    positions = {v: shapes[v.name] for v in SHAPES[tracks.dimensions]} if tracks.level == "shape" else {}
-    return _grouped(tracks, positions | measured, _body_velocities(motion))
+        table[[f"xaxis_{axis}" for axis in AXES]] = frames[:, 0]
+        if tracks.level == "shape":
+            shapes = shapes_in_frames(tracks, frames)
+            for ell, m in HARMONICS:
+                table = table.assign(**_columns(f"s{ell}_{m}", shapes[f"s{ell}{m}"]))
+            extras[S33] = shapes["s33"]
+            if "area" in tracks.columns:
+                area = tracks.columns["area"]
+                extras[S00] = np.log(np.where(area > 0, area, np.nan) / (4 * np.pi)) / 2
+    for sector in sectors.values():
+        for variable, values in zip(sector.velocities, sector.w.T, strict=True):
+            table = table.assign(**_columns(variable.name, values))
+    cells = tracks.cells[["movie", "cell"]].assign(first_row=tracks.starts[:-1], points=tracks.lengths)
+    return Findings(
+        tables={"modes": table, "summary": _summary(tracks, sectors, extras)},
+        drawings={"cells": cells, "variables": _variables(sectors, table)},
+        units=tracks.units,
+        warnings=axis_warnings(sectors),
+    )
 
 
-def frames_of(tracks: Tracks, uropod: Array) -> Array:
-    """The co-moving frames of 3-D tracks, (rows, 3, 3).
-
-    A cell whose x axis is already parallel-transported keeps it, since that axis knows the path through the gaps.
-    """
-    xaxis = tracks.vectors("xaxis")
-    frames = comoving_frames(tracks.position, uropod, tracks.starts, xaxis)
-    if xaxis is None:
-        return frames
-    angle = azimuth_in(frames, xaxis)
-    twisted = np.abs(tracks.increments(np.exp(1j * angle))) > UNTWISTED
-    lacking = np.isnan(angle) & ~np.isnan(frames[:, 0, 0])
-    replaced = np.logical_or.reduceat(twisted | lacking, tracks.starts[:-1])
-    return turned(frames, np.where(replaced[tracks.cell_index], 0, angle))
+def _columns(name: str, values: Array) -> dict[str, Array]:
+    return {f"{name}_re": values.real, f"{name}_im": values.imag} if np.iscomplexobj(values) else {name: values}
 
 
-def shapes_in_frames(tracks: Tracks, frames: Array) -> dict[str, Array]:
-    """The 3-D shape variables s20 to s33, their phases moved from the table's x axis to that of `frames`."""
-    xaxis = tracks.vectors("xaxis")
-    if xaxis is None:
-        raise UnsuitableData(
-            "The table has shape columns but no xaxis_x, xaxis_y and xaxis_z. Without the direction from which "
-            "their phases are measured, a tilt or bend cannot be related to a turn or to the next frame. Add those "
-            "columns, or remove the shape columns to analyse the motion alone."
-        )
-    phase = np.exp(1j * azimuth_in(frames, xaxis))
-    columns = tracks.columns
-    return {
-        f"s{ell}{m}": (columns[f"s{ell}_{m}_re"] + 1j * columns[f"s{ell}_{m}_im"]) * phase**m
-        if m
-        else columns[f"s{ell}_0"]
-        for ell, m in HARMONICS
-    }
+def _variables(sectors: dict[int, Sector], table: pd.DataFrame) -> pd.DataFrame:
+    """Each variable with the stem of its columns in the tidy table."""
+    stems = {f"s{ell}{m}": f"s{ell}_{m}" for ell, m in HARMONICS}
+    rows = [
+        (m, v.name, v.words, v.words if v.words in table and v not in sector.velocities else stems.get(v.name, v.name))
+        for m, sector in sectors.items()
+        for v in (*sector.positions, *sector.velocities)
+    ]
+    return pd.DataFrame(rows, columns=["m", "name", "words", "column"])
 
 
-def _body_velocities(motion: BodyMotion) -> Series:
-    if np.isnan(motion.th).all():
-        raise UnsuitableData(
-            "No track has a polarity axis in two consecutive frames: the uropod is missing or lies on the centroid. "
-            "Give the uropod in every frame, or remove its columns to analyse the tracks alone."
-        )
-    return {V0: motion.v0, TH: motion.th, V1: motion.v1}
+def _summary(tracks: Tracks, sectors: dict[int, Sector], extras: dict[Variable, Array]) -> pd.DataFrame:
+    rows = []
+    for m, quantity, meaning, terms in _moments(tracks, sectors, extras):
+        mean, low, high, _, _, cells = ragged_average(cell_means(terms, tracks.starts), tracks.lengths)
+        if quantity.startswith("var "):
+            low = np.maximum(low, 0)
+        if quantity == "mean s00":
+            quantity, meaning, (mean, low, high) = "exp mean s00", "radius of equal area", np.exp([mean, low, high])
+        rows.append((str(m), quantity, meaning, float(mean), float(low), float(high), int(cells)))
+    return pd.DataFrame(rows, columns=["sectors", "quantity", "meaning", "estimate", "low", "high", "cells"])
 
 
-def _lab_velocities(steps: Array, with_speed: bool) -> Series:
-    velocities = {VXY: np.ascontiguousarray(steps[:, :2]).view(complex)[:, 0]}
-    if with_speed:
-        velocities[SPEED] = np.linalg.norm(steps, axis=1)
-    elif steps.shape[1] == 3:
-        velocities[VZ] = steps[:, 2]
-    return velocities
-
-
-def measurement_columns(tracks: Tracks, names: tuple[str, ...]) -> list[str]:
-    """The columns that these names mean, whatever their letter case, spaces and underscores."""
-
-    def plain(name: str) -> str:
-        return name.casefold().replace(" ", "").replace("_", "")
-
-    available = [name for name in tracks.columns if not name.startswith(SURFACE_PREFIX)]
-    spellings = {plain(name): name for name in available}
-    if unknown := [name for name in names if plain(name) not in spellings]:
-        listed = f"Choose from: {', '.join(available)}." if available else "These data have none."
-        raise InputError(f"There is no measurement {unknown[0]!r}. {listed}")
-    return [name if name in available else spellings[plain(name)] for name in names]
-
-
-def _measurements(tracks: Tracks, names: tuple[str, ...]) -> Series:
-    taken = {variable.name for variable in (V0, V1, TH, VXY, VZ, SPEED, *SHAPES[tracks.dimensions])}
-    return {
-        Variable(f"measured_{column}" if column in taken else column, column, 0): tracks.columns[column]
-        for column in measurement_columns(tracks, names)
-    }
-
-
-def _grouped(tracks: Tracks, positions: Series, velocities: Series) -> dict[int, Sector]:
-    def part(series: Series, m: int) -> tuple[tuple[Variable, ...], Array]:
-        own = tuple(variable for variable in series if variable.m == m)
-        if len(own) == 1:
-            return own, series[own[0]][:, None]
-        return own, np.column_stack([series[v] for v in own]) if own else np.empty((len(tracks.frame), 0))
-
-    sectors = {}
-    for m in sorted({variable.m for variable in (*positions, *velocities)}):
-        (own_positions, x), (own_velocities, w) = part(positions, m), part(velocities, m)
-        kind = np.result_type(x, w)
-        x, w = x.astype(kind, copy=False), w.astype(kind, copy=False)
-        sectors[m] = Sector(m=m, positions=own_positions, velocities=own_velocities, x=x, w=w, tracks=tracks)
-    return sectors
+def _moments(
+    tracks: Tracks, sectors: dict[int, Sector], extras: dict[Variable, Array]
+) -> Iterator[tuple[int, str, str, Array]]:
+    """(sector, name, meaning, per-frame terms) of each row of the summary."""
+    for m, sector in sectors.items():
+        # s33 belongs to no sector that can be chosen, and is listed with the highest.
+        series = {variable: values for variable, values in extras.items() if min(variable.m, 2) == m}
+        series |= zip((*sector.positions, *sector.velocities), (*sector.x.T, *sector.w.T), strict=True)
+        if m == 0:
+            yield from ((m, f"mean {v.name}", f"mean {v.words}", values) for v, values in series.items())
+            series = {v: about_cell_means(values, tracks.starts) for v, values in series.items()}
+        for v, values in series.items():
+            yield m, f"var {v.name}", f"{'mean square' if m else 'variance'} of {v.words}", np.abs(values) ** 2
+        for a, b in combinations(sector.positions, 2):
+            product, meaning = series[a] * series[b].conj(), f"covariance of {a.words} and {b.words}"
+            yield m, f"cov {a.name} {b.name}", meaning, product.real
+            if sector.is_complex:
+                yield m, f"imag cov {a.name} {b.name}", f"handed part of the {meaning}", product.imag

@@ -6,14 +6,13 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, DRIFT_REMOVED, Array, Tracks
-from amoeboid.analysis.dynamics.tracks_only.averages import Clusters, average
-from amoeboid.analysis.errors import InputError, UnsuitableData
-from amoeboid.analysis.motility.track_measures import Steps, norms, ratio, steps_of, track_sums
-from amoeboid.analysis.numerics.ragged import about_group_means, cell_counts, ragged_average
-from amoeboid.analysis.numerics.significance import confirmed_p
-from amoeboid.analysis.options import Options, option
-from amoeboid.analysis.result import Findings, per_condition
+from ..data import AXES, DRIFT_REMOVED, Array, Tracks
+from ..errors import InputError, UnsuitableData
+from ..inference import Clusters, average, confirmed_p, ragged_average
+from ..kinematics import RowSteps, steps_of, track_sums
+from ..numerics import about_group_means, cell_counts, norms, ratio
+from ..options import Options, option
+from ..result import Findings, per_condition
 
 COMPONENTS = ("along", "across")
 PETALS = 16
@@ -96,7 +95,7 @@ def resolved_steps(
 
     `without_drift` takes its movie's mean step off each.
     """
-    step, dimensions = tracks.increments(tracks.position), tracks.dimensions
+    step, dimensions = tracks.steps, tracks.dimensions
     if tracks.provenance.drift_removed and not options.target:
         raise UnsuitableData(DRIFT_REMOVED)
     if dimensions == 2 and (len(options.target) == 3 or options.towards in ("+z", "-z")):
@@ -112,13 +111,13 @@ def resolved_steps(
         angle = np.radians(options.angle or 0)
         along[0, :2] = np.cos(angle), np.sin(angle)
     if without_drift:
-        step = about_group_means(step, tracks.starts, pd.factorize(tracks.cells["movie"])[0])
+        step = about_group_means(step, tracks.starts, tracks.movie_index)
     level = norms(along[:, :2])
     across = np.where(level == 0, step[:, 0], ratio(along[:, 0] * step[:, 1] - along[:, 1] * step[:, 0], level))
     return np.column_stack([(step * along).sum(axis=1), across])
 
 
-def forward_migration(tracks: Tracks, steps: Steps, resolved: Array) -> pd.DataFrame:
+def forward_migration(tracks: Tracks, steps: RowSteps, resolved: Array) -> pd.DataFrame:
     """A row per track: its summed steps along and across, their angle, and each over its path (the index, FMI)."""
     (along, across), path = track_sums(tracks, resolved).T, track_sums(tracks, steps.length)
     return tracks.cells[["movie", "cell"]].assign(

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from amoeboid.analysis.units import Units
+from ..units import Units
 
 TrackMeasure = Literal[
     "speed",

@@ -8,24 +8,16 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.motility.curves import Curve, default_lags, msd_measures, track_curves
-from amoeboid.analysis.motility.glossary import MEASURES
-from amoeboid.analysis.motility.shaking import shaking_warnings
-from amoeboid.analysis.motility.track_measures import (
-    MeasureOptions,
-    Steps,
-    arrest_threshold,
-    ratio,
-    step_measures,
-    steps_of,
-    whole_track_measures,
-)
-from amoeboid.analysis.numerics.ragged import cell_counts, cell_means, ragged_average
-from amoeboid.analysis.numerics.skew import skewed_interval
-from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.result import Findings, Result, per_condition
+from ..data import Array, Tracks
+from ..errors import UnsuitableData
+from ..inference import ragged_average, skewed_interval
+from ..kinematics import Curve, RowSteps, default_lags, msd_measures, steps_of, track_curves
+from ..numerics import cell_counts, cell_means, ratio
+from ..progress import report_progress
+from ..quality import shaking_warnings
+from ..result import Findings, Result, per_condition
+from .glossary import MEASURES
+from .track_measures import MeasureOptions, arrest_threshold, step_measures, whole_track_measures
 
 DRAWN_TRACKS = 500
 JACKKNIFE_GROUPS = 20
@@ -134,7 +126,7 @@ def _turning_angles(turn: Array) -> pd.DataFrame:
     return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "turns": counts, "share": counts / max(counts.sum(), 1)})
 
 
-def _warnings(steps: Steps, per_track: pd.DataFrame) -> tuple[str, ...]:
+def _warnings(steps: RowSteps, per_track: pd.DataFrame) -> tuple[str, ...]:
     sentences = []
     if stepless := int((per_track["steps"] == 0).sum()):
         sentences.append(f"{stepless:,} of {len(per_track):,} tracks have no step, and so no speed.")

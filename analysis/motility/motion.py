@@ -6,22 +6,15 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array, Tracks
-from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.motility.shaking import shaking_warnings
-from amoeboid.analysis.motility.track_measures import norms, whole_track_measures
-from amoeboid.analysis.numerics.lagged import longest_lag, squared_displacements, well_sampled
-from amoeboid.analysis.numerics.ragged import (
-    POWER_SUMS,
-    average_from_sums,
-    cell_means,
-    power_sums,
-    ragged_average,
-)
-from amoeboid.analysis.numerics.skew import skewed_interval
-from amoeboid.analysis.options import Options, option
-from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.result import Findings, Result, per_condition
+from ..data import AXES, Array, Tracks
+from ..errors import UnsuitableData
+from ..inference import POWER_SUMS, average_from_sums, power_sums, ragged_average, skewed_interval
+from ..numerics import cell_means, longest_lag, norms, squared_displacements, well_sampled
+from ..options import Options, option
+from ..progress import report_progress
+from ..quality import shaking_warnings
+from ..result import Findings, Result, per_condition
+from .track_measures import whole_track_measures
 
 DRAWN_TRACKS = 500
 DRAWN_POINTS = 25_000
@@ -73,7 +66,7 @@ def _with_quoted_lag(result: Result) -> Result:
 def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
     if tracks.lengths.max() < 2:
         raise UnsuitableData("Motion needs a track with at least two points. Every track here has one.")
-    step = norms(tracks.increments(tracks.position))
+    step = norms(tracks.steps)
     cells = whole_track_measures(tracks)
     cells.insert(
         cells.columns.get_loc("path_length"), "speed", cell_means(step, tracks.starts) / tracks.units.per_frame

@@ -1,15 +1,15 @@
 """The classic measures of each track. Times are in the tracks' unit of time."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.options import Options, option
-from amoeboid.analysis.units import MICROMETRE, Units
+from ..data import Array, Tracks
+from ..kinematics import RowSteps, steps_ahead, track_sums
+from ..numerics import norms, ratio
+from ..options import Options, option
+from ..units import MICROMETRE, Units
 
 USUAL_ARREST_SPEED = 2.0  # µm/min, the convention for lymphocytes
 
@@ -34,39 +34,6 @@ class MeasureOptions(Options):
     )
 
 
-class Steps(NamedTuple):
-    """Per row: the step to the next frame, and the turn from that step to the next one. NaN where there is none."""
-
-    length: Array
-    direction: Array  # unit vectors; a step of length zero has none
-    turn: Array  # 0 to 180 degrees
-
-
-def steps_of(tracks: Tracks) -> Steps:
-    if not tracks.has_step.any():
-        raise UnsuitableData("No track has points in two consecutive frames, so there is no step to measure.")
-    direction = tracks.increments(tracks.position)
-    length = norms(direction)
-    direction /= np.where(length > 0, length, np.nan)[:, None]
-    # The last row of a track has no direction, so no turn reaches into the next track.
-    cosine = np.append(np.einsum("ij,ij->i", direction[:-1], direction[1:]), np.nan)
-    return Steps(length, direction, np.degrees(np.arccos(cosine.clip(-1, 1))))
-
-
-def norms(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-
-
-def ratio(top: Array, bottom: Array) -> Array:
-    """`top / bottom`, and NaN where there is nothing to divide by."""
-    return top / np.where(bottom > 0, bottom, np.nan)
-
-
-def track_sums(tracks: Tracks, values: Array) -> Array:
-    """Each track's sum of the per-row `values` that are not NaN."""
-    return np.add.reduceat(np.where(np.isnan(values), 0.0, values), tracks.starts[:-1])
-
-
 def speed_factor(units: Units) -> float:
     """From a speed in tables (per second, or per frame) to one as people quote it (per minute, or per frame)."""
     return 1.0 if units.frame_interval is None else 60.0
@@ -85,7 +52,7 @@ def all_arrested(coefficient: float, options: MeasureOptions) -> bool:
     return options.arrest_speed is None and coefficient > 0.9
 
 
-def step_measures(tracks: Tracks, steps: Steps, options: MeasureOptions) -> dict[str, Array]:
+def step_measures(tracks: Tracks, steps: RowSteps, options: MeasureOptions) -> dict[str, Array]:
     """Per row, the values whose means are the measures that do not depend on the length of a track."""
     speed, threshold = steps.length / tracks.units.per_frame, arrest_threshold(tracks.units, options)
     return {
@@ -105,7 +72,7 @@ def whole_track_measures(tracks: Tracks) -> pd.DataFrame:
     displacement = np.where(last > first, norms(tracks.position[last] - tracks.position[first]), np.nan)
     return tracks.cells[["movie", "cell"]].assign(
         points=tracks.lengths,
-        steps=np.add.reduceat(tracks.has_step, first, dtype=np.int64),
+        steps=tracks.step_counts,
         duration=(tracks.frame[last] - tracks.frame[first]) * tracks.units.per_frame,
         path_length=path,
         displacement=displacement,
@@ -113,13 +80,7 @@ def whole_track_measures(tracks: Tracks) -> pd.DataFrame:
     )
 
 
-def steps_ahead(tracks: Tracks) -> Array:
-    """For each row, how many steps follow it before the next gap or the end of the track."""
-    ends = np.flatnonzero(~tracks.has_step)
-    return np.repeat(ends, np.diff(ends, prepend=-1)) - np.arange(len(tracks.frame))
-
-
-def window_measures(tracks: Tracks, steps: Steps, window: int) -> dict[str, Array]:
+def window_measures(tracks: Tracks, steps: RowSteps, window: int) -> dict[str, Array]:
     """Per row, displacement and straightness over the next `window` steps. Long and short tracks then compare."""
     rows = np.flatnonzero(steps_ahead(tracks) >= window)
     travelled = np.append(0.0, np.cumsum(np.nan_to_num(steps.length)))

@@ -19,3 +19,12 @@ def run_starts(*arrays: Array) -> Array:
     changes = np.ones(len(arrays[0]) + 1, bool)
     changes[1:-1] = reduce(np.logical_or, (values[1:] != values[:-1] for values in arrays))
     return np.flatnonzero(changes)
+
+
+def norms(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    """`top / bottom`, and NaN where there is nothing to divide by."""
+    return top / np.where(bottom > 0, bottom, np.nan)

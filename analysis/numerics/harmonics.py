@@ -74,7 +74,7 @@ def shape_variables(points: Array, weights: Array) -> Array:
 
 def mesh_shape(vertices: Array, faces: Array) -> tuple[float, Array, Array]:
     """Area, surface centroid and shape variables along the coordinate axes, exactly, of a triangle mesh."""
-    from amoeboid.analysis.numerics.harmonics_kernel import mesh_moments
+    from .harmonics_kernel import mesh_moments
 
     area, centroid, moments = mesh_moments(np.ascontiguousarray(vertices, float), np.ascontiguousarray(faces, np.int64))
     return area, centroid, normalised(moments, area, 3)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from amoeboid.analysis.numerics.harmonics import Array, solid_harmonics
+from .harmonics import Array, solid_harmonics
 
 _polynomials = njit(solid_harmonics, inline="always")
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amoeboid.analysis.numerics.ragged import about_cell_means
+from .ragged import about_cell_means
 
 # Frames transformed at once: few enough to stay in the processor's cache, and too few for threads to pay.
 BATCH_FRAMES = 2**15

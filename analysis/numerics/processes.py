@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from amoeboid.analysis.numerics.parallel import Item, Outcome, usable_cores
+from .parallel import Item, Outcome, usable_cores
 
 TRIAL_SECONDS = 0.5
 # A process takes about a second to start, and 150 MB.

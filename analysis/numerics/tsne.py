@@ -16,7 +16,7 @@ ROWS_AT_ONCE = 256
 
 def embed(features: Array, perplexity: float = 30.0, seed: int = 0) -> Array:
     """Map `features` (points, dimensions) to (points, 2). The time grows with the square of the number of points."""
-    from amoeboid.analysis.numerics.tsne_kernels import descend
+    from .tsne_kernels import descend
 
     joint = affinities(features, perplexity)
     points = np.ascontiguousarray(_start(features, seed).T, np.float32)

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from amoeboid.analysis.numerics.tsne import Array
+from .tsne import Array
 
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 ONE = np.float32(1)

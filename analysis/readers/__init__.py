@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.dataset import Survey, survey
-from amoeboid.analysis.readers.options import ROLES, ReadOptions
-from amoeboid.analysis.readers.sources import Design, SideTable, Source
-from amoeboid.analysis.readers.summary import summarise
+from ..data import Tracks
+from ..errors import InputError
+from .dataset import Survey, survey
+from .options import ROLES, ReadOptions
+from .sources import Design, SideTable, Source
+from .summary import summarise
 
 __all__ = ["ROLES", "ReadOptions", "Survey", "read", "summarise", "survey"]
 

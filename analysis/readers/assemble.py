@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, SHAPE_COLUMNS, Array, Provenance, Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.groups import run_starts
-from amoeboid.analysis.readers.calibration import calibrate_lengths, calibrate_time
-from amoeboid.analysis.readers.frames import frame_stride, number_frames
-from amoeboid.analysis.readers.mapping import HOW_TO_MAP
-from amoeboid.analysis.readers.measurements import GEOMETRY, check_geometry
-from amoeboid.analysis.readers.options import ReadOptions
-from amoeboid.analysis.readers.rows import Rows, drop_repeated, number_cells, sort_rows, usable_rows
-from amoeboid.analysis.readers.spots import Part, Spots
-from amoeboid.analysis.unit_names import length_unit
+from ..data import AXES, SHAPE_COLUMNS, Array, Provenance, Tracks
+from ..errors import InputError
+from ..numerics import run_starts
+from ..unit_names import length_unit
+from .calibration import calibrate_lengths, calibrate_time
+from .frames import frame_stride, number_frames
+from .mapping import HOW_TO_MAP
+from .measurements import GEOMETRY, check_geometry
+from .options import ReadOptions
+from .rows import Rows, drop_repeated, number_cells, sort_rows, usable_rows
+from .spots import Part, Spots
 
 # Steps this long, relative to the distance between any two points, join unrelated cells.
 _ABSURD_STEP = 0.7

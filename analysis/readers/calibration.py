@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from amoeboid.analysis.data import AXES, SHAPE_COLUMNS, Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.measurements import GEOMETRY, REFERENCE_AXIS, UROPOD
-from amoeboid.analysis.readers.names import parse_name
-from amoeboid.analysis.readers.options import ReadOptions
-from amoeboid.analysis.readers.spots import Spots
-from amoeboid.analysis.unit_names import PIXEL, length_unit, seconds_per
-from amoeboid.analysis.units import MICROMETRE, UNKNOWN_LENGTH
+from ..data import AXES, SHAPE_COLUMNS, Array
+from ..errors import InputError
+from ..unit_names import PIXEL, length_unit, seconds_per
+from ..units import MICROMETRE, UNKNOWN_LENGTH
+from .measurements import GEOMETRY, REFERENCE_AXIS, UROPOD
+from .names import parse_name
+from .options import ReadOptions
+from .spots import Spots
 
 # Measurements known to be in the unit of the positions, by their power of length.
 _POWERS = {

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import SAME_INTERVAL, Provenance, Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.spots import Part
+from ..data import SAME_INTERVAL, Provenance, Tracks
+from ..errors import InputError
+from .spots import Part
 
 _SAME_SETTING = 1.02
 

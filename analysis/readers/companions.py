@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.graphs import link_rows
-from amoeboid.analysis.readers.measurements import usual_name
-from amoeboid.analysis.readers.spots import Spots
-from amoeboid.analysis.readers.table import Table
+from ..data import Array
+from ..errors import InputError
+from .graphs import link_rows
+from .measurements import usual_name
+from .spots import Spots
+from .table import Table
 
 _SHAPE_STATISTIC = r"(?i)(area|volume|sphericity|ellipticity.*|ellipsoid.axis.length.*|intensity.(mean|sum).*)"
 

@@ -11,29 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.progress import report_progress, stage
-from amoeboid.analysis.readers import joins
-from amoeboid.analysis.readers.combine import Labels, combine, labelled, on_one_interval, some_of
-from amoeboid.analysis.readers.design import (
-    CALIBRATION,
-    LABELS,
-    Row,
-    design_rows,
-    label_of,
-    match_rows,
-    movie_names,
-    options_for,
-    propose,
-)
-from amoeboid.analysis.readers.inputs import Input, Request, is_uropod_table
-from amoeboid.analysis.readers.layouts import NoTracks
-from amoeboid.analysis.readers.options import ReadOptions
-from amoeboid.analysis.readers.skipping import most_telling_error, second_exports, to_skip
-from amoeboid.analysis.readers.sources import Design, SideTable, Source, Sources
-from amoeboid.analysis.readers.spots import Part
-from amoeboid.analysis.readers.table import Table
+from ..data import Tracks
+from ..errors import InputError
+from ..progress import report_progress, stage
+from . import joins
+from .combine import Labels, combine, labelled, on_one_interval, some_of
+from .design import CALIBRATION, LABELS, Row, design_rows, label_of, match_rows, movie_names, options_for, propose
+from .inputs import Input, Request, is_uropod_table
+from .layouts import NoTracks
+from .options import ReadOptions
+from .skipping import most_telling_error, second_exports, to_skip
+from .sources import Design, SideTable, Source, Sources
+from .spots import Part
+from .table import Table
 
 _UNSTATED = {"frame_interval": "", "time_step": None, "pixel_size": None, "length_unit": ""}
 

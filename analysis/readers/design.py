@@ -7,10 +7,10 @@ from itertools import zip_longest
 from pathlib import PurePosixPath
 from typing import Any
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.files import distinct_endings
-from amoeboid.analysis.readers.options import ReadOptions
-from amoeboid.analysis.readers.table import Table
+from ..errors import InputError
+from .files import distinct_endings
+from .options import ReadOptions
+from .table import Table
 
 Row = Mapping[str, Any]
 LABELS = ("movie", "condition", "repeat")

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Literal
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import limits
-from amoeboid.analysis.readers.limits import check_limit, refusing_damage
+from ..errors import InputError
+from . import limits
+from .limits import check_limit, refusing_damage
 
 _ZARR_METADATA = (".zattrs", ".zarray", ".zgroup")
 _UTF8_NAME = 0x800  # a zip member's flag

@@ -5,12 +5,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.groups import run_starts
-from amoeboid.analysis.readers.clock import Irregular, frames_of, interval_of
-from amoeboid.analysis.readers.rows import Rows
-from amoeboid.analysis.readers.spots import Spots
+from ..data import Array
+from ..errors import InputError
+from ..numerics import run_starts
+from .clock import Irregular, frames_of, interval_of
+from .rows import Rows
+from .spots import Spots
 
 
 def number_frames(spots: Spots, rows: Rows, cells: pd.DataFrame) -> tuple[Array, Array]:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import limits
-from amoeboid.analysis.readers.files import File
-from amoeboid.analysis.readers.graphs import connected, link_rows
-from amoeboid.analysis.readers.limits import check_limit, refusing_damage
-from amoeboid.analysis.readers.measurements import is_measurement, usual_name, varying
-from amoeboid.analysis.readers.spots import Spots
+from ..data import AXES, Array
+from ..errors import InputError
+from . import limits
+from .files import File
+from .graphs import connected, link_rows
+from .limits import check_limit, refusing_damage
+from .measurements import is_measurement, usual_name, varying
+from .spots import Spots
 
 # A zarr array names the code that decodes it, and the choice includes pickle.
 _CODECS = {"blosc", "zstd", "gzip", "zlib", "lz4", "bz2", "bytes", "transpose", "crc32c", "delta", "shuffle"}

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.errors import InputError
+from ..data import Array
+from ..errors import InputError
 
 
 def link_rows(name: str, ids: Array, pairs: Array) -> Array:

@@ -11,22 +11,22 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import shapes
-from amoeboid.analysis.readers.assemble import assemble
-from amoeboid.analysis.readers.companions import companion_of
-from amoeboid.analysis.readers.files import File, natural_order
-from amoeboid.analysis.readers.geff import geff_metadata, read_geff
-from amoeboid.analysis.readers.layouts import NoTracks
-from amoeboid.analysis.readers.mtrackj import read_mdf
-from amoeboid.analysis.readers.options import ReadOptions
-from amoeboid.analysis.readers.sheets import parquet_table, workbook_tables
-from amoeboid.analysis.readers.spots import Part, Spots
-from amoeboid.analysis.readers.table import Body, Table
-from amoeboid.analysis.readers.tabular import read_table
-from amoeboid.analysis.readers.text import decode, delimited_table
-from amoeboid.analysis.readers.trackmate import read_xml
-from amoeboid.analysis.surfaces.reading import MESH_SUFFIXES, Acquisition, is_movie
+from ..errors import InputError
+from ..surfaces import MESH_SUFFIXES, Acquisition, is_movie
+from . import shapes
+from .assemble import assemble
+from .companions import companion_of
+from .files import File, natural_order
+from .geff import geff_metadata, read_geff
+from .layouts import NoTracks
+from .mtrackj import read_mdf
+from .options import ReadOptions
+from .sheets import parquet_table, workbook_tables
+from .spots import Part, Spots
+from .table import Body, Table
+from .tabular import read_table
+from .text import decode, delimited_table
+from .trackmate import read_xml
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.layouts import FRAME, MOVIE, TIME, TRACK
-from amoeboid.analysis.readers.measurements import GEOMETRY, UROPOD, check_geometry, read_measurements
-from amoeboid.analysis.readers.spots import Part
-from amoeboid.analysis.readers.table import Body, Table
-from amoeboid.analysis.readers.values import Column
-from amoeboid.analysis.unit_names import seconds_per
+from ..data import AXES, Array
+from ..errors import InputError
+from ..unit_names import seconds_per
+from .layouts import FRAME, MOVIE, TIME, TRACK
+from .measurements import GEOMETRY, UROPOD, check_geometry, read_measurements
+from .spots import Part
+from .table import Body, Table
+from .values import Column
 
 _KEYS = ("movie", "cell", "frame", "time")
 

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.unit_names import PIXEL
+from ..errors import InputError
+from ..unit_names import PIXEL
 
 Patterns = tuple[str, ...]
 # What a table without tracks of its own can add to those beside it.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from amoeboid.analysis.errors import InputError
+from ..errors import InputError
 
 FILE_BYTES = 4 * 2**30
 ROWS = 50_000_000

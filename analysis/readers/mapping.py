@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.layouts import FRAME, OWN_TABLE, SHARED_ROLES, TRACK, UNKNOWN, NoTracks
-from amoeboid.analysis.readers.names import parse_name
-from amoeboid.analysis.readers.table import Body, Table
-from amoeboid.analysis.unit_names import length_unit, seconds_per
-from amoeboid.analysis.units import MICROMETRE
+from ..errors import InputError
+from ..unit_names import length_unit, seconds_per
+from ..units import MICROMETRE
+from .layouts import FRAME, OWN_TABLE, SHARED_ROLES, TRACK, UNKNOWN, NoTracks
+from .names import parse_name
+from .table import Body, Table
 
 HOW_TO_MAP = "Choose the columns in the preview, or with --column track=NAME --column frame=NAME --column x=NAME ..."
 _CLEARLY_SHORTER = 3

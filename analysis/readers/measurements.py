@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from amoeboid.analysis.data import AXES, FLAGS, SHAPE_COLUMNS, SURFACE_PREFIX, Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.layouts import BOOKKEEPING, OWN_TABLE
-from amoeboid.analysis.readers.names import parse_name
-from amoeboid.analysis.readers.table import Body, Table
+from ..data import AXES, FLAGS, SHAPE_COLUMNS, SURFACE_PREFIX, Array
+from ..errors import InputError
+from .layouts import BOOKKEEPING, OWN_TABLE
+from .names import parse_name
+from .table import Body, Table
 
 UROPOD = tuple(f"uropod_{axis}" for axis in AXES)
 REFERENCE_AXIS = tuple(f"xaxis_{axis}" for axis in AXES)

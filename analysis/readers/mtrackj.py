@@ -5,11 +5,11 @@ from collections import Counter
 
 import pandas as pd
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.limits import refusing_damage
-from amoeboid.analysis.readers.spots import Spots
-from amoeboid.analysis.readers.text import Text
-from amoeboid.analysis.unit_names import PIXEL
+from ..errors import InputError
+from ..unit_names import PIXEL
+from .limits import refusing_damage
+from .spots import Spots
+from .text import Text
 
 
 def read_mdf(text: Text) -> Spots:

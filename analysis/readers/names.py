@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from amoeboid.analysis.unit_names import length_unit, seconds_per
+from ..unit_names import length_unit, seconds_per
 
 
 class Name(NamedTuple):

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.options import Settings, option
-from amoeboid.analysis.unit_names import length_unit, seconds_per
+from ..errors import InputError
+from ..options import Settings, option
+from ..unit_names import length_unit, seconds_per
 
 # What `column` can assign. `time` holds time stamps; `frame` counts images.
 ROLES = ("track", "frame", "time", "x", "y", "z", "movie", "condition", "repeat", "uropod_x", "uropod_y", "uropod_z")

@@ -7,14 +7,13 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.groups import run_starts
-from amoeboid.analysis.numerics.parallel import map_threads
-from amoeboid.analysis.readers.graphs import unbranched
-from amoeboid.analysis.readers.layouts import NoTracks
-from amoeboid.analysis.readers.mapping import HOW_TO_MAP
-from amoeboid.analysis.readers.spots import Spots
+from ..data import AXES, Array
+from ..errors import InputError
+from ..numerics import map_threads, run_starts
+from .graphs import unbranched
+from .layouts import NoTracks
+from .mapping import HOW_TO_MAP
+from .spots import Spots
 
 _LABELS = ("movie", "track", "condition", "repeat")
 # More repeated (track, frame) pairs than this are not slips of the hand.

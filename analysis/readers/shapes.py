@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.calibration import SCALED_TWICE
-from amoeboid.analysis.readers.files import File
-from amoeboid.analysis.readers.mapping import named_roles
-from amoeboid.analysis.readers.options import ReadOptions
-from amoeboid.analysis.readers.spots import Part
-from amoeboid.analysis.readers.table import Table
-from amoeboid.analysis.readers.tabular import stated_length_unit
-from amoeboid.analysis.surfaces.reading import Acquisition, read_labels, read_meshes, read_outlines
-from amoeboid.analysis.unit_names import length_unit
-from amoeboid.analysis.units import MICROMETRE, UNKNOWN_LENGTH
+from ..data import Tracks
+from ..errors import InputError
+from ..surfaces import Acquisition, read_labels, read_meshes, read_outlines
+from ..unit_names import length_unit
+from ..units import MICROMETRE, UNKNOWN_LENGTH
+from .calibration import SCALED_TWICE
+from .files import File
+from .mapping import named_roles
+from .options import ReadOptions
+from .spots import Part
+from .table import Table
+from .tabular import stated_length_unit
 
 # PLY has no field for a unit, so programs write it into a comment.
 _PLY_UNIT = re.compile(r"(?im)^(?:comment|obj_info) +(?:length[ _])?units?[ :=]+(\S+)\s*$")

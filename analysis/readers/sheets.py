@@ -5,22 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import limits
-from amoeboid.analysis.readers.files import File
-from amoeboid.analysis.readers.limits import check_limit, refusing_damage
-from amoeboid.analysis.readers.options import ReadOptions
-from amoeboid.analysis.readers.table import (
-    HEAD_ROWS,
-    PREVIEW_ROWS,
-    Body,
-    Header,
-    Table,
-    distinct_names,
-    find_header,
-    preview,
-)
-from amoeboid.analysis.readers.values import decimal_mark
+from ..errors import InputError
+from . import limits
+from .files import File
+from .limits import check_limit, refusing_damage
+from .options import ReadOptions
+from .table import HEAD_ROWS, PREVIEW_ROWS, Body, Header, Table, distinct_names, find_header, preview
+from .values import decimal_mark
 
 
 def workbook_tables(file: File, options: ReadOptions) -> list[Table]:

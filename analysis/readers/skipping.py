@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 import numpy as np
 import scipy
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.inputs import Input
-from amoeboid.analysis.readers.layouts import NoTracks
-from amoeboid.analysis.readers.spots import Part
+from ..data import Tracks
+from ..errors import InputError
+from .inputs import Input
+from .layouts import NoTracks
+from .spots import Part
 
 
 def second_exports(parts: Mapping[Input, Part]) -> dict[Input, NoTracks]:

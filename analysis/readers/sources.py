@@ -12,16 +12,14 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.design import (
-    Row,
-)
-from amoeboid.analysis.readers.files import File, gather, name_sources
-from amoeboid.analysis.readers.inputs import Input, find_inputs, open_file, table_input
-from amoeboid.analysis.readers.limits import refusing_damage
-from amoeboid.analysis.readers.options import ReadOptions
-from amoeboid.analysis.readers.sheets import frame_table
-from amoeboid.analysis.readers.table import Table
+from ..errors import InputError
+from .design import Row
+from .files import File, gather, name_sources
+from .inputs import Input, find_inputs, open_file, table_input
+from .limits import refusing_damage
+from .options import ReadOptions
+from .sheets import frame_table
+from .table import Table
 
 Location = str | PathLike[str]
 Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from amoeboid.analysis.data import Array, Tracks
+from ..data import Array, Tracks
 
 
 @dataclass(kw_only=True)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from amoeboid.analysis.data import SURFACE_PREFIX, Tracks
-from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.readers.measurements import GEOMETRY
+from ..data import SURFACE_PREFIX, Tracks
+from ..errors import UnsuitableData
+from .measurements import GEOMETRY
 
 
 def summarise(tracks: Tracks) -> dict[str, Any]:

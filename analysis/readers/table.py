@@ -7,11 +7,11 @@ from functools import cached_property
 
 import pandas as pd
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.layouts import Layout, looks_like_header, recognise
-from amoeboid.analysis.readers.names import Name, parse_name
-from amoeboid.analysis.readers.values import Column, is_number
-from amoeboid.analysis.unit_names import length_unit, seconds_per
+from ..errors import InputError
+from ..unit_names import length_unit, seconds_per
+from .layouts import Layout, looks_like_header, recognise
+from .names import Name, parse_name
+from .values import Column, is_number
 
 HEAD_ROWS = 200  # searched for the header, and sampled for the delimiter and decimal mark
 PREVIEW_ROWS = 5

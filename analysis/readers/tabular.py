@@ -8,20 +8,20 @@ from pathlib import PureWindowsPath
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers.companions import attach
-from amoeboid.analysis.readers.files import distinct_endings
-from amoeboid.analysis.readers.graphs import link_rows
-from amoeboid.analysis.readers.layouts import OWN_TABLE, NoTracks
-from amoeboid.analysis.readers.mapping import HOW_TO_MAP, counts_frames, guess_roles, missing_roles, named_roles
-from amoeboid.analysis.readers.measurements import read_measurements, unescaped
-from amoeboid.analysis.readers.options import ROLES, ReadOptions
-from amoeboid.analysis.readers.spots import Spots
-from amoeboid.analysis.readers.table import Body, Table
-from amoeboid.analysis.readers.values import MISSING, Column, is_number
-from amoeboid.analysis.unit_names import length_unit, seconds_per
-from amoeboid.analysis.units import MICROMETRE
+from ..data import AXES, Array
+from ..errors import InputError
+from ..unit_names import length_unit, seconds_per
+from ..units import MICROMETRE
+from .companions import attach
+from .files import distinct_endings
+from .graphs import link_rows
+from .layouts import OWN_TABLE, NoTracks
+from .mapping import HOW_TO_MAP, counts_frames, guess_roles, missing_roles, named_roles
+from .measurements import read_measurements, unescaped
+from .options import ROLES, ReadOptions
+from .spots import Spots
+from .table import Body, Table
+from .values import MISSING, Column, is_number
 
 _LABELS = ("track", "cluster", "movie", "condition", "repeat", "unit")
 _UNTRACKED = (*MISSING, "-1")

@@ -12,13 +12,13 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import limits
-from amoeboid.analysis.readers.files import File
-from amoeboid.analysis.readers.layouts import NoTracks
-from amoeboid.analysis.readers.limits import check_limit, refusing_damage
-from amoeboid.analysis.readers.table import HEAD_ROWS, Body, Header, Table, find_header, preview
-from amoeboid.analysis.readers.values import MISSING, decimal_mark, is_number
+from ..errors import InputError
+from . import limits
+from .files import File
+from .layouts import NoTracks
+from .limits import check_limit, refusing_damage
+from .table import HEAD_ROWS, Body, Header, Table, find_header, preview
+from .values import MISSING, decimal_mark, is_number
 
 _SAMPLED_BYTES = 2**22  # from which the encoding is told
 _LONGEST_LINE = 2**17

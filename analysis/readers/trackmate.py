@@ -8,15 +8,15 @@ from xml.etree.ElementTree import Element, ParseError
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import limits
-from amoeboid.analysis.readers.graphs import link_rows
-from amoeboid.analysis.readers.layouts import NoTracks
-from amoeboid.analysis.readers.limits import check_limit, refusing_damage
-from amoeboid.analysis.readers.measurements import is_measurement, usual_name, varying
-from amoeboid.analysis.readers.spots import Spots
-from amoeboid.analysis.readers.text import Text
+from ..data import AXES
+from ..errors import InputError
+from . import limits
+from .graphs import link_rows
+from .layouts import NoTracks
+from .limits import check_limit, refusing_damage
+from .measurements import is_measurement, usual_name, varying
+from .spots import Spots
+from .text import Text
 
 Elements = Iterator[Element]
 

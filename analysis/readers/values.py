@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.groups import run_starts
+from ..data import Array
+from ..errors import InputError
+from ..numerics import run_starts
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "null", "NULL", "<NA>", "-", "–", "—")
 _SPACES = " \u00a0\u202f'’"  # all of them group thousands somewhere

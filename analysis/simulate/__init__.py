@@ -1,1 +1,5 @@
 """Data with known answers, for demos, null models and tests."""
+
+from .self_propelled import SelfPropelledSimulation, simulate_self_propelled
+from .tcells import APPENDIX_A
+from .xy import XYSimulation, simulate_xy

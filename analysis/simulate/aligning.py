@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from amoeboid.analysis.data import Array, Provenance, Tracks
-from amoeboid.analysis.options import Settings, option
-from amoeboid.analysis.simulate.size import check_size
-from amoeboid.analysis.units import MICROMETRE
+from ..data import Array, Provenance, Tracks
+from ..options import Settings, option
+from ..units import MICROMETRE
+from .size import check_size
 
 # The pull on each cell, from its position in cell spacings and from the frame (negative while warming up).
 Cue = Callable[[Array, int], Array]

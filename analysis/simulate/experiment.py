@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.options import Settings, option
-from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
-from amoeboid.analysis.simulate.size import check_size
+from ..data import Tracks
+from ..options import Settings, option
+from .persistent import PersistentSimulation, simulate_persistent
+from .size import check_size
 
 CONDITIONS = ("control", "knock-down")
 PERSISTENCE = 3.0  # frames

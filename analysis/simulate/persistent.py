@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array, Provenance, Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.persistent_walk import PersistentWalk
-from amoeboid.analysis.options import Settings, option
-from amoeboid.analysis.simulate.size import check_size
-from amoeboid.analysis.units import MICROMETRE
+from ..data import Array, Provenance, Tracks
+from ..errors import InputError
+from ..models.walk import PersistentWalk
+from ..options import Settings, option
+from ..units import MICROMETRE
+from .size import check_size
 
 CELL_SPACING = 30.0  # µm between starting points
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.options import Settings, option
-from amoeboid.analysis.simulate.aligning import FRAME_INTERVAL, tracks_of
+from ..data import Tracks
+from ..options import Settings, option
+from .aligning import FRAME_INTERVAL, tracks_of
 
 DENSITY = 1e-4
 WARM_UP = 50
@@ -29,7 +29,7 @@ def simulate_self_propelled(options: SelfPropelledSimulation = SelfPropelledSimu
     η is a random unit vector. The supplement gives the parameters but not the equations; these are those of the
     Grégoire-Chaté model, whose symbols it uses.
     """
-    from amoeboid.analysis.simulate.self_propelled_kernel import NEIGHBOURS, propel
+    from .self_propelled_kernel import NEIGHBOURS, propel
 
     rng, cells = np.random.default_rng(options.seed), options.cells
     position = np.sqrt(cells / DENSITY) * (rng.random(cells) + 1j * rng.random(cells))

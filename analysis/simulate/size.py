@@ -2,7 +2,7 @@
 
 from math import prod
 
-from amoeboid.analysis.errors import InputError
+from ..errors import InputError
 
 MOST_POINTS = 20_000_000
 

@@ -7,19 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from amoeboid.analysis.data import SHAPE_COLUMNS, Array, Tracks
-from amoeboid.analysis.dynamics.frames import BodyMotion, lab_motion
-from amoeboid.analysis.numerics.harmonics import harmonics, mesh_shape, polygon_shape
-from amoeboid.analysis.options import Settings, option
-from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.result import single_threaded_blas
-from amoeboid.analysis.simulate.size import check_size
-from amoeboid.analysis.surfaces.acquisition import Acquisition
-from amoeboid.analysis.surfaces.axis import READING, body_frames
-from amoeboid.analysis.surfaces.boundary import Boundary
-from amoeboid.analysis.surfaces.collection import Collection
-from amoeboid.analysis.surfaces.preview import template
-from amoeboid.analysis.units import MICROMETRE
+from ..data import SHAPE_COLUMNS, Array, Tracks
+from ..kinematics import BodyMotion, lab_motion
+from ..numerics import harmonics, mesh_shape, polygon_shape
+from ..options import Settings, option
+from ..progress import report_progress
+from ..result import single_threaded_blas
+from ..surfaces import READING, Acquisition, Boundary, Collection, body_frames, template
+from ..units import MICROMETRE
+from .size import check_size
 
 MOST_BOUNDARIES = 50_000
 RADIUS, SPEED, TURNING = 8.0, 0.4, 0.035  # µm; µm per frame; radians per frame, the SD along each side

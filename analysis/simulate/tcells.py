@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array, Provenance, Tracks
-from amoeboid.analysis.dynamics.frames import BodyMotion, lab_motion
-from amoeboid.analysis.numerics.linear_sde import LinearLangevin
-from amoeboid.analysis.options import Settings, option
-from amoeboid.analysis.simulate.size import check_size
-from amoeboid.analysis.units import MICROMETRE
+from ..data import AXES, Array, Provenance, Tracks
+from ..kinematics import BodyMotion, lab_motion
+from ..models.linear import LinearLangevin
+from ..options import Settings, option
+from ..units import MICROMETRE
+from .size import check_size
 
 FRAME_INTERVAL = 4.17  # s
 MOST_POINTS = 5_000_000

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.numerics.mean_field import sample_common_field
-from amoeboid.analysis.options import Settings, option
-from amoeboid.analysis.simulate.aligning import FRAME_INTERVAL, SPACING, tracks_of
-from amoeboid.analysis.simulate.size import check_size
+from ..data import Tracks
+from ..models.maxent import sample_common_field
+from ..options import Settings, option
+from .aligning import FRAME_INTERVAL, SPACING, tracks_of
+from .size import check_size
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,1 +1,11 @@
 """Meshes, label images and outlines to shape variables."""
+
+from .acquisition import Acquisition
+from .axis import READING, body_frames
+from .boundary import Boundary
+from .collection import Collection
+from .correction import correct_axis
+from .playback import find_cell, likeness, one_cell
+from .preview import template
+from .reading import MESH_SUFFIXES, is_movie, read_labels, read_meshes, read_outlines
+from .shape import SUDDEN_TURN, ShapeOptions, shape

@@ -8,7 +8,7 @@ from typing import IO, Literal, Protocol
 
 import pandas as pd
 
-from amoeboid.analysis.errors import InputError
+from ..errors import InputError
 
 Polarity = Literal["auto", "always", "never"]
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amoeboid.analysis.data import AXES, HARMONICS, SHAPE_COLUMNS, Array, Tracks
-from amoeboid.analysis.dynamics.frames import comoving_frames, polarity_axes
-from amoeboid.analysis.dynamics.modes import shapes_in_frames
-from amoeboid.analysis.numerics.harmonics import in_frames
-from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.surfaces.acquisition import Acquisition
-from amoeboid.analysis.surfaces.preview import cell_radius, stored_previews
-from amoeboid.analysis.surfaces.rear import smoothed_velocity, track_rear, unit
+from ..data import AXES, HARMONICS, SHAPE_COLUMNS, Array, Tracks
+from ..kinematics import comoving_frames, polarity_axes, shapes_in_frames
+from ..numerics import in_frames
+from ..progress import report_progress
+from .acquisition import Acquisition
+from .preview import cell_radius, stored_previews
+from .rear import smoothed_velocity, track_rear, unit
 
 # The variable that is negative when the rear is narrower than the front.
 TAPER = {2: "c3_even", 3: "s3_0"}

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array, Provenance, Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.harmonics import mesh_shape, polygon_shape
-from amoeboid.analysis.surfaces.acquisition import Acquisition
-from amoeboid.analysis.surfaces.axis import estimated_uropods, with_axis
-from amoeboid.analysis.surfaces.boundary import Boundary, Unusable
-from amoeboid.analysis.surfaces.preview import as_columns, cell_radius, fit_preview, template
-from amoeboid.analysis.surfaces.uropods import annotated_uropods, stated_interval
+from ..data import AXES, Array, Provenance, Tracks
+from ..errors import InputError
+from ..numerics import mesh_shape, polygon_shape
+from .acquisition import Acquisition
+from .axis import estimated_uropods, with_axis
+from .boundary import Boundary, Unusable
+from .preview import as_columns, cell_radius, fit_preview, template
+from .uropods import annotated_uropods, stated_interval
 
 NO_AXIS = "No polarity axis was found"
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.surfaces.axis import lab_shapes, with_axis
-from amoeboid.analysis.surfaces.playback import Likeness, likeness, one_cell
-from amoeboid.analysis.surfaces.rear import TIP_WIDTH, nearest_tip
+from ..data import Array, Tracks
+from ..errors import InputError
+from .axis import lab_shapes, with_axis
+from .playback import Likeness, likeness, one_cell
+from .rear import TIP_WIDTH, nearest_tip
 
 # A shift within one tip fades over this many frames on each side, so that it adds no sudden turn.
 FADE = 10

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.surfaces.acquisition import Acquisition, Source, by_frame
-from amoeboid.analysis.surfaces.axis import READING
-from amoeboid.analysis.surfaces.boundary import IN_PIECES
-from amoeboid.analysis.surfaces.collection import Collection
-from amoeboid.analysis.surfaces.masks import masks_in
-from amoeboid.analysis.surfaces.tiff import Calibration, open_labels, readable
-from amoeboid.analysis.unit_names import PIXEL
-from amoeboid.analysis.units import MICROMETRE
+from ..data import Array, Tracks
+from ..errors import InputError
+from ..progress import report_progress
+from ..unit_names import PIXEL
+from ..units import MICROMETRE
+from .acquisition import Acquisition, Source, by_frame
+from .axis import READING
+from .boundary import IN_PIECES
+from .collection import Collection
+from .masks import masks_in
+from .tiff import Calibration, open_labels, readable
 
 # Labels that jump to another cell in more than this share of steps were numbered anew in each frame.
 MOST_SWAPS = 0.05

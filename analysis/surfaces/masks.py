@@ -7,16 +7,9 @@ import numpy as np
 import scipy
 from skimage.measure import find_contours, marching_cubes
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.surfaces.boundary import (
-    IN_PIECES,
-    LARGEST_PIECE,
-    Boundary,
-    Unusable,
-    smooth_outline,
-    smooth_surface,
-)
+from ..data import Array
+from ..errors import InputError
+from .boundary import IN_PIECES, LARGEST_PIECE, Boundary, Unusable, smooth_outline, smooth_surface
 
 MOST_LABELS = 20_000  # in one frame
 LARGEST_BOX = 2**25  # voxels in the box round one cell

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.errors import InputError, UnsuitableData
-from amoeboid.analysis.numerics.harmonics import harmonics
-from amoeboid.analysis.surfaces.axis import lab_shapes
-from amoeboid.analysis.surfaces.preview import cell_radius, stored_previews, template
+from ..data import Array, Tracks
+from ..errors import InputError, UnsuitableData
+from ..numerics import harmonics
+from .axis import lab_shapes
+from .preview import cell_radius, stored_previews, template
 
 # A sphere deformed by large shape variables would pass through its own centre.
 LEAST_RADIUS = 0.2

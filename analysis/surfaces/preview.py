@@ -11,9 +11,9 @@ from functools import cache
 import numpy as np
 import scipy
 
-from amoeboid.analysis.data import SURFACE_PREFIX, Array, Tracks
-from amoeboid.analysis.numerics.harmonics import spread_directions
-from amoeboid.analysis.surfaces.boundary import Boundary, face_areas, resample_outline
+from ..data import SURFACE_PREFIX, Array, Tracks
+from ..numerics import spread_directions
+from .boundary import Boundary, face_areas, resample_outline
 
 DEGREE = {2: 15, 3: 7}
 NODES = {2: 128, 3: 400}

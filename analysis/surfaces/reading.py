@@ -7,15 +7,15 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array, Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.result import single_threaded_blas
-from amoeboid.analysis.surfaces.acquisition import Acquisition, Source, by_frame
-from amoeboid.analysis.surfaces.axis import READING
-from amoeboid.analysis.surfaces.boundary import Boundary, Unusable, closed_outline, closed_surface
-from amoeboid.analysis.surfaces.collection import Collection
-from amoeboid.analysis.units import MICROMETRE, UNKNOWN_LENGTH
+from ..data import Array, Tracks
+from ..errors import InputError
+from ..progress import report_progress
+from ..result import single_threaded_blas
+from ..units import MICROMETRE, UNKNOWN_LENGTH
+from .acquisition import Acquisition, Source, by_frame
+from .axis import READING
+from .boundary import Boundary, Unusable, closed_outline, closed_surface
+from .collection import Collection
 
 __all__ = [
     "MESH_SUFFIXES",
@@ -72,14 +72,14 @@ def read_outlines(table: pd.DataFrame, acquisition: Acquisition = Acquisition(),
 @single_threaded_blas()
 def read_labels(files: Sequence[Source], acquisition: Acquisition = Acquisition()) -> Tracks:
     """Read one movie of tracked labels, 2-D or 3-D: a TIFF with a time axis, or a TIFF per frame."""
-    from amoeboid.analysis.surfaces.labels import read_label_movie  # loads tifffile and scikit-image
+    from .labels import read_label_movie
 
     return read_label_movie(files, acquisition)
 
 
 def is_movie(file: Source, axes: str | None = None) -> bool:
     """Whether a TIFF has a time axis, and so is a movie of its own rather than one frame of its folder's."""
-    from amoeboid.analysis.surfaces.tiff import open_labels
+    from .tiff import open_labels
 
     with open_labels(file, axes, one_frame=True) as tiff:
         return tiff.frames > 1

@@ -3,8 +3,8 @@
 import numpy as np
 import scipy
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.surfaces.preview import template
+from ..data import Array
+from .preview import template
 
 # A candidate scores its distance from the centroid, less this times the cosine of its angle to the velocity.
 TRAILING = 0.25

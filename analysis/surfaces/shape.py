@@ -6,13 +6,12 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array, Tracks
-from amoeboid.analysis.dynamics.frames import polarity_axes
-from amoeboid.analysis.dynamics.modes import sectors_of
-from amoeboid.analysis.options import Options, option
-from amoeboid.analysis.result import Findings, Result
-from amoeboid.analysis.surfaces.playback import Likeness, find_cell, likeness, one_cell
-from amoeboid.analysis.surfaces.preview import template
+from ..data import AXES, Array, Tracks
+from ..kinematics import polarity_axes, sectors_of
+from ..options import Options, option
+from ..result import Findings, Result
+from .playback import Likeness, find_cell, likeness, one_cell
+from .preview import template
 
 SNAPSHOTS = 5
 SUDDEN_TURN = 45.0  # degrees in one frame
@@ -73,7 +72,7 @@ def _series(cell: Tracks, track: pd.DataFrame) -> pd.DataFrame:
 def _axis_checks(tracks: Tracks) -> pd.DataFrame:
     uropods = tracks.vectors("uropod")
     assert uropods is not None
-    axes, steps = polarity_axes(tracks.position, uropods), tracks.increments(tracks.position)
+    axes, steps = polarity_axes(tracks.position, uropods), tracks.steps
     turns = _angles(axes, axes + tracks.increments(axes))
     rows = pd.DataFrame({"axis": axes[:, 0], "angle": _angles(axes, polarity_axes(steps, np.zeros(1))), "turn": turns})
     cells = rows.assign(sudden=turns > SUDDEN_TURN, known=np.nan_to_num(turns)).groupby(tracks.cell_index)

@@ -10,11 +10,11 @@ import numpy as np
 import tifffile
 from defusedxml import ElementTree
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.surfaces.acquisition import Source
-from amoeboid.analysis.unit_names import length_unit, seconds_per
-from amoeboid.analysis.units import MICROMETRE
+from ..data import Array
+from ..errors import InputError
+from ..unit_names import length_unit, seconds_per
+from ..units import MICROMETRE
+from .acquisition import Source
 
 MOST_VOXELS = 2**28  # in one frame
 MICROMETRES = {"nm": 1e-3, MICROMETRE: 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}

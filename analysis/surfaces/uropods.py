@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, SAME_INTERVAL, Array, Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.surfaces.acquisition import Acquisition
-from amoeboid.analysis.surfaces.axis import FoundAxis
-from amoeboid.analysis.surfaces.preview import cell_radius, stored_previews, template
+from ..data import AXES, SAME_INTERVAL, Array, Tracks
+from ..errors import InputError
+from .acquisition import Acquisition
+from .axis import FoundAxis
+from .preview import cell_radius, stored_previews, template
 
 # In cell radii, at the median: how far from the boundary a cell's uropods may lie.
 FARTHEST = 0.6

@@ -1,7 +1,7 @@
 """The alignment verdict against itself: ten times the cells may take at most fifteen times as long."""
 
-from amoeboid.analysis.collective.steps import Steps
 from amoeboid.analysis.collective.verdict import judge
+from amoeboid.analysis.kinematics import Steps
 from amoeboid.analysis.simulate.aligning import AligningSimulation, simulate_aligning
 from benchmarks.race import Race
 

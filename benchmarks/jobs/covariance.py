@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 from statsmodels.tsa.stattools import ccovf
 
-from amoeboid.analysis.dynamics.covariance import CovarianceOptions, covariance_functions
-from amoeboid.analysis.dynamics.modes import sectors_of
+from amoeboid.analysis.dynamics import CovarianceOptions
+from amoeboid.analysis.dynamics.covariance import covariance_functions
+from amoeboid.analysis.kinematics import sectors_of
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from benchmarks.race import Race
 

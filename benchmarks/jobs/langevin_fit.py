@@ -11,9 +11,8 @@ import scipy.linalg
 from statsmodels.tsa.statespace.mlemodel import MLEModel
 
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.likelihood import fit_sector
-from amoeboid.analysis.dynamics.sector import Sector, Variable
-from amoeboid.analysis.numerics.linear_sde import LinearLangevin
+from amoeboid.analysis.kinematics import Sector, Variable
+from amoeboid.analysis.models.linear import LinearLangevin, fit_sector
 from benchmarks.race import Race
 
 TRUTH = LinearLangevin(

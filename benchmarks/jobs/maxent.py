@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from amoeboid.analysis.collective.typed_bounds import PUBLISHED
-from amoeboid.analysis.numerics.mean_field_fit import solve_bounds, solve_cases
+from amoeboid.analysis.collective import PUBLISHED
+from amoeboid.analysis.models.maxent import solve_bounds, solve_cases
 from benchmarks.race import Race
 
 PEER = "the 27 cases"

@@ -7,8 +7,9 @@ import numpy as np
 import pyshtools
 
 from amoeboid.analysis.data import HARMONICS, Array
-from amoeboid.analysis.numerics.harmonics import deformed, mesh_shape
-from amoeboid.analysis.surfaces.preview import template
+from amoeboid.analysis.numerics import mesh_shape
+from amoeboid.analysis.numerics.harmonics import deformed
+from amoeboid.analysis.surfaces import template
 from benchmarks.race import Race
 
 MESHES, VERTICES = 200, 1200  # 2,396 faces, as the published T-cell surfaces have

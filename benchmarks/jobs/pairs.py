@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from amoeboid.analysis.dynamics.variability.pairs import pair_p
+from amoeboid.analysis.variability.pairs import pair_p
 from benchmarks.race import Race
 
 PEER = "5e6 vectorised trials"

@@ -9,8 +9,8 @@ import scipy
 from sklearn.manifold import TSNE
 
 from amoeboid.analysis.data import Array
-from amoeboid.analysis.numerics.tsne import affinities, embed
-from amoeboid.analysis.numerics.wavelets import FULL_REACH, transform, wavelet_bank
+from amoeboid.analysis.numerics import FULL_REACH, embed, transform, wavelet_bank
+from amoeboid.analysis.numerics.tsne import affinities
 from benchmarks.race import Race
 
 

@@ -16,8 +16,8 @@ from amoeboid.cli import main
 from amoeboid.html_report import Chapter, report_html
 from amoeboid.storage import read_result, write_result
 from amoeboid.views.conditions import present
-from amoeboid.views.printed import figure_bytes
-from amoeboid.views.screen import plotly_figure
+from amoeboid.views.drawing.printed import figure_bytes
+from amoeboid.views.drawing.screen import plotly_figure
 from amoeboid.views.spreadsheets import csv_bytes
 from tests.browser.driver import CHECKOUT
 

@@ -12,7 +12,7 @@ import pytest
 import amoeboid
 from amoeboid.catalogue import ANALYSES
 from amoeboid.cli import main
-from amoeboid.components.snippets import reproduction
+from amoeboid.components.widgets.snippets import reproduction
 from amoeboid.location import ROOT
 from amoeboid.storage import MANIFEST
 from amoeboid.views.spreadsheets import csv_bytes

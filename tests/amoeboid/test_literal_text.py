@@ -10,7 +10,7 @@ import pytest
 
 import amoeboid
 from amoeboid.html_report import Chapter, report_html
-from amoeboid.views.printed import figure_bytes
+from amoeboid.views.drawing.printed import figure_bytes
 from amoeboid.views.spreadsheets import csv_bytes, xlsx_bytes
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$x$", "{=A1}", "-EGF"]

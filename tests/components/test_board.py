@@ -1,4 +1,4 @@
-from amoeboid.components import board
+from amoeboid.components.widgets import board
 from tests.components.site import Site, call
 
 

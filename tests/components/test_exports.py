@@ -4,7 +4,7 @@ import time
 import pytest
 
 from amoeboid.catalogue import ANALYSES
-from amoeboid.components import transfers
+from amoeboid.components.server import transfers
 from amoeboid.workspace.tasks import EXPORTED, analysis_spec
 from tests.components.site import Site
 

@@ -1,6 +1,6 @@
 from flask import Flask
 
-from amoeboid.components import page_cache
+from amoeboid.components.server import page_cache
 
 
 def test_a_page_in_use_outlasts_any_number_of_others_within_the_size_limit(monkeypatch):

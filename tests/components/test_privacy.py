@@ -6,7 +6,7 @@ import json
 import pytest
 
 from amoeboid.catalogue import ANALYSES
-from amoeboid.components.guard import OPEN_ENDPOINTS
+from amoeboid.components.server.guard import OPEN_ENDPOINTS
 from amoeboid.workspace.dataset import EVERYONE
 from amoeboid.workspace.tasks import analysis_spec
 from tests.components.site import SECRET, Site, call

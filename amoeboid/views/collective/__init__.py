@@ -5,6 +5,5 @@ from amoeboid.views.collective.bounds import BOUNDS
 from amoeboid.views.collective.maxent import MAXENT
 from amoeboid.views.collective.motion_statistics import MOTION_STATISTICS
 from amoeboid.views.collective.validate import VALIDATE
-from amoeboid.views.page import Analysis
 
-ANALYSES: tuple[Analysis, ...] = (MAXENT, ALIGNMENT, MOTION_STATISTICS, BOUNDS, VALIDATE)
+__all__ = ["ALIGNMENT", "BOUNDS", "MAXENT", "MOTION_STATISTICS", "VALIDATE"]

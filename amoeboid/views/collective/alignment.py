@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective.alignment import AlignmentOptions, alignment
-from amoeboid.analysis.collective.verdict import CONFIRMS, FIRES, LEVEL
+from amoeboid.analysis.collective import CONFIRMS, FIRES, LEVEL, AlignmentOptions, alignment
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import verdicts as words
 from amoeboid.views.collective.parts import Parts, joined_points
-from amoeboid.views.figure import Axis, Band, Figure, Layer, Line, Panel, Rule
+from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Rule
+from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.theme import GREY
 from amoeboid.views.words import AGLIARI, number, p_value
 
 COLUMNS = {

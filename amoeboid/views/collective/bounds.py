@@ -1,6 +1,6 @@
 """The page of `bounds`."""
 
-from amoeboid.analysis.collective.typed_bounds import PUBLISHED, BoundsOptions, bounds
+from amoeboid.analysis.collective import PUBLISHED, BoundsOptions, bounds
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective.box import METHOD, NO_PROOF, box_section, cases_section, solution_words
 from amoeboid.views.headed import headed

@@ -8,9 +8,9 @@ import pandas as pd
 
 from amoeboid.analysis.data import Array
 from amoeboid.views.collective.parts import outline
-from amoeboid.views.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.page import Section
-from amoeboid.views.theme import GREY, INK
 from amoeboid.views.words import AGLIARI, number
 
 Headed = Callable[[pd.DataFrame, Mapping[str, str]], pd.DataFrame]

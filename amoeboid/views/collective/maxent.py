@@ -5,15 +5,15 @@ import math
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective.maxent import MaxentOptions, maxent
+from amoeboid.analysis.collective import MaxentOptions, maxent
 from amoeboid.analysis.data import Array
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import box
 from amoeboid.views.collective import verdicts as words
 from amoeboid.views.collective.parts import Parts, field_panel, field_size, joined_points
-from amoeboid.views.figure import Axis, Figure, Heatmap, Layer, Panel, Points, Rule
+from amoeboid.views.drawing.figure import Axis, Figure, Heatmap, Layer, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.theme import GREY, INK
 from amoeboid.views.words import count, number, p_value
 
 FIT = {"status": "Status", **box.MULTIPLIERS, "n": "N", "sigma": "σ", "undefined": "Undefined share"}

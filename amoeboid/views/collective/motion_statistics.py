@@ -7,12 +7,12 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective.motion_statistics import ANGLE_BINS, MotionStatisticsOptions, motion_statistics
+from amoeboid.analysis.collective import ANGLE_BINS, MotionStatisticsOptions, motion_statistics
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective.parts import Parts, field_panel
-from amoeboid.views.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.theme import GREY, INK
 from amoeboid.views.words import AGLIARI, Scale, count, number, speed_scale
 
 SUMMARY = {"quantity": "Quantity", "mean": "Mean", "median": "Median", "sd": "SD"}

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective.zones import WHOLE_FIELD, ZoneOptions
 from amoeboid.analysis.data import Array
+from amoeboid.analysis.parts import WHOLE_FIELD, ZoneOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.views.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.headed import Headings, headed
 from amoeboid.views.page import Section
-from amoeboid.views.theme import GREY
 from amoeboid.views.words import uncapitalised
 
 MOST_TICKS = 12

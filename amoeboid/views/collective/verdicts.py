@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from amoeboid.analysis.collective.neighbours import NEIGHBOURS
-from amoeboid.analysis.collective.verdict import CONFIRMS, FEWEST_FRAMES, FEWEST_TRACKS, FIRES, LEVEL
+from amoeboid.analysis.collective import CONFIRMS, FEWEST_FRAMES, FEWEST_TRACKS, FIRES, LEVEL
 from amoeboid.analysis.data import Array
+from amoeboid.analysis.kinematics import NEIGHBOURS
 from amoeboid.views.collective.parts import Parts
-from amoeboid.views.figure import Colour, Layer, Points
-from amoeboid.views.theme import GREY, INK
+from amoeboid.views.drawing.figure import Colour, Layer, Points
+from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.words import count, listed, number, p_value
 
 COLOURS: dict[str, Colour] = {"alignment": 1, "coordinated": 0, "no evidence": GREY, "too little data": INK}

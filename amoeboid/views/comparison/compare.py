@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.motility.compare import CompareOptions, compare
-from amoeboid.analysis.motility.glossary import MEASURES
+from amoeboid.analysis.comparison import CompareOptions, compare
+from amoeboid.analysis.motility import MEASURES
 from amoeboid.analysis.result import Findings
 from amoeboid.views.comparison.compare_figures import curves_section, effects_section, measure_words, superplot_sections
 from amoeboid.views.headed import headed

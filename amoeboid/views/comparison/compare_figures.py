@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from amoeboid.analysis.comparison import CompareOptions
 from amoeboid.analysis.data import Array
-from amoeboid.analysis.motility.compare import CompareOptions
-from amoeboid.analysis.motility.glossary import MEASURES, MODEL_MEASURES
+from amoeboid.analysis.motility import MEASURES, MODEL_MEASURES
 from amoeboid.analysis.result import Findings
-from amoeboid.views.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY, INK, PALETTE
 from amoeboid.views.headed import headed, with_interval
 from amoeboid.views.page import Section
-from amoeboid.views.theme import GREY, INK, PALETTE
 from amoeboid.views.words import Scale, capitalised, time_scale
 
 SWARM_WIDTH = 0.56

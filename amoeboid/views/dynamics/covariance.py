@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.data import Array
-from amoeboid.analysis.dynamics.covariance import CovarianceOptions, covariance
+from amoeboid.analysis.dynamics import CovarianceOptions, covariance
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.units import Units
-from amoeboid.views.figure import Axis, Band, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import Headings, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.theme import GREY, INK
 from amoeboid.views.words import LOW, capitalised, count, duration, listed, time_scale
 
 METHOD = rf"""

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.dynamics.mode_summary import ModeSummaryOptions, modes
+from amoeboid.analysis.dynamics import ModeSummaryOptions, modes
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.units import Units
-from amoeboid.views.figure import Axis, Figure, Line, Panel
+from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel
 from amoeboid.views.headed import headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.words import LOW, Scale, capitalised, count, interval, number, speed_scale, time_scale

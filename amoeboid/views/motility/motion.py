@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.motility.glossary import MEASURES
-from amoeboid.analysis.motility.motion import MotionOptions, motion, while_remaining
+from amoeboid.analysis.motility import MEASURES, MotionOptions, motion, while_remaining
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.units import Units
-from amoeboid.views.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import CELL, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.theme import GREY, INK
 from amoeboid.views.words import Scale, count, duration, interval, number, speed_scale, time_scale
 
 METHOD = r"""

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from amoeboid.analysis.dynamics.states import ACTIVITY, LEAST_FRAMES, TWO_DIRECTIONS, TWO_GROUPS
-from amoeboid.analysis.dynamics.tsne import GRID, TsneOptions, tsne
 from amoeboid.analysis.result import Findings
-from amoeboid.views.figure import Axis, Figure, Heatmap, Panel, Points, Rule
+from amoeboid.analysis.states import ACTIVITY, GRID, LEAST_FRAMES, TWO_DIRECTIONS, TWO_GROUPS, TsneOptions, tsne
+from amoeboid.views.drawing.figure import Axis, Figure, Heatmap, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.headed import CELL, VERDICT, headed
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.states.verdict import UNDECIDED, adjusted, out_of_simulations
-from amoeboid.views.theme import GREY
+from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
 from amoeboid.views.words import LOW, capitalised, count, p_value
 
 TITLES = {TWO_GROUPS: "Two groups", TWO_DIRECTIONS: "Two directions", ACTIVITY: "Activity"}

@@ -6,14 +6,12 @@ The browser makes each frame's boundary as `basis @ preview`, and fills it into 
 import numpy as np
 
 from amoeboid.analysis.data import AXES, Array, Tracks
-from amoeboid.analysis.numerics.harmonics import harmonics
-from amoeboid.analysis.surfaces.playback import likeness
-from amoeboid.analysis.surfaces.preview import template
-from amoeboid.analysis.surfaces.shape import ShapeOptions, shape
-from amoeboid.views.figure import Axis, Figure, Line, Panel, Points
-from amoeboid.views.screen import Json, plotly_figure
-from amoeboid.views.surfaces.cell import REBUILT, cell_name, series_panels
-from amoeboid.views.theme import GREY, INK, PALETTE
+from amoeboid.analysis.numerics import harmonics
+from amoeboid.analysis.surfaces import ShapeOptions, likeness, shape, template
+from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel, Points
+from amoeboid.views.drawing.screen import Json, plotly_figure
+from amoeboid.views.drawing.theme import GREY, INK, PALETTE
+from amoeboid.views.surfaces.shape import REBUILT, cell_name, series_panels
 
 MOST_FRAMES = 2000
 HEIGHT = 460  # pixels

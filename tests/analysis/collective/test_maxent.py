@@ -8,17 +8,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from amoeboid.analysis.collective.alignment import AlignmentOptions, alignment
-from amoeboid.analysis.collective.bounds import Snapshots
-from amoeboid.analysis.collective.maxent import MaxentOptions, maxent
-from amoeboid.analysis.collective.steps import Steps
-from amoeboid.analysis.collective.typed_bounds import BoundsOptions, bounds
-from amoeboid.analysis.collective.uncertainty import sigma_from_image
-from amoeboid.analysis.collective.validate import ValidateOptions, validate
+from amoeboid.analysis.collective import (
+    AlignmentOptions,
+    BoundsOptions,
+    MaxentOptions,
+    ValidateOptions,
+    alignment,
+    bounds,
+    maxent,
+    sigma_from_image,
+    validate,
+)
 from amoeboid.analysis.data import Provenance, Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
-from amoeboid.analysis.numerics.mean_field import moments
-from amoeboid.analysis.simulate.xy import XYSimulation, simulate_xy
+from amoeboid.analysis.kinematics import Steps
+from amoeboid.analysis.models.maxent import Snapshots, moments
+from amoeboid.analysis.simulate import XYSimulation, simulate_xy
 from calibration.null_movies import CUE, movie
 
 

@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from amoeboid.analysis.collective import families
+from amoeboid.analysis.collective import families, motion_statistics
 from amoeboid.analysis.collective.correlations import autocorrelations, pair_correlations
-from amoeboid.analysis.collective.motion_statistics import motion_statistics
-from amoeboid.analysis.collective.steps import Steps
 from amoeboid.analysis.data import Provenance, Tracks
+from amoeboid.analysis.kinematics import Steps
 from calibration.null_movies import movie, ragged
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import amoeboid
-from amoeboid.analysis.collective.maxent import MaxentOptions, maxent
+from amoeboid.analysis.collective import MaxentOptions, maxent
 from amoeboid.analysis.errors import UnsuitableData
 
 # File, verdict, J and |H| of unrounded positions, and a rounding step with its J and |H|.

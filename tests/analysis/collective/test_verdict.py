@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from amoeboid.analysis.collective import verdict
 from amoeboid.analysis.collective.distance_curve import correlation_by_distance
 from amoeboid.analysis.collective.neighbour_tests import NeighbourTests
-from amoeboid.analysis.collective.steps import Steps
 from amoeboid.analysis.collective.verdict import judge
+from amoeboid.analysis.kinematics import Steps
 from calibration.null_movies import ALIGNING, HARD, INDEPENDENT, merging, movie, ragged, stripes
 
 

@@ -7,10 +7,11 @@ import pytest
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.dynamics.langevin import LangevinOptions, langevin
 from amoeboid.analysis.errors import FitError, UnsuitableData
-from amoeboid.analysis.numerics.linear_sde_likelihood import Likelihood
+from amoeboid.analysis.models.linear.likelihood import Likelihood
+from amoeboid.analysis.simulate import APPENDIX_A
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
-from amoeboid.analysis.simulate.tcells import APPENDIX_A, TCellSimulation, simulate_tcells
-from amoeboid.views.dynamics.langevin import present
+from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
+from amoeboid.views.dynamics.langevin.page import present
 from calibration.langevin import relaxing_position
 
 POOLED = LangevinOptions(single_cells=0)

@@ -3,10 +3,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from amoeboid.analysis.dynamics import model_check as module
-from amoeboid.analysis.dynamics.model_check import ModelCheckOptions, model_check
+from amoeboid.analysis.dynamics import ModelCheckOptions, model_check
 from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.views.states.model_check import present
+from amoeboid.views.dynamics.model_check import present
 from calibration import states_truths as truth
 
 QUICK = ModelCheckOptions(simulations=79)
@@ -57,7 +56,7 @@ def test_large_data_are_sampled_and_too_little_is_refused(monkeypatch):
     tracks = truth.walks(np.random.default_rng(0))
     with pytest.raises(UnsuitableData, match="turns"):
         model_check(tracks.take_rows(tracks.frame % 3 > 0), QUICK)
-    monkeypatch.setattr(module, "MOST_POINTS", 500)
+    monkeypatch.setitem(model_check.__wrapped__.__globals__, "MOST_POINTS", 500)
     result = model_check(tracks, QUICK)
     assert "500 points from a random" in result.warnings[0]
     assert 400 < result.tables["tests"]["steps"][0] < 500

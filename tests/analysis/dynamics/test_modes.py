@@ -6,11 +6,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from amoeboid.analysis.data import AXES, HARMONICS, SHAPE_COLUMNS, Tracks
-from amoeboid.analysis.dynamics.frames import comoving_frames
-from amoeboid.analysis.dynamics.mode_summary import ModeSummaryOptions, modes
-from amoeboid.analysis.dynamics.modes import ModeOptions, sectors_of
-from amoeboid.analysis.dynamics.terms import variables_of
+from amoeboid.analysis.dynamics import ModeSummaryOptions, modes
 from amoeboid.analysis.errors import InputError, UnsuitableData
+from amoeboid.analysis.kinematics import ModeOptions, comoving_frames, sectors_of
+from amoeboid.analysis.kinematics.moments import variables_of
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 
 SMALL = TCellSimulation(cells=3, frames=40, gaps=0.1)

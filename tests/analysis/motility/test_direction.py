@@ -10,7 +10,8 @@ import amoeboid
 from amoeboid.analysis.cleaning import Cleaning, clean
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
-from amoeboid.analysis.motility.direction import DirectionOptions, direction, rayleigh_p
+from amoeboid.analysis.motility import DirectionOptions, direction
+from amoeboid.analysis.motility.direction import rayleigh_p
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from calibration.direction import around_a_point
 

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.motility.curves import track_curves
-from amoeboid.analysis.motility.measures import measures
-from amoeboid.analysis.motility.track_measures import MeasureOptions, steps_of
+from amoeboid.analysis.kinematics import steps_of, track_curves
+from amoeboid.analysis.motility import MeasureOptions, measures
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
 # The T cells that celltrackR's vignette "Track Analysis Methods" draws at random; of 5828, the part after its gap.

@@ -7,14 +7,8 @@ from scipy.spatial.transform import Rotation
 from scipy.special import sph_harm_y
 
 from amoeboid.analysis.data import HARMONICS
-from amoeboid.analysis.numerics.harmonics import (
-    deformed,
-    harmonics,
-    in_frames,
-    mesh_shape,
-    polygon_shape,
-    spread_directions,
-)
+from amoeboid.analysis.numerics import harmonics, in_frames, mesh_shape, polygon_shape, spread_directions
+from amoeboid.analysis.numerics.harmonics import deformed
 
 SPHERE = trimesh.creation.icosphere(5)
 TETRAHEDRON = (

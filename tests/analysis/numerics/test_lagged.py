@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from amoeboid.analysis.inference import ragged_average
 from amoeboid.analysis.numerics import lagged
-from amoeboid.analysis.numerics.ragged import ragged_average
 
 ADVANCES = st.lists(st.lists(st.sampled_from([1, 1, 1, 1, 2, 3, 11, 10**9]), min_size=1, max_size=40), min_size=1)
 

@@ -3,8 +3,8 @@ import pytest
 import scipy
 from threadpoolctl import threadpool_limits
 
-from amoeboid.analysis.numerics.parallel import map_threads
-from amoeboid.analysis.numerics.tsne import affinities, embed
+from amoeboid.analysis.numerics import embed, map_threads
+from amoeboid.analysis.numerics.tsne import affinities
 from amoeboid.analysis.numerics.tsne_kernels import descend
 
 

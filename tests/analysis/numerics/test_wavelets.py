@@ -4,14 +4,7 @@ import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amoeboid.analysis.numerics.wavelets import (
-    gaussian_slope,
-    mexican_hat,
-    run_lengths,
-    transform,
-    wavelet_bank,
-    window_starts,
-)
+from amoeboid.analysis.numerics import gaussian_slope, mexican_hat, run_lengths, transform, wavelet_bank, window_starts
 
 
 def hat(t):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.numerics.persistent_walk import PersistentWalk
+from amoeboid.analysis.models.walk import PersistentWalk
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_chemotaxis, simulate_persistent
 
 

@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from amoeboid.analysis.dynamics.modes import sectors_of
-from amoeboid.analysis.simulate.tcells import APPENDIX_A, MEANS, TCellSimulation, simulate_tcells
+from amoeboid.analysis.kinematics import sectors_of
+from amoeboid.analysis.simulate import APPENDIX_A
+from amoeboid.analysis.simulate.tcells import MEANS, TCellSimulation, simulate_tcells
 
 
 def test_the_matrices_are_the_printed_ones(reference_data):

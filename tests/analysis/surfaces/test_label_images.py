@@ -7,7 +7,7 @@ import tifffile
 
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.progress import listening
-from amoeboid.analysis.surfaces.reading import Acquisition, is_movie, read_labels
+from amoeboid.analysis.surfaces import Acquisition, is_movie, read_labels
 from amoeboid.analysis.surfaces.tiff import open_labels
 from calibration.shapes import reference_gains
 

@@ -7,10 +7,10 @@ import pytest
 from skimage.draw import polygon
 from skimage.measure import find_contours
 
+from amoeboid.analysis.couplings.second_order import second_order
 from amoeboid.analysis.data import SHAPE_COLUMNS
-from amoeboid.analysis.dynamics.second_order import second_order
 from amoeboid.analysis.errors import InputError, UnsuitableData
-from amoeboid.analysis.numerics.harmonics import mesh_shape
+from amoeboid.analysis.numerics import mesh_shape
 from amoeboid.analysis.simulate.persistent import simulate_persistent
 from amoeboid.analysis.simulate.surfaces import (
     Crawl,
@@ -20,15 +20,21 @@ from amoeboid.analysis.simulate.surfaces import (
     simulate_surfaces,
 )
 from amoeboid.analysis.simulate.surfaces_files import outline_table, uropod_table, write_label_movie
+from amoeboid.analysis.surfaces import (
+    Acquisition,
+    ShapeOptions,
+    correct_axis,
+    likeness,
+    read_labels,
+    read_outlines,
+    shape,
+    template,
+)
 from amoeboid.analysis.surfaces.boundary import closed_outline
 from amoeboid.analysis.surfaces.collection import measure
-from amoeboid.analysis.surfaces.correction import FADE, correct_axis
-from amoeboid.analysis.surfaces.playback import likeness
-from amoeboid.analysis.surfaces.preview import template
-from amoeboid.analysis.surfaces.reading import Acquisition, read_labels, read_outlines
-from amoeboid.analysis.surfaces.shape import ShapeOptions, shape
-from amoeboid.views.screen import plotly_figure
-from amoeboid.views.surfaces.cell import present_shape
+from amoeboid.analysis.surfaces.correction import FADE
+from amoeboid.views.drawing.screen import plotly_figure
+from amoeboid.views.surfaces.shape import present_shape
 from calibration.shapes import axis_errors, unrelated_to_motion
 
 CELLS = crawling_cells(OutlineSimulation(cells=2, frames=40))

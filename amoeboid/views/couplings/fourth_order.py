@@ -1,0 +1,164 @@
+"""The fourth-order tests, and how far nominal p-values can be trusted with these tracks."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from amoeboid.analysis.couplings.fourth_order import NOMINAL, FourthOrderOptions, fourth_order
+from amoeboid.analysis.result import Findings
+from amoeboid.views.couplings.many_tests import (
+    chirality_section,
+    chirality_sentences,
+    effects_section,
+    firm,
+    strongest,
+    verdict,
+)
+from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel
+from amoeboid.views.drawing.theme import GREY
+from amoeboid.views.effects import too_small
+from amoeboid.views.headed import headed
+from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.words import LOW, capitalised
+
+METHOD = rf"""
+For a Gaussian process, the mean of a product of four deviations is the sum of its three pairings. What remains,
+$\langle abcd \rangle - \langle ab \rangle \langle cd \rangle$ less the other two pairings,
+measures heavy tails and bursts. It is tested for every product of positions $x$, increments $u$, angular momenta $L$
+and diffusivities $D$ that a turn about the axis leaves unchanged, in three families by the number of increments.
+
+In a track of finite length these quantities are biased and skewed, so the paper's t-test fires on
+Gaussian data. Here each cell is compared with **twins**, simulated from the fitted linear model with the cell's own
+frames and gaps, and p is raised where the twins are skewed. The **effect** is on the scale of an excess kurtosis.
+With a polarity axis, a finding needs both p and effect; with tracks alone p decides.
+
+{LOW}, Appendix D, Table 9 and Figs. 9-22.
+"""
+RATES = {
+    "figure": "Paper's figure",
+    "family": "Family",
+    "test": "Test",
+    "case": "Quantity",
+    "rate": "Decay rate (per frame)",
+    "tests": "Tests",
+    "nominal": "Nominal p",
+    "true": "True rate",
+    "true_paper": "True rate, paper's test",
+}
+SIMPLE_NOTE = (
+    "Zero is the Gaussian model. Heavy tails are too many large values of one variable, and bursts are large values of "
+    "two at once. A rate is a change per frame, and a kick its random part."
+)
+OTHER_NOTE = (
+    "Zero is the Gaussian model. 'a × b with c × d' says that the two products rise and fall together, beyond what "
+    "correlations between pairs explain; 'against' says that one rises as the other falls."
+)
+MEANINGS = {
+    (True, True): "There are heavy tails and bursts, beyond a Gaussian model",
+    (True, False): "Large values are more common than a Gaussian model allows",
+    (False, True): "Large values come in bursts, beyond a Gaussian model",
+    (False, False): "Fluctuations are not Gaussian",
+}
+NOT_RULED_OUT = "Heavy tails and bursts are not ruled out: the correction for many tests can hide them."
+LISTED = 3
+
+
+def present(findings: Findings, options: FourthOrderOptions) -> Page:
+    tests = findings.tables["tests"]
+    readings, significant = tests["reading"].tolist(), tests["significant"].to_numpy(bool)
+    heavy, light, bursts, calms = (
+        np.array([words in reading for reading in readings], bool)
+        for words in (" has heavy tails", " has light tails", " comes with large ", " comes with small ")
+    )
+    simple, sure = heavy | light | bursts | calms, firm(tests, options)
+    meaning = MEANINGS[bool((heavy & sure).any()), bool((bursts & sure).any())]
+    if neither := not (significant & (heavy | bursts)).any():
+        meaning = "No heavy tails or bursts are established, but fluctuations are not Gaussian in other ways"
+    details = [
+        *map(capitalised, strongest(tests[simple & significant], LISTED)),
+        *_others(tests[significant & ~simple]),
+        *[NOT_RULED_OUT] * bool(neither and significant.any()),
+        *too_small(tests, options.alpha, options.min_effect),
+        *chirality_sentences(findings),
+    ]
+    plot = partial(effects_section, findings=findings, options=options)
+    sections = [
+        *plot(tests[simple], key="tails", title="Heavy tails and bursts", note=SIMPLE_NOTE),
+        *plot(tests[~simple], key="tests", title="Other four-way couplings", note=OTHER_NOTE, minor=True),
+        *chirality_section(findings, options),
+        _rehearsal(findings.tables["rehearsal"]),
+        _stand_ins(findings.tables["calibration"]),
+    ]
+    return Page(headline=verdict(tests, options, "four-way coupling", meaning), details=details, sections=sections)
+
+
+def _others(found: pd.DataFrame) -> list[str]:
+    if found.empty:
+        return []
+    these = "One finding is" if len(found) == 1 else f"{len(found):,} findings are"
+    return [
+        f"{these} more intricate, and about up to four variables at once. "
+        f"{'It' if len(found) == 1 else 'The largest'} is {strongest(found, 1)[0]}"
+    ]
+
+
+def _rehearsal(table: pd.DataFrame) -> Section:
+    panels = []
+    for family, rows in table.groupby("family", sort=False).indices.items():
+        shares = (table[column].to_numpy()[rows] for column in ("true", "true_paper"))
+        panels.append(
+            _against_nominal(str(family).capitalize(), list(zip(("Calibrated", "Paper's"), shares, strict=True)))
+        )
+    return Section(
+        key="rehearsal",
+        title="Can these p-values be trusted?",
+        caption="The same tests, in all sectors, on four Gaussian copies of your data, where every finding is false. "
+        "Above the diagonal, p is too small. Rates below about 0.001 rest on a handful of tests.",
+        figure=Figure(panels, columns=min(2, len(panels)), panel_height=260),
+        table=headed(table, RATES),
+        folded=True,
+    )
+
+
+def _stand_ins(table: pd.DataFrame) -> Section:
+    firsts, true = table.iloc[:: len(NOMINAL)], table["true"].to_numpy().reshape(-1, len(NOMINAL))
+    panels = [
+        _against_nominal(f"Fig. {figure}: {case}", [("", shares)], "t" if test == "t" else "χ²")
+        for figure, test, case, shares in zip(firsts["figure"], firsts["test"], firsts["case"], true, strict=True)
+    ]
+    return Section(
+        key="calibration",
+        title="True against nominal p for simple quantities",
+        caption=f"Uncalibrated tests of Gaussian X, Y, Z (complex within bars), for {table['cells'].iloc[0]} tracks as "
+        "long as yours, with your decay rates, numbered as in the paper. "
+        "Above the diagonal, the nominal p is too small.",
+        figure=Figure(panels, columns=3, panel_height=220),
+        table=headed(table, RATES),
+        folded=True,
+    )
+
+
+def _against_nominal(title: str, curves: Sequence[tuple[str, np.ndarray]], test: str = "t") -> Panel:
+    lines = [
+        Line(x=NOMINAL, y=np.where(true > 0, true, np.nan), name=name, colour=colour)
+        for colour, (name, true) in enumerate(curves)
+    ]
+    return Panel(
+        layers=[Line(x=NOMINAL, y=NOMINAL, colour=GREY, dashed=True), *lines],
+        title=title,
+        x=Axis(f"Nominal p of the {test}-test", log=True, limits=(NOMINAL[0], 1)),
+        y=Axis("True rate", log=True, limits=(NOMINAL[0] / 2, 1)),
+    )
+
+
+FOURTH_ORDER = Analysis(
+    name="fourth-order",
+    title="Bursts and tails",
+    question="Are large changes more common, or more bunched together, than a Gaussian model allows?",
+    options=FourthOrderOptions,
+    compute=fourth_order,
+    present=present,
+    method=METHOD,
+)

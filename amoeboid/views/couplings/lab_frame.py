@@ -1,0 +1,108 @@
+"""The second-order page for tracks alone: drift, persistence, anisotropy and circling."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from amoeboid.analysis.options import Options
+from amoeboid.analysis.result import Findings
+from amoeboid.analysis.units import Units
+from amoeboid.views.dynamics.langevin.walk_tables import NO_SECTOR
+from amoeboid.views.effects import effects_figure
+from amoeboid.views.headed import CELL, VERDICT, headed, with_interval
+from amoeboid.views.page import Page, Section
+from amoeboid.views.words import Scale, capitalised, count, listed, p_value, speed_scale
+
+SMALL = 0.3  # the paper's least effect
+METHOD = r"""
+**Tracks alone.** Let $w_t = v_x + i v_y$ be a step less the mean step of its frame (of its movie, in frames with fewer
+than ten cells), over the cell's root-mean-square step. **Persistence** is $\mathrm{Re}\langle w_{t+2} w_t^*\rangle$,
+tested one-sided; neighbouring steps are not used, because noise and blur correlate them. **Circling** is
+$\mathrm{Im}\langle w_{t+1} w_t^*\rangle$, **anisotropy** $\langle w_t^2\rangle$, and **drift** the mean of the raw
+steps. Errors add up the spread between cells, what the cells of a frame share (a shaking stage), and what movies
+differ by. The adjusted $p$ alone decides; the effect size is shown beside it.
+"""
+
+
+def present(findings: Findings, options: Options) -> Page:
+    tests = findings.tables["tests"]
+    rows = tests.to_dict("records")
+    if not rows:
+        return Page(headline=NO_SECTOR)
+    found = [row for row in rows if row["significant"]]
+    untested = [row["quantity"] for row in rows if math.isnan(row["p"])]
+    absent = [row["quantity"] for row in rows if not row["significant"] and row["quantity"] not in untested]
+    cells = count(max(row["cells"] for row in rows), "track")
+    if found:
+        headline = _headline(found, cells, options.alpha)
+    elif absent:
+        headline = f"The {cells} give no evidence of {listed(absent, ' or ')}."
+    else:
+        headline = "The tracks are too few, too short or too still to be tested."
+    clearest = sorted(found, key=lambda row: row["p_adjusted_all"])
+    details = [_finding(row, findings.units) for row in clearest]
+    if small := [row["quantity"] for row in found if abs(row["effect_size"]) < SMALL]:
+        which = "All these effects are" if len(small) == len(found) > 1 else f"The effect of {listed(small)} is"
+        details.append(f"{which} small, under {SMALL}.")
+    if any(row["quantity"].startswith("drift") for row in found):
+        details.append("A creeping stage or tissue also gives a drift: check objects that should lie still.")
+    if found and absent:
+        details.append(f"There is no evidence of {listed(absent, ' or ')}.")
+    if untested and len(untested) < len(rows):
+        details.append(f"The tracks are too few, too short or too still to test {listed(untested, ' or ')}.")
+    drawn = tests.assign(reading="", quantity=[row["quantity"].capitalize() for row in rows])
+    sections = [
+        Section(
+            key="effects",
+            title="Effects",
+            caption="Each effect with its 95% interval. Drift is the mean step over the root-mean-square step; "
+            "the others are correlations, between −1 and 1. Persistence compares steps two frames apart. Significance "
+            "rests on p alone, whatever the size. Evidence is weak if it fails the correction over all tests together. "
+            "The table has each estimate, with angles from +x towards +y.",
+            figure=effects_figure(drawn, None, None, size="effect_size"),
+            table=_table(tests, findings.units),
+        ),
+        Section(
+            key="movies",
+            title="Drift and anisotropy of each movie",
+            caption="Angles are in degrees from +x towards +y. These p-values are not adjusted.",
+            table=_table(findings.tables["movies"], findings.units),
+            folded=True,
+        ),
+    ]
+    return Page(headline=headline, details=details, sections=sections)
+
+
+def _table(tests: pd.DataFrame, units: Units) -> pd.DataFrame:
+    scales = [speed_scale(units) if "drift" in name else Scale("") for name in tests["quantity"].tolist()]
+    values = {name: tests[name] * [scale.factor for scale in scales] for name in ("estimate", "low", "high")}
+    names = [scale.titled(name) for name, scale in zip(tests["quantity"].tolist(), scales, strict=True)]
+    headings = {**CELL, "quantity": "Quantity", **with_interval("estimate", "Estimate"), **VERDICT}
+    return headed(tests.assign(quantity=names, **values), {**headings, "angle": "Angle (°)", "cells": "Tracks"})
+
+
+def _headline(found: list[dict[Any, Any]], cells: str, alpha: float) -> str:
+    """Says flatly only what also survives the correction over all sectors together."""
+    firm = [row["quantity"] for row in found if row["p_adjusted_all"] <= alpha]
+    weak = [row["quantity"] for row in found if row["p_adjusted_all"] > alpha]
+    if not firm:
+        return f"The {cells} give weak evidence of {listed(weak)}."
+    return f"The {cells} show {listed(firm)}." + (f" There is weaker evidence of {listed(weak)}." if weak else "")
+
+
+def _finding(row: dict[Any, Any], units: Units) -> str:
+    quantity, estimate = row["quantity"], row["estimate"]
+    scale = Scale.of(row["unit"], units)
+    angle = f"{row['angle']:.0f}°"
+    if quantity.startswith("drift"):
+        particulars = f"towards {angle}, at {scale.value(estimate)}" if row["m"] else scale.value(estimate)
+    elif quantity.startswith("anisotropy"):
+        particulars = f"axis at {angle}, anisotropy {scale.value(estimate)}"
+    elif quantity == "circling":
+        sense = "+x towards +y" if estimate > 0 else "+y towards +x"
+        particulars = f"they turn from {sense}, correlation {scale.value(estimate)}"
+    else:
+        particulars = f"correlation {scale.value(estimate)}"
+    evidence = f"{scale.interval(row['low'], row['high'])}; adjusted {p_value(row['p_adjusted'])}"
+    return f"{capitalised(row['reading'])}: {particulars} ({evidence})."

@@ -1,0 +1,81 @@
+"""Trends along tracks: whether one model can describe the whole movie."""
+
+from functools import partial
+
+import pandas as pd
+
+from amoeboid.analysis.couplings import PARTS, StationarityOptions, stationarity
+from amoeboid.analysis.result import Findings
+from amoeboid.views.couplings.many_tests import effects_section, summary
+from amoeboid.views.drawing.figure import Axis, Band, Figure, Line, Panel, Rule
+from amoeboid.views.headed import headed, with_interval
+from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.words import LOW, Scale, capitalised
+
+METHOD = rf"""
+Every mean, covariance, angular momentum, diffusivity and third-order quantity is the average of one term per frame.
+In each cell that term is regressed on time, and the slope times the track's duration is its **trend**. Trends are
+divided by the cell's own scale, and a t-test over cells, weighted by frames, gives p. It is adjusted within three
+families: means, second order and third order. A trend between two variables must also show without each cell's own
+means and scales, which bias short tracks.
+
+Only a trend that cells share can be found, such as slowing down, or bleaching. Its size is in standard deviations for
+a mean, and a share of the variance for a variance. p alone decides.
+
+{LOW}, sections 2 and 5.
+"""
+NOTE = "For a mean, 1 is a standard deviation; for a variance, 1 is the variance itself."
+MOST_PANELS = 12
+
+
+def present(findings: Findings, options: StationarityOptions) -> Page:
+    tests = findings.tables["tests"]
+    headline, *details = summary(tests, options, "possible trend", "Cells change along their tracks")
+    details.append("Whether correlations outlive those of the fitted model is tested under Variability.")
+    third = tests["order"] == 3
+    plot = partial(effects_section, findings=findings, options=options, axis_title="Change over a track (no unit)")
+    sections = [
+        *_course(findings.tables["course"]),
+        *plot(tests[~third], key="tests", title="Trends of means, variances and couplings", note=NOTE),
+        *plot(
+            tests[third], key="third", title="Trends of three-way couplings", note="1 is a skewness of 1.", minor=True
+        ),
+    ]
+    return Page(headline=headline, details=details, sections=sections)
+
+
+def _course(table: pd.DataFrame) -> list[Section]:
+    if table.empty:
+        return []
+    part, value, low, high = (table[name].to_numpy().reshape(-1, PARTS) for name in ("part", "value", "low", "high"))
+    panels = []
+    for k, name in enumerate(table["quantity"].iloc[::PARTS][:MOST_PANELS]):
+        is_mean, x = name.startswith("mean"), 100 * part[k]
+        panels.append(
+            Panel(
+                layers=[Rule(y=0 if is_mean else 1), Band(x=x, low=low[k], high=high[k]), Line(x=x, y=value[k])],
+                title=capitalised(name.removeprefix("mean ").removeprefix("variance of ")),
+                x=Axis("Along the track (%)", limits=(0, 100)),
+                y=Axis("Mean (SD)" if is_mean else "Variance (ratio)"),
+            )
+        )
+    along = ("Along the track", Scale("%", 100))
+    section = Section(
+        key="course",
+        title="From start to end",
+        caption="Each part of a track against the same cell's whole track, averaged over cells, with 95% intervals.",
+        figure=Figure(panels, columns=min(3, len(panels)), panel_height=220, conditions="overlay"),
+        table=headed(table, {"quantity": "Quantity", "part": along, **with_interval("value", "Relative value")}),
+    )
+    return [section]
+
+
+STATIONARITY = Analysis(
+    name="stationarity",
+    title="Stationarity",
+    question="Do cells behave the same at the start and at the end of their tracks?",
+    options=StationarityOptions,
+    compute=stationarity,
+    present=present,
+    method=METHOD,
+)

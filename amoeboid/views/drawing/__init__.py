@@ -1,0 +1,1 @@
+"""Figures as values, and how they are drawn on screen and for print."""

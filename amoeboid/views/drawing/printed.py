@@ -1,0 +1,164 @@
+"""A `Figure` as SVG, PDF or PNG at a journal's width, with text that stays editable."""
+
+import io
+import math
+import textwrap
+import threading
+import warnings
+from pathlib import Path
+from typing import Any, Literal
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Heatmap, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import INK, hex_colour
+
+JOURNAL_WIDTHS = {"single": 89, "double": 183}  # mm
+Width = Literal["single", "double"]
+# Heavier layers go in as a bitmap, so that the file still opens in a drawing program.
+MOST_VECTOR_POINTS = 50_000
+SCALE = 0.55  # points per screen pixel
+
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "amoeboid",
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+    "font.size": 7,
+    "axes.titlesize": 7,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.edgecolor": INK,
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "agg.path.chunksize": 10_000,
+}
+_NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+_style_lock = threading.Lock()  # matplotlib's settings are global
+
+
+def save_figure(figure: Figure, path: Path | str, width: Width = "double") -> None:
+    """Write `figure` in the format that the path's extension names."""
+    Path(path).write_bytes(figure_bytes(figure, Path(path).suffix[1:], width))
+
+
+def figure_bytes(figure: Figure, file_format: str, width: Width = "double") -> bytes:
+    with _style_lock, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # A crowded layout or an empty log axis is still the figure that was asked for.
+        warnings.simplefilter("ignore", UserWarning)
+        output = io.BytesIO()
+        _draw(figure, width).savefig(output, format=file_format, dpi=300, metadata=_NO_DATE[file_format])
+    return output.getvalue()
+
+
+def _draw(figure: Figure, width: Width) -> Canvas:
+    columns = max(1, min(figure.columns, len(figure.panels), 2 if width == "single" else 6))
+    rows = max(1, math.ceil(len(figure.panels) / columns))
+    inches = (JOURNAL_WIDTHS[width] / 25.4, min(rows * figure.panel_height * SCALE / 72 + 0.3, 100))
+    canvas = Canvas(figsize=inches, layout="constrained")
+    legend: dict[str, Any] = {}
+    for number, panel in enumerate(figure.panels):
+        projection = "polar" if panel.polar else "3d" if panel.z is not None else None
+        axes = canvas.add_subplot(rows, columns, number + 1, projection=projection)
+        for layer in panel.layers:
+            artist = _draw_layer(axes, layer, panel)
+            if layer.name and artist is not None:
+                legend.setdefault(layer.name, artist)
+        _dress(axes, panel, letters=int(JOURNAL_WIDTHS[width] / columns / 1.9))
+    if legend:
+        across = min(len(legend), 4 if width == "double" else 2)
+        canvas.legend(legend.values(), legend.keys(), loc="outside upper left", ncols=across)
+    return canvas
+
+
+def _draw_layer(axes: Any, layer: Layer, panel: Panel) -> Any:
+    """Draw one layer, and return what stands for it in the legend."""
+    look: dict[str, Any] = {"color": hex_colour(layer.colour), "alpha": layer.opacity}
+    match layer:
+        case Line():
+            look.update(linewidth=layer.width * SCALE, linestyle="--" if layer.dashed else "-")
+            return axes.plot(*_coordinates(layer, panel), **look, rasterized=np.size(layer.x) > MOST_VECTOR_POINTS)[0]
+        case Points():
+            return _draw_points(axes, layer, panel, look)
+        case Band():
+            return next(iter(axes.fill(*layer.outline(), linewidth=0, **look)), None)
+        case Bars():
+            turn = math.pi / 180 if panel.polar else 1.0
+            return axes.bar(np.asarray(layer.x, float) * turn, layer.y, np.multiply(layer.width, turn), **look)
+        case Heatmap():
+            low, high = layer.span
+            colours = "RdBu_r" if layer.diverging else "viridis"
+            mesh = axes.pcolormesh(layer.x, layer.y, layer.values, cmap=colours, vmin=low, vmax=high, rasterized=True)
+            axes.figure.colorbar(mesh, ax=axes, label=layer.name)
+        case Rule():
+            draw, at = (axes.axhline, layer.y) if layer.x is None else (axes.axvline, layer.x)
+            draw(at, linewidth=0.6, linestyle=":" if layer.dashed else "-", zorder=0, **look)
+    return None
+
+
+def _coordinates(layer: Line | Points, panel: Panel) -> list[Any]:
+    x, *others = (np.asarray(values, float) for values in (layer.x, layer.y, layer.z) if values is not None)
+    return [np.radians(x) if panel.polar else x, *others]
+
+
+def _draw_points(axes: Any, points: Points, panel: Panel, look: dict[str, Any]) -> Any:
+    coordinates = _coordinates(points, panel)
+    if points.x_interval is not None:
+        axes.hlines(coordinates[1], *points.x_interval, linewidth=0.8, **look)
+    if points.y_interval is not None:
+        axes.vlines(coordinates[0], *points.y_interval, linewidth=0.8, **look)
+    size, heavy = points.size * SCALE, np.size(points.x) > MOST_VECTOR_POINTS
+    if points.shade is not None:
+        dots = axes.scatter(
+            *coordinates, c=points.shade, s=size**2, linewidths=0, alpha=points.opacity, rasterized=heavy
+        )
+        axes.figure.colorbar(dots, ax=axes, label=points.name)
+        return None
+    face = {"markerfacecolor": "none", "markeredgewidth": 0.6} if points.hollow else {"markeredgewidth": 0}
+    return axes.plot(*coordinates, "o", markersize=size, rasterized=heavy, **face, **look)[0]
+
+
+def _dress(axes: Any, panel: Panel, letters: int) -> None:
+    axes.set_title(textwrap.fill(panel.title, letters))
+    if panel.polar:
+        axes.set_axisbelow(True)
+        axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.set_theta_direction(-1 if panel.y.reversed else 1)
+        return
+    for name, axis in zip("xyz", (panel.x, panel.y, panel.z), strict=True):
+        if axis is not None:
+            _dress_axis(axes, name, axis)
+    if panel.equal_aspect:
+        fixed = panel.z is not None or panel.x.span or panel.y.span
+        axes.set_aspect("equal", adjustable="box" if fixed else "datalim")
+    if panel.z is not None:
+        axes.set_box_aspect(axes.get_box_aspect(), zoom=0.85)  # or the z label is cut off
+
+
+def _dress_axis(axes: Any, name: str, axis: Axis) -> None:
+    scale = getattr(axes, f"{name}axis")
+    scale.set_label_text(axis.title)
+    if axis.log:
+        # Empty data give matplotlib no range, and it refuses to guess one on a log scale.
+        if not np.isfinite(getattr(axes.dataLim, f"minpos{name}")):
+            axes.set(**{f"{name}lim": (1, 10)})
+        axes.set(**{f"{name}scale": "log"})
+    if axis.span:
+        axes.set(**{f"{name}lim": axis.span})
+    if axis.log:
+        # The default labels are TeX, which is switched off so that users' text stays text.
+        low, high = sorted(scale.get_view_interval())
+        scale.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+        scale.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        scale.set_minor_formatter(NullFormatter())
+    if axis.ticks is not None:
+        crowded = name == "x" and sum(map(len, axis.ticks)) > 30
+        scale.set_ticks(range(len(axis.ticks)), axis.ticks, **({"rotation": 30, "ha": "right"} if crowded else {}))
+    if axis.reversed:
+        scale.set_inverted(True)

@@ -1,0 +1,14 @@
+"""The one look of every figure."""
+
+from amoeboid.views.drawing.figure import Colour
+
+# Okabe and Ito's colour-blind-safe palette, with the yellow darkened to show on white.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C7A00", "#444444")
+INK = "#1f2933"
+GREY = "#9aa5b1"
+GRID = "#e8ecf0"
+FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, Arial, sans-serif"
+
+
+def hex_colour(colour: Colour) -> str:
+    return colour if isinstance(colour, str) else PALETTE[colour % len(PALETTE)]

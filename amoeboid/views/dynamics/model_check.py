@@ -1,0 +1,129 @@
+"""The model-check page: where simulations of the fitted model differ from the data."""
+
+from typing import Any
+
+import pandas as pd
+
+from amoeboid.analysis.dynamics import MSD, SPEED, TURNING, ModelCheckOptions, model_check
+from amoeboid.analysis.result import Findings
+from amoeboid.analysis.units import Units
+from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.headed import VERDICT, headed
+from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
+from amoeboid.views.words import Scale, count, duration, listed, number, speed_scale, time_scale
+
+NAMES = {SPEED: "speeds", TURNING: "turning angles", MSD: "mean squared displacement"}
+
+METHOD = """
+The fitted model is simulated on the data's own frames, with their gaps, measurement noise and any rounding to pixels.
+Tracks alone keep each movie's drift and each cell's speed. Polar cells follow the linear model of sectors 0 and 1.
+
+For speeds and turning angles, the misfit is the difference between the cumulative distributions of data and
+simulations. For the mean squared displacement (MSD) it is the logarithm of their ratio. The test takes the largest
+misfit in units of the simulations' spread, and asks how often a further simulation strays as far. One percentage point
+of the steps and 5% of the MSD are forgiven first, so that a large data set does not fail on a trifle.
+"""
+
+
+def present(findings: Findings, options: ModelCheckOptions) -> Page:
+    tests, units = list(findings.tables["tests"].itertuples()), findings.units
+    failed, first = [test for test in tests if test.significant], tests[0]
+    if failed:
+        headline = f"The fitted {first.simulated} does not reproduce the {_listed(failed)}."
+    elif out_of_simulations(tests, options.simulations):
+        headline = UNDECIDED
+    else:
+        headline = f"No misfit is found: the fitted {first.simulated} agrees with the {_listed(tests)}."
+    details = [_misfit(test, units) for test in failed]
+    if failed and len(failed) < len(tests):
+        details.append(f"No misfit is found in the {_listed([test for test in tests if not test.significant])}.")
+    if failed:
+        details.append(
+            "The model's displacements, and so its diffusion coefficient, should be read with care."
+            if tests[-1].significant
+            else "The model may still describe how far cells get, but not how they move from step to step."
+        )
+    caveat = "" if failed else " A small misfit can go unnoticed."
+    details.append(f"Checked on {count(first.steps, 'step')} of {count(first.cells, 'cell')}.{caveat}")
+    curves = Section(
+        key="curves",
+        title="The data and simulations of their model",
+        caption="The band holds 95% of simulations at each point, so a few points fall outside it by chance. A dashed "
+        "line marks the clearest misfit of a failed test. The last speed bin includes all faster steps.",
+        figure=Figure([_panel(findings, test) for test in tests], columns=3),
+        table=_curves_table(findings.tables["curves"], units),
+    )
+    verdicts = headed(findings.tables["tests"], {"quantity": "Quantity", **VERDICT, "steps": "Steps", "cells": "Cells"})
+    table = Section(key="tests", title="The tests", table=verdicts, folded=True)
+    return Page(headline=headline, details=details, sections=[curves, table])
+
+
+def _axis_scales(units: Units) -> dict[str, Scale]:
+    return {SPEED: speed_scale(units), TURNING: Scale("°"), MSD: time_scale(units)}
+
+
+def _curves_table(curves: pd.DataFrame, units: Units) -> pd.DataFrame:
+    scales = _axis_scales(units)
+    names = {
+        SPEED: scales[SPEED].titled("share of steps, by speed"),
+        TURNING: scales[TURNING].titled("share of turns, by angle"),
+        MSD: scales[MSD].titled(f"MSD in {units.length}², by lag"),
+    }
+    at = curves["at"] * [scales[name].factor for name in curves["quantity"].tolist()]
+    model = {"model": "Model", "model_low": "Model, low", "model_high": "Model, high"}
+    named = curves.assign(quantity=curves["quantity"].map(names), at=at)
+    return headed(named, {"quantity": "Curve", "at": "At", "data": "Data", **model})
+
+
+def _listed(tests: list[Any]) -> str:
+    return listed([NAMES[test.quantity] for test in tests])
+
+
+def _misfit(test: Any, units: Units) -> str:
+    if test.quantity == MSD:
+        return (
+            f"Over {duration(test.at, units)}, the mean squared displacement is {number(test.data)} {units.length}², "
+            f"against {number(test.model)} in the model ({adjusted(test)})."
+        )
+    below = test.model < 0.5
+    data, model = (test.data, test.model) if below else (1 - test.data, 1 - test.model)
+    if test.quantity == SPEED:
+        what = f"steps are {'slower' if below else 'faster'} than {speed_scale(units).value(test.at)}"
+    else:
+        what = f"turns are {'under' if below else 'over'} {test.at:.0f}°"
+    return f"{number(100 * data, 2)}% of {what}, against {number(100 * model, 2)}% in the model ({adjusted(test)})."
+
+
+def _panel(findings: Findings, test: Any) -> Panel:
+    table, units = findings.tables["curves"], findings.units
+    own = table["quantity"].to_numpy() == test.quantity
+    along = _axis_scales(units)[test.quantity]
+    at = table["at"].to_numpy()[own] * along.factor
+    scale = 1 if test.quantity == MSD else 100
+    data, model, low, high = (scale * table[n].to_numpy()[own] for n in ("data", "model", "model_low", "model_high"))
+    layers: list[Layer] = [
+        Band(x=at, low=low, high=high, colour=GREY, opacity=0.3, name="95% of simulations"),
+        Line(x=at, y=model, colour=INK, name="Model"),
+        Points(x=at, y=data, name="Data"),
+        *([Rule(x=test.at * along.factor, colour=1)] if test.significant else []),
+    ]
+    x, y = {
+        SPEED: (Axis(along.titled("speed")), Axis("Steps (%)")),
+        TURNING: (Axis(along.titled("turning angle")), Axis("Turns (%)")),
+        MSD: (Axis(along.titled("lag"), log=True), Axis(f"MSD ({units.length}²)", log=True)),
+    }[test.quantity]
+    name = "MSD" if test.quantity == MSD else NAMES[test.quantity].capitalize()
+    return Panel(layers=layers, title=f"{name}: {'misfit' if test.significant else 'no misfit found'}", x=x, y=y)
+
+
+MODEL_CHECK = Analysis(
+    name="model-check",
+    title="Model check",
+    question="Does the model fit?",
+    options=ModelCheckOptions,
+    compute=model_check,
+    present=present,
+    method=METHOD,
+)

@@ -1,0 +1,161 @@
+"""The page on directed migration."""
+
+from typing import Any
+
+import numpy as np
+
+from amoeboid.analysis.motility import PETALS, DirectionOptions, direction
+from amoeboid.analysis.result import Findings
+from amoeboid.views.drawing.figure import Axis, Bars, Figure, Panel, Points, Rule
+from amoeboid.views.drawing.theme import INK
+from amoeboid.views.headed import CELL, headed
+from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.words import Scale, count, number, p_value, speed_scale
+
+FIRM = 0.01  # a significant adjusted p above this is called weak evidence
+QUARTER_TURN = {"+x": "+y", "+y": "-x", "-x": "-y", "-y": "+x", "+z": "+x", "-z": "+x"}
+INDICES = {"fmi_along": "Index along", "fmi_across": "Index across"}
+CLASSIC = {"test": "Test", "statistic": "Statistic", "value": "Value", "p": "p", "tracks": "Tracks"}
+METHOD = r"""
+Each step is resolved along the named direction and across it. A track's **forward migration index** is
+$\mathrm{FMI} = \sum \Delta r_\parallel / \sum |\Delta \mathbf r|$: 1 for a straight run at the cue, 0 for no progress.
+
+The **verdict** tests the mean velocity along and across, corrected for the two tests. Its error adds what cells differ
+by, what the cells of one frame share (a shaking stage) and what movies differ by. For a target point, the approach
+must show both step by step and as seen from each track's start, since undirected cells that spread out, or that enter
+the field of view, mimic one of the two. Motion around the point must also show without the movie's uniform drift.
+
+**Rayleigh's test** (on the tracks' net directions) and **Hotelling's test** (on their mean velocities) take tracks as
+independent. Any motion that cells share makes their p too small, so they do not decide the verdict.
+"""
+
+
+def present(findings: Findings, options: DirectionOptions) -> Page:
+    tests, scale = findings.tables["tests"], speed_scale(findings.units)
+    along, across = rows = list(tests.itertuples())
+    senses = _senses(options)
+    found = [
+        f"{sense[int(row.velocity < 0)]} at {scale.value(abs(row.velocity))}"
+        for row, sense in zip(rows, senses, strict=True)
+        if row.significant
+    ]
+    tracks = count(along.tracks, "track")
+    if found:
+        clearest = min((row for row in rows if row.significant), key=lambda row: row.p)
+        claim = (
+            "Migration is directed" if clearest.p_adjusted <= FIRM else "There is weak evidence of directed migration"
+        )
+        evidence = f"forward migration index {number(abs(clearest.fmi), 2)}, adjusted {p_value(clearest.p_adjusted)}"
+        headline = f"{claim}: on average the cells move {' and '.join(found)} ({evidence}, {tracks})."
+    elif np.isnan(along.p) and np.isnan(across.p):
+        headline = f"Too few cells or frames, or no random motion, to test for a direction ({tracks})."
+    else:
+        headline = f"No evidence of directed migration {_scope(options)} ({tracks})."
+    details = [_component(row, sense[0], findings) for row, sense in zip(rows, senses, strict=True)]
+    if options.target and along.significant and along.without_drift / along.velocity < 0.5:
+        headline += " This does not show that the cells respond to the point."
+        details.append(
+            f"Most of the motion along is a uniform drift of the field: without it, {scale.value(along.without_drift)} "
+            "is left. These tracks cannot tell a response to the point from one to a direction."
+        )
+    if options.target and across.low * across.high > 0 and across.p > 0.05:
+        details.append(
+            "The motion around the point is not established, because a uniform drift of the field can give it: "
+            f"without that, {scale.value(across.without_drift)} is left."
+        )
+    if found:
+        details.append(
+            "A stage or tissue that creeps steadily looks the same: check against something that should stand still. "
+            "The verdict holds for these movies; to compare conditions over repeats, use Compare."
+        )
+    classic = headed(findings.tables["classic_tests"], CLASSIC)
+    caption = "These take tracks as independent, which a shaking stage or a flow breaks, so they decide nothing."
+    return Page(
+        headline=headline,
+        details=details,
+        sections=[
+            _plots(findings, options),
+            Section(key="classic-tests", title="Rayleigh and Hotelling tests", caption=caption, table=classic),
+            Section(
+                key="movies",
+                title="Index per movie",
+                table=headed(findings.tables["movies"], {**CELL, "tracks": "Tracks", **INDICES}),
+                folded=True,
+            ),
+        ],
+    )
+
+
+def _senses(options: DirectionOptions) -> tuple[tuple[str, str], tuple[str, str]]:
+    """Words for positive and negative motion along, and across."""
+    if options.target:
+        point = ", ".join(f"{value:g}" for value in options.target)
+        around = ("around it (from +y to +x)", "around it (from +x to +y)")
+        return (f"towards the point ({point})", f"away from the point ({point})"), around
+    if options.angle is not None:
+        ahead, behind, left, right = (f"towards {(options.angle + turn) % 360:g}°" for turn in (0, 180, 90, 270))
+        return (ahead, behind), (left, right)
+    axis = options.towards or "+x"
+    return _both_ways(axis), _both_ways(QUARTER_TURN[axis])
+
+
+def _scope(options: DirectionOptions) -> str:
+    """What the two tests cover."""
+    if options.target:
+        return "towards, away from or around the point"
+    return "in the xz plane" if options.towards in ("+z", "-z") else "in the xy plane"
+
+
+def _both_ways(axis: str) -> tuple[str, str]:
+    up, down = f"towards +{axis[1]}", f"towards −{axis[1]}"
+    return (up, down) if axis[0] == "+" else (down, up)
+
+
+def _component(row: Any, sense: str, findings: Findings) -> str:
+    scale = speed_scale(findings.units)
+    test = "" if np.isnan(row.p) else f"; adjusted {p_value(row.p_adjusted)}"
+    return (
+        f"{row.quantity.capitalize()}, counting motion {sense} as positive: forward migration index "
+        f"{number(row.fmi, 2)}; mean velocity {scale.value(row.velocity)} ({scale.interval(row.low, row.high)}{test})."
+    )
+
+
+def _plots(findings: Findings, options: DirectionOptions) -> Section:
+    rose, tracks, ends = findings.tables["rose"], findings.tables["tracks"], findings.drawings["ends"]
+    (ahead, _), (left, right) = _senses(options)
+    angle = (-1 if options.y_down else 1) * rose["angle"].to_numpy() % 360
+    petals = Bars(x=angle, y=100 * rose["tracks"].to_numpy() / rose["tracks"].sum(), width=360 / PETALS)
+    cells = list(zip(ends["movie"].tolist(), ends["cell"].tolist(), strict=True))
+    points = [
+        Rule(x=0),
+        Rule(y=0),
+        Points(x=ends["along"], y=ends["across"], size=5, opacity=0.6, cells=cells),
+        Points(x=[tracks["along"].mean()], y=[tracks["across"].mean()], size=13, hollow=True, colour=INK),
+    ]
+    x, y = (f"Progress {sense.partition(' (')[0]} ({findings.units.length})" for sense in (ahead, left))
+    panels = [
+        Panel(layers=[petals], polar=True),
+        Panel(layers=points, x=Axis(x), y=Axis(y, reversed=options.y_down), equal_aspect=True),
+    ]
+    caption = (
+        f"Left: the percent of tracks with each net direction; 0° is {ahead}, and 90° is "
+        f"{right if options.y_down else left}. Right: where each track ends, with the centre of mass as a ring."
+    )
+    if len(ends) < tracks["angle"].count():
+        caption += f" A sample of {count(len(ends), 'track')} is drawn."
+    length = Scale(findings.units.length)
+    progress = {"along": ("Along", length), "across": ("Across", length), "angle": ("Angle", Scale("°"))}
+    table = headed(tracks, {**CELL, "steps": "Steps", **progress, **INDICES})
+    return Section(key="rose", title="Where the cells go", caption=caption, figure=Figure(panels, 2, 360), table=table)
+
+
+DIRECTION = Analysis(
+    name="direction",
+    title="Direction",
+    question="Is migration directed, along an axis or towards a point?",
+    options=DirectionOptions,
+    compute=direction,
+    present=present,
+    method=METHOD,
+    demo="chemotaxis",
+)

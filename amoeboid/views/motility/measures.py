@@ -1,0 +1,151 @@
+"""The page of the classic track measures."""
+
+import numpy as np
+import pandas as pd
+
+from amoeboid.analysis.motility import MEASURES, MeasureOptions, all_arrested, measures
+from amoeboid.analysis.result import Findings
+from amoeboid.views.drawing.figure import Axis, Band, Figure, Line, Panel, Points, Rule
+from amoeboid.views.drawing.theme import GREY
+from amoeboid.views.headed import headed, with_interval
+from amoeboid.views.motility.motion import COUNTS, tracks_table
+from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.words import Scale, count, duration, number, speed_scale, time_scale
+
+METHOD = r"""
+A **step** joins two consecutive frames of one track. **Speed** is the mean step length over the frame interval, and the
+**arrest coefficient** the share of steps below the arrest speed. **Displacement** runs from a track's first point to
+its last, and **straightness** is displacement over path length. The **turning angle** lies between successive steps,
+and the **direction autocorrelation** is the mean cosine between steps a lag apart.
+
+The **MSD exponent** is the slope of $\ln \mathrm{MSD}$ against $\ln t$ over lags 1 to $L$. The **diffusion
+coefficient** is the slope of the MSD over lags $L/2$ to $L$, divided by $2d$ in $d$ dimensions.
+
+"Pooled" weights every step or pair of points alike; "mean of tracks" weights every track alike. Intervals take tracks
+as independent, so they describe these movies, not the next experiment.
+"""
+
+
+def present(findings: Findings, options: MeasureOptions) -> Page:
+    units, summary = findings.units, findings.tables["measures"]
+    rows = {row.measure: row for row in summary.itertuples()}
+    settings = next(findings.tables["settings"].itertuples())
+    speed, scale, steps = rows["speed"], speed_scale(units), int(findings.tables["tracks"]["steps"].sum())
+    sampling = "from frame to frame" if units.frame_interval is None else f"every {duration(units.per_frame, units)}"
+    details = [
+        f"Measured {sampling}; a longer interval gives a lower speed. With each track counted once, the mean is "
+        f"{scale.value(speed.mean)} and the median {scale.value(speed.median)}."
+    ]
+    if row := rows.get("straightness"):
+        details.append(
+            f"The median track ends {number(rows['displacement'].median)} {units.length} from its start, with a "
+            f"straightness of {number(row.median, 2)}. Both depend on the length of the tracks."
+        )
+    if row := rows.get("arrest_coefficient"):
+        unfit = all_arrested(row.pooled, options)
+        reading = (
+            ", the usual limit for lymphocytes: give an arrest speed that suits these cells" if unfit else " (arrested)"
+        )
+        details.append(f"{row.pooled:.0%} of steps are slower than {scale.value(settings.arrest_speed)}{reading}.")
+    else:
+        details.append("For the arrest coefficient, give an arrest speed: the usual 2 µm/min needs µm and an interval.")
+    if row := rows.get("msd_exponent"):
+        diffusion = rows["diffusion_coefficient"]
+        in_words = Scale.of(diffusion.measure_unit, units)
+        caveat = " Motion is persistent at these lags, so the long-time value can be larger." * int(row.pooled > 1.2)
+        details.append(
+            f"Up to a lag of {duration(settings.fit_lag * units.per_frame, units)}, the MSD exponent is "
+            f"{number(row.pooled)} (1 is a random walk, 2 a straight run) and the diffusion coefficient "
+            f"{in_words.value(diffusion.pooled)} ({in_words.interval(diffusion.low, diffusion.high)}).{caveat}"
+        )
+    return Page(
+        headline=f"The cells move at {scale.value(speed.pooled)} ({scale.interval(speed.low, speed.high)}; "
+        f"{count(steps, 'step')} of {count(speed.tracks, 'track')}).",
+        details=details,
+        sections=[_distributions(findings, settings.dimensions), _summary(findings), _per_track(findings)],
+    )
+
+
+def _distributions(findings: Findings, dimensions: int) -> Section:
+    turns, memory = findings.tables["turning_angles"], findings.tables["direction_autocorrelation"]
+    clock = time_scale(findings.units)
+    lag = memory["time"].to_numpy() * clock.factor
+    edges = np.append(turns["from"].to_numpy(), 180.0)
+    by_chance = np.diff(edges / 180 if dimensions == 2 else -np.cos(np.radians(edges)) / 2)
+    panels = [
+        Panel(
+            layers=[
+                Line(x=np.repeat(edges, 2), y=np.pad(np.repeat(100 * turns["share"].to_numpy(), 2), 1)),
+                Line(x=edges[:-1] + np.diff(edges) / 2, y=100 * by_chance, colour=GREY, dashed=True, width=1),
+            ],
+            x=Axis("Turning angle (°)", limits=(0, 180)),
+            y=Axis("Turns (%)"),
+        ),
+        Panel(
+            layers=[
+                Rule(y=0),
+                Band(x=lag, low=memory["low"].clip(lower=-1), high=memory["high"].clip(upper=1)),
+                Line(x=lag, y=memory["autocorrelation"]),
+            ],
+            x=Axis(clock.titled("lag")),
+            y=Axis("Direction autocorrelation"),
+        ),
+    ]
+    caption = "The dashed curve is what cells with no memory of their direction would give. The band is a 95% interval."
+    figure = Figure(panels, columns=2, conditions="overlay")
+    values = with_interval("autocorrelation", "Direction autocorrelation", Scale(""))
+    table = headed(memory, {"lag": "Lag (frames)", "time": ("Lag", clock), **values, **COUNTS})
+    return Section(key="turns", title="Turns, and the memory of direction", caption=caption, figure=figure, table=table)
+
+
+def _summary(findings: Findings) -> Section:
+    summary = findings.tables["measures"]
+    scales = [Scale.of(unit, findings.units) for unit in summary["measure_unit"]]
+    factor = np.array([scale.factor for scale in scales])
+    headers = {"pooled": "Pooled", "low": "Low", "high": "High", "mean": "Mean of tracks", "median": "Median"}
+    table = {
+        "Measure": [scale.titled(MEASURES[name].words) for name, scale in zip(summary["measure"], scales, strict=True)],
+        **{header: summary[name].to_numpy() * factor for name, header in headers.items()},
+        "Tracks": summary["tracks"],
+        "Depends on": summary["depends_on"],
+    }
+    lag = duration(findings.tables["settings"]["fit_lag"].iloc[0] * findings.units.per_frame, findings.units)
+    caption = (
+        f"The MSD is fitted up to a lag of {lag}. Low and high bound a 95% interval. Displacement and straightness "
+        "depend on the length of the tracks, and most measures on the frame interval: to compare conditions, use "
+        "Compare."
+    )
+    return Section(key="measures", title="All measures", caption=caption, table=pd.DataFrame(table))
+
+
+def _per_track(findings: Findings) -> Section:
+    sample, tracks, scale = findings.drawings["sample"], findings.tables["tracks"], speed_scale(findings.units)
+    clock = time_scale(findings.units)
+    cells = list(zip(sample["movie"].tolist(), sample["cell"].tolist(), strict=True))
+    pairs = (
+        (sample["speed"] * scale.factor, scale.titled("speed"), "turning_angle", "Mean turning angle (°)"),
+        (sample["duration"] * clock.factor, clock.titled("duration"), "straightness", "Straightness"),
+    )
+    panels = [
+        Panel(layers=[Points(x=x, y=sample[y], size=5, opacity=0.55, cells=cells)], x=Axis(x_title), y=Axis(y_title))
+        for x, x_title, y, y_title in pairs
+    ]
+    caption = "A point per track. Short tracks look straighter than long ones, whatever the cells do."
+    if len(sample) < len(tracks):
+        caption += f" A sample of {len(sample):,} of {len(tracks):,} tracks is drawn."
+    figure = Figure(panels, columns=2, conditions="overlay")
+    return Section(
+        key="tracks", title="Track by track", caption=caption, figure=figure, table=tracks_table(tracks, findings.units)
+    )
+
+
+MEASURES_PAGE = Analysis(
+    name="measures",
+    title="Track measures",
+    question="How fast, how far and how straight do the cells move?",
+    options=MeasureOptions,
+    compute=measures,
+    present=present,
+    method=METHOD,
+    demo="experiment",
+)

@@ -1,0 +1,176 @@
+"""The artefacts page: whether the spectrum has a peak, and the rhythm that wavelets show either way."""
+
+from typing import Any
+
+import numpy as np
+
+from amoeboid.analysis.data import Array
+from amoeboid.analysis.result import Findings
+from amoeboid.analysis.states import DATA, MODEL, WHITE_NOISE, ArtefactOptions, artefacts
+from amoeboid.views.drawing.figure import Axis, Band, Colour, Figure, Layer, Line, Panel, Points, Rule, extent
+from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.headed import VERDICT, Headings, headed, with_interval
+from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
+from amoeboid.views.words import LOW, Scale, count, duration, listed, number, time_scale
+
+COLOURS: dict[str, Colour] = {DATA: 0, MODEL: INK, WHITE_NOISE: 4}
+NAMES = {DATA: "Data", MODEL: "Linear model", WHITE_NOISE: "White noise"}
+
+METHOD = f"""
+**Spectra** are averages over half-overlapping, Hann-tapered segments that cross no gap. Simulations of the fitted
+linear model are treated in the same way. A rhythm is a peak in the mean log spectrum, with lower power on both sides.
+Its height is compared with the peaks that white noise shows by chance.
+
+**Wavelets.** A Mexican hat of width $\\sigma$ passes periods near $2\\pi\\sigma/\\sqrt2$, and a Gaussian derivative
+those near $2\\pi\\sigma$, a quarter of a cycle later. When the hat is 1.5 times as wide as the derivative, both pass
+the same periods, and their coefficients circle the origin whatever the input ({LOW}, section 4).
+"""
+
+
+def present(findings: Findings, options: ArtefactOptions) -> Page:
+    tests, units = list(findings.tables["tests"].itertuples()), findings.units
+    table = findings.tables["oscillation"]
+    clock = time_scale(units)
+    periods = dict(zip(COLOURS, clock.factor * table["period"].to_numpy().reshape(-1, len(COLOURS)).T, strict=True))
+    widths = table["width"].to_numpy()[:: len(COLOURS)]
+    chosen = int(np.abs(widths - options.width).argmin())
+    first = tests[0]
+    searched = f"periods of {number(first.shortest_period * clock.factor)} to {duration(first.longest_period, units)}"
+    details = [f"Searched for {searched}, in {count(first.cells, 'cell')}. Slower or weak rhythms are missed."]
+    if peaks := [test for test in tests if test.significant]:
+        peak = max(peaks, key=lambda test: test.height)
+        headline = (
+            f"The spectrum of {peak.words} has a peak at a period of about {duration(peak.period, units)}, "
+            f"{number(peak.height, 2)} times the power beside it ({adjusted(peak)})."
+        )
+        details.append("This rhythm is in the data. It may be the cells' or the microscope's, such as a refocusing.")
+    elif out_of_simulations(tests, options.simulations):
+        headline = UNDECIDED
+    else:
+        headline = f"No rhythm is found in {' or '.join(test.words for test in tests)}: no spectrum has a clear peak."
+    own, noise = (duration(periods[name][chosen] / clock.factor, units) for name in (DATA, WHITE_NOISE))
+    details.append(
+        f"Wavelets show an oscillation in any series: at a width of {widths[chosen]:g} frames, one turn takes {own} in "
+        f"your data and {noise} in white noise. A period that follows the width belongs to the wavelet."
+    )
+    peak_headings: Headings = {"words": "Variable", "period": ("Period", clock), "height": "Height (ratio)", **VERDICT}
+    sections = [
+        _spectra(findings, tests),
+        _loops(findings, widths[chosen], {name: p[chosen] for name, p in periods.items()}, options),
+        _periods(findings, widths, periods, widths[chosen]),
+        Section(
+            key="peaks",
+            title="The test of each spectrum's highest peak",
+            table=headed(findings.tables["tests"], peak_headings),
+            folded=True,
+        ),
+    ]
+    return Page(headline=headline, details=details, sections=sections)
+
+
+def _spectra(findings: Findings, tests: list[Any]) -> Section:
+    table, clock = findings.tables["spectra"], time_scale(findings.units)
+    time = clock.unit.replace("frames", "frame")
+    columns = ("frequency", "power", "model", "model_low", "model_high")
+    factors = dict.fromkeys(columns, clock.factor) | {"frequency": 1 / clock.factor}
+    curves = zip(*(factors[name] * table[name].to_numpy().reshape(len(tests), -1) for name in columns), strict=True)
+    panels = []
+    for test, (frequency, power, model, low, high) in zip(tests, curves, strict=True):
+        layers: list[Layer] = [
+            _band(frequency, low, high),
+            Line(x=frequency, y=model, colour=INK, name=NAMES[MODEL]),
+            Points(x=frequency, y=power, size=5, name=NAMES[DATA]),
+            *([Rule(x=1 / (test.period * clock.factor), colour=1, name="peak")] if test.significant else []),
+        ]
+        x, y = Axis(f"Frequency (cycles per {time})", log=True), Axis(f"Power / variance ({time})", log=True)
+        panels.append(Panel(layers=layers, title=f"{test.words.capitalize()} ({test.quantity})", x=x, y=y))
+    power = {"power": "Power", "model": "Model", "model_low": "Model, low", "model_high": "Model, high"}
+    headings = {"frequency": ("Frequency", f"cycles per {time}")} | {
+        name: (words, time) for name, words in power.items()
+    }
+    return Section(
+        key="spectra",
+        title="Power spectra",
+        caption="A true rhythm is a peak with less power on both sides. The lowest frequency is reduced by taking away "
+        "the mean, in data and model alike.",
+        figure=Figure(panels, columns=min(len(panels), 2)),
+        table=headed(
+            table,
+            {
+                "variable": "Variable",
+                **{name: (words, Scale(unit, factors[name])) for name, (words, unit) in headings.items()},
+            },
+        ),
+    )
+
+
+def _loops(findings: Findings, width: float, periods: dict[str, float], options: ArtefactOptions) -> Section:
+    loops = findings.drawings["loops"]
+    own = loops["width"].to_numpy() == width
+    hats, slopes = (loops[name].to_numpy()[own].reshape(len(COLOURS), -1) for name in ("hat", "slope"))
+    panels = [
+        Panel(
+            layers=[Line(x=hat, y=slope, colour=colour, width=1.5)],
+            title=NAMES[name],
+            x=Axis("Mexican hat (SD)"),
+            y=Axis("Gaussian derivative (SD)"),
+            equal_aspect=True,
+        )
+        for (name, colour), hat, slope in zip(COLOURS.items(), hats, slopes, strict=True)
+    ]
+    unit = time_scale(findings.units).unit
+    turns = [f"{number(period)} {unit} ({name})" for name, period in periods.items()]
+    limited = ", the widest that these tracks allow" if options.width > width + 0.25 else ""
+    return Section(
+        key="loops",
+        title="Wavelets turn anything into loops",
+        caption=f"Two wavelet coefficients along the longest unbroken track, at a width of {width:g} frames{limited}. "
+        f"Move the width slider to see them change. Over all tracks, a turn takes {listed(turns)}.",
+        figure=Figure(panels, columns=3, panel_height=280),
+    )
+
+
+def _periods(findings: Findings, widths: Array, periods: dict[str, Array], width: float) -> Section:
+    table, clock = findings.tables["oscillation"], time_scale(findings.units)
+    low, high = (clock.factor * table[end].to_numpy()[table["source"].to_numpy() == MODEL] for end in ("low", "high"))
+    panel = Panel(
+        layers=[
+            _band(widths, low, high),
+            *(Line(x=widths, y=periods[name], colour=colour, name=NAMES[name]) for name, colour in COLOURS.items()),
+            Rule(x=width, colour=GREY),
+        ],
+        x=Axis("Wavelet width σ (frames)"),
+        # A short simulation can turn very slowly by chance.
+        y=Axis(clock.titled("time per turn"), limits=(0, 1.3 * max(extent(own)[1] for own in periods.values()))),
+    )
+    headings: Headings = {
+        "width": "Width (frames)",
+        "source": "Series",
+        **with_interval("period", "Time per turn", clock),
+        "one_way": ("Steps turning the usual way", Scale("%", 100)),
+    }
+    return Section(
+        key="oscillation",
+        title="Period against wavelet width",
+        caption="The band is what the fitted model gives at each width. A true rhythm holds the data's curve level "
+        "while white noise rises. Chance also gives level stretches, and any misfit of the model can take the data out "
+        "of the band, so only the test of the spectrum decides. The dashed line is the width drawn above.",
+        figure=Figure([panel]),
+        table=headed(table, headings),
+    )
+
+
+def _band(x: Array, low: Array, high: Array) -> Band:
+    return Band(x=x, low=low, high=high, colour=GREY, opacity=0.3, name="95% of simulations")
+
+
+ARTEFACTS = Analysis(
+    name="artefacts",
+    title="Rhythms",
+    question="Is an oscillation real, or made by the wavelets?",
+    options=ArtefactOptions,
+    compute=artefacts,
+    present=present,
+    method=METHOD,
+)

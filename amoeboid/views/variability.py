@@ -1,0 +1,222 @@
+"""Variability: in what cells differ from each other, and whether one cell changes over time."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from amoeboid.analysis.result import Findings
+from amoeboid.analysis.units import Units
+from amoeboid.analysis.variability import DRAWN_CELLS, IN_UNITS, SPEEDS, VariabilityOptions, variability
+from amoeboid.views.drawing.figure import Axis, Figure, Panel, Points, Rule
+from amoeboid.views.drawing.theme import INK
+from amoeboid.views.effects import effects_figure
+from amoeboid.views.headed import TESTED, headed
+from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.words import LOW, Scale, capitalised, count, duration, interval, number, p_value, speed_scale
+
+METHOD = rf"""
+Identical cells give different averages $y_c$, because tracks are finite. A model fitted to all cells is simulated on
+your own frames and gaps to find that variance $\sigma_c^2$, and
+
+$$V = \sum_c (y_c - \bar y)^2 / \sigma_c^2$$
+
+measures the spread. The paper compares $V$ with $\chi^2$, which is too eager: second-order quantities are
+skewed, and $\sigma_c^2$ is itself estimated. Here $\sigma_c^2$ is rescaled by the fluctuations measured within the
+cells, up to a window $S$ (Eq. 14), and $V$ is compared with an $F$ distribution, as in an analysis of variance. A
+difference between cells is thus one that lasts longer than $S$. It may be one between movies, or between early and
+late tracks.
+
+The **ratio** is the variance between cells, beyond chance, over a reference: for a mean, the variance within one cell.
+The **effect** is its square root. With a polarity axis a finding needs both p and effect; with tracks alone p decides.
+There, speed is the mean length of a step per time, and persistence the mean cosine of the turn between two steps.
+Localisation noise lowers the persistence of slow cells most.
+
+A **pair** of quantities is significant if one hidden factor cannot explain how both vary. **Temporal heterogeneity**
+and **long memory** compare Eq. 14 with the model's, for each quantity and for each variable.
+
+{LOW}, sections 3 and 6, Tables 5, 6 and 10 to 17.
+"""
+PANELS = 6
+MOST_ROWS = 30
+LISTED = 2
+LISTED_PAIRS = 200
+REFERENCE = "For a mean, 1 says that cells differ from each other as much as one cell varies over time. "
+SPREADS = {
+    **TESTED,
+    "mean": "Mean",
+    "spread": "SD between cells",
+    "spread_low": "SD, low",
+    "spread_high": "SD, high",
+    "unit": "Unit",
+    "ratio": "Ratio",
+}
+PAIRS = {"first": "Quantity", "second": "Paired with", **SPREADS, "scaled_covariance": "Scaled covariance"}
+OVER_TIME = (
+    ("temporal", "Changes within a cell", "Fluctuations beyond the model's (1 is twice as large)"),
+    ("memory", "Long memory", "Integrated autocorrelation beyond the model's (1 is twice as large)"),
+)
+
+
+def present(findings: Findings, options: VariabilityOptions) -> Page:
+    tables = findings.tables
+    tests, handed = tables["variability"], tables["chirality"]
+    if tests.empty:
+        return Page(headline="The chosen sectors have nothing to compare between cells in these data.")
+    size, least = ("effect", options.min_effect) if "effect" in tests else ("effect_size", None)
+    order = np.lexsort(
+        (-tests[size].to_numpy(), tests["unit"].str.endswith("frames"), ~tests["significant"].to_numpy())
+    )
+    leading = _as_quoted(tests.iloc[order[:PANELS]], findings.units).to_dict("records")
+    cells = int(tests["cells"].iloc[0])
+    sample = f"A random {DRAWN_CELLS} cells" if cells > DRAWN_CELLS else "Cells"
+    sections = [
+        Section(
+            key="cells",
+            title="Cell by cell",
+            caption=f"{sample} in order of their value; click one to see its track. If all were alike, 95% of the "
+            f"bars would cross the mean. Where no unit is given, any length is in {findings.units.length} and any "
+            "time in frames.",
+            figure=_cells_figure(leading, findings.drawings["cells"]),
+        )
+    ]
+    spread_axis = "Spread between cells, over the reference (no unit)"
+    for key, title, axis in (
+        ("variability", "Spread between cells", spread_axis),
+        ("chirality", "Spread of chirality", spread_axis),
+        *OVER_TIME,
+    ):
+        if len(table := tables[key]):
+            figure = effects_figure(
+                table, None, least, size=size, axis_title=axis, most=MOST_ROWS, symbols=size == "effect"
+            )
+            cut = f" The first {MOST_ROWS} of {len(table)} are drawn." if len(table) > MOST_ROWS else ""
+            sections.append(
+                Section(
+                    key=key,
+                    title=title,
+                    caption=f"{REFERENCE * (axis == spread_axis)}Bars are 95% intervals, not corrected.{cut}",
+                    figure=_from_zero(figure) if figure and axis == spread_axis else figure,
+                    table=headed(_as_quoted(table, findings.units) if axis == spread_axis else table, SPREADS),
+                    folded=key != "variability" and not table["significant"].any(),
+                )
+            )
+    sections += [_pairs_section(tables["pairs"])] if len(tables["pairs"]) else []
+    details = [_spread_sentence(row, size) for row in leading[:LISTED]]
+    details.append(_others(handed, tables["temporal"], tables["memory"]))
+    window = duration(tables["windows"]["time"].iloc[0], findings.units)
+    details.append(f"A difference here is one that lasts longer than {window}; it need not be permanent.")
+    return Page(headline=_headline(tests, leading, options.alpha), details=details, sections=sections)
+
+
+def _as_quoted(tests: pd.DataFrame, units: Units) -> pd.DataFrame:
+    """With speeds in the unit that people quote, and the `factor` that does the same for single cells."""
+    speed, pace = tests["quantity"].isin(SPEEDS).to_numpy(), speed_scale(units)
+    factor = np.where(speed, pace.factor, 1)
+    scaled = {name: tests[name].to_numpy() * factor for name in IN_UNITS}
+    return tests.assign(**scaled, factor=factor, unit=np.where(speed, pace.unit, tests["unit"]))
+
+
+def _headline(tests: pd.DataFrame, leading: list[dict], alpha: float) -> str:
+    significant, cells = tests["significant"].to_numpy(), count(int(tests["cells"].iloc[0]), "cell")
+    if not significant.any():
+        if (tests["p_adjusted"] <= alpha).any():
+            return f"The {cells} differ more than by chance, but in nothing by as much as the least effect."
+        return f"No difference between the {cells} is established. That does not show that they are alike."
+    names = " and ".join(row["reading"] for row in leading[:LISTED] if row["significant"])
+    more = f" (in all, {significant.sum()} of the {len(tests)} quantities tested)" * int(significant.sum() > LISTED)
+    if not (tests["p_adjusted_all"].to_numpy()[significant] <= alpha).any():
+        return f"The {cells} may differ in {names}{more}, but not once all sectors are corrected together."
+    return f"The {cells} differ more than by chance in {names}{more}."
+
+
+def _unit(row: dict) -> str:
+    """A second-order quantity has none that could be named."""
+    return "" if row["unit"].endswith("frames") else row["unit"]
+
+
+def _spread_sentence(row: dict, size: str) -> str:
+    scale = Scale(_unit(row))
+    return (
+        f"{capitalised(row['reading'].removeprefix('mean '))} averages {scale.value(row['mean'])}. Beyond chance, its "
+        f"standard deviation between cells is {scale.value(row['spread'])} "
+        f"({interval(row['spread_low'], row['spread_high'])}): effect {number(row[size], 2)}, "
+        f"adjusted {p_value(row['p_adjusted'])}."
+    )
+
+
+def _others(handed: pd.DataFrame, temporal: pd.DataFrame, memory: pd.DataFrame) -> str:
+    found, absent = [], []
+    for table, name in (
+        (handed, "differences in chirality"),
+        (temporal, "bursts or changes within a cell"),
+        (memory, "correlations that outlive the model's"),
+    ):
+        if table["significant"].any():
+            found.append(f"There are {name} ({table['reading'][table['p'][table['significant']].idxmin()]}).")
+        elif table["p"].notna().any():
+            absent.append(name)
+    found += [f"Not established: {'; '.join(absent)}."] * bool(absent)
+    if temporal["p"].notna().any() and not temporal["significant"].any():
+        found.append("The States page has a different test for calm and active spells, which can find what these miss.")
+    return " ".join(found)
+
+
+def _cells_figure(leading: list[dict], cells: pd.DataFrame) -> Figure:
+    rows = cells.groupby("quantity", sort=False).indices
+    value, error, movie, cell = (cells[name].to_numpy() for name in ("value", "error", "movie", "cell"))
+    panels = []
+    for row in leading:
+        own = rows[row["quantity"]][np.argsort(value[rows[row["quantity"]]])]
+        y, margin = row["factor"] * value[own], row["factor"] * 1.96 * error[own]
+        points = Points(
+            x=np.arange(len(own)) + 1,
+            y=y,
+            y_interval=(y - margin, y + margin),
+            labels=cell[own].tolist(),
+            cells=list(zip(movie[own], cell[own], strict=True)),
+            colour=int(row["significant"]),
+            hollow=not row["significant"],
+        )
+        panels.append(
+            Panel(
+                layers=[Rule(y=row["mean"], colour=INK), points],
+                title=capitalised(row["reading"]),
+                x=Axis("Cell, by rank"),
+                y=Axis(Scale(_unit(row)).titled("the cell's value")),
+            )
+        )
+    return Figure(panels, columns=min(2, len(panels)), panel_height=260)
+
+
+def _from_zero(figure: Figure) -> Figure:
+    """A spread has no sign."""
+    (panel,) = figure.panels
+    right = panel.x.limits[1] if panel.x.limits else 1.0
+    layers = [layer for layer in panel.layers if not (isinstance(layer, Rule) and (layer.x or 0) < 0)]
+    return replace(figure, panels=[replace(panel, layers=layers, x=replace(panel.x, limits=(-0.03 * right, right)))])
+
+
+def _pairs_section(pairs: pd.DataFrame) -> Section:
+    found = int(pairs["significant"].sum())
+    order = np.lexsort((pairs["p"].to_numpy(), ~pairs["significant"].to_numpy()))
+    cut = f" The first {LISTED_PAIRS} are listed." if len(pairs) > LISTED_PAIRS else ""
+    return Section(
+        key="pairs",
+        title="Pairs of quantities",
+        caption=f"For {found} of {count(len(pairs), 'pair')}, one hidden factor cannot explain how both quantities "
+        f"vary between cells. The test does not show that two quantities are correlated.{cut}",
+        table=headed(pairs.iloc[order[:LISTED_PAIRS]], PAIRS),
+        folded=True,
+    )
+
+
+VARIABILITY = Analysis(
+    name="variability",
+    title="Variability",
+    question="Do cells differ from each other, or over time, by more than chance?",
+    options=VariabilityOptions,
+    compute=variability,
+    present=present,
+    method=METHOD,
+)

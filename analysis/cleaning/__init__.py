@@ -1,0 +1,4 @@
+"""What is left out of a dataset, or corrected, before any analysis."""
+
+from .preview import preview_cleaning
+from .rules import Cleaning, cell_key, clean

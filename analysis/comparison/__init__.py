@@ -1,0 +1,3 @@
+"""The comparison of conditions."""
+
+from .compare import CompareOptions, compare

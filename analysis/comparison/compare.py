@@ -1,0 +1,199 @@
+"""Do conditions differ? The repeat is the unit of replication, since the cells of one dish are not independent."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from ..data import Array, Tracks
+from ..errors import InputError, UnsuitableData
+from ..motility import MEASURES, MODEL_MEASURES, TRACK_MEASURES, ModelMeasure, TrackMeasure, all_arrested
+from ..options import option
+from ..progress import stage
+from ..quality import shaking_warnings
+from ..result import Findings, Result, single_threaded_blas
+from ..units import Units
+from .contrast import contrast
+from .model_measures import FIELD, model_measures
+from .replicates import NO_CONDITION, ReplicateOptions, Replicates, measure_replicates
+
+MeasureName = Literal[TrackMeasure, ModelMeasure]
+MOST_PAIRS = 120
+DRAWN_TRACKS = 1000
+ALL_ARRESTED = (
+    "The arrest coefficient is left out: nearly all steps are slower than the usual limit for lymphocytes. "
+    "Give an arrest speed that suits these cells."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(ReplicateOptions):
+    uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction")
+    splits_conditions: ClassVar[bool] = False
+
+    # Not instant as elsewhere: most measures belong to no sector, so a finished table cannot be filtered by one.
+    sectors: tuple[int, ...] = option((0, 1, 2), "Sectors", "Compare the models of these m-sectors.", low=0, high=2)
+    control: str | None = option(None, "Control", "Compare each condition with this one. If empty: every pair.")
+    unit: Literal["repeat", "movie", "cell"] = option(
+        "repeat",
+        "Unit of replication",
+        "What counts as an independent observation. Movies or cells can only show that these dishes differ.",
+    )
+    measures: tuple[MeasureName, ...] = option(
+        (), "Measures", "Test only these, if you chose them before seeing the data. If empty: all that the data allow."
+    )
+    models: bool = option(True, "Fit models", "Also compare fitted times, diffusivities, irreversibility, J and H.")
+
+
+def compare(tracks: Tracks, options: CompareOptions = CompareOptions()) -> Result:
+    """Compare conditions in the track measures and in those of the fitted models.
+
+    Each repeat gives one value per measure and condition. Conditions that share at least two repeat labels are
+    compared by a paired t-test on those, others by an unpaired one; all tests form one family. With a single repeat
+    there is a difference, but no interval and no p. Displacement and straightness are taken over windows of equal
+    length, so that they do not differ merely because the tracks' lengths do.
+
+    Returns
+    -------
+    Tables `comparison` (a row per measure and pair; `difference` is second minus first), `replicates`, `tracks`,
+    `curves` (MSD and direction autocorrelation) and `settings`.
+    """
+    pairs, units = _pairs(tracks, options.control), _shared_units(tracks)
+    wanted = _wanted(tracks, options)
+    replicates = Replicates.of(tracks, options.unit)
+    with single_threaded_blas():
+        with stage(0, 0.2):
+            measured = measure_replicates(tracks, replicates, options)
+        values, warnings = measured.per_replicate, _design_warnings(replicates, pairs, options.unit)
+        warnings += _data_warnings(tracks)
+        if options.unit != "cell" and set(wanted) & set(MODEL_MEASURES):
+            with stage(0.2, 1):
+                fitted, failures = model_measures(tracks, replicates, wanted)
+            values, warnings = values.join(fitted), (*warnings, *failures)
+    names = [name for name in MEASURES if name in wanted and name in values and values[name].notna().any()]
+    if not names or set(options.measures) - set(names):
+        missing = ", ".join(name for name in options.measures or wanted if name not in names)
+        raise UnsuitableData(f"These data and options give no value of: {missing}. Leave that out of the measures.")
+    if not options.measures and all_arrested(values["arrest_coefficient"].min(), options):
+        names.remove("arrest_coefficient")
+        warnings = (*warnings, ALL_ARRESTED)
+    table = replicates.table.join(values[names])
+    per_track = tracks.cells[["movie", "cell"]].assign(
+        condition=table["condition"].to_numpy()[replicates.of_cell],
+        replicate=table["replicate"].to_numpy()[replicates.of_cell],
+        **{name: measured.per_track[name] for name in names if name in measured.per_track},
+    )
+    findings = Findings(
+        tables={
+            "comparison": _comparison(table, per_track, names, pairs, options.unit, units),
+            "replicates": table,
+            "tracks": per_track,
+            "curves": measured.curves,
+            "settings": measured.settings,
+        },
+        drawings={"sample": _sample(per_track), "replicate_curves": measured.replicate_curves},
+        units=units,
+        warnings=warnings,
+    )
+    return Result({"": findings}, options).judged(options)
+
+
+def _wanted(tracks: Tracks, options: CompareOptions) -> list[str]:
+    """The measures asked for, in the chosen sectors. Removing the drift leaves no field to compare."""
+    asked = options.measures or TRACK_MEASURES + MODEL_MEASURES * options.models
+    removed = FIELD if tracks.provenance.drift_removed else ()
+    return [name for name in asked if MEASURES[name].sector in (None, *options.sectors) and name not in removed]
+
+
+def _data_warnings(tracks: Tracks) -> tuple[str, ...]:
+    parts = tracks.split("condition").items()
+    shaking = (f"{name or NO_CONDITION}: {sentence}" for name, part in parts for sentence in shaking_warnings(part))
+    return (*tracks.provenance.drift_warnings, *shaking)
+
+
+def _pairs(tracks: Tracks, control: str | None) -> list[tuple[str, str]]:
+    conditions = list(dict.fromkeys(name or NO_CONDITION for name in tracks.conditions))
+    if len(conditions) < 2:
+        raise UnsuitableData(
+            "A comparison needs at least two conditions. Assign them in the table of movies, in a design file, or "
+            "in a column named condition."
+        )
+    if control is not None and control not in conditions:
+        raise InputError(f"There is no condition {control!r}. Choose from: {', '.join(conditions)}.")
+    if (len(conditions) - 1) * (1 if control else len(conditions) / 2) > MOST_PAIRS:
+        raise UnsuitableData(f"At most {MOST_PAIRS} pairs can be compared. Name a control, or use fewer conditions.")
+    return [(control, name) for name in conditions if name != control] if control else [*combinations(conditions, 2)]
+
+
+def _shared_units(tracks: Tracks) -> Units:
+    try:
+        return tracks.units
+    except UnsuitableData:
+        intervals = np.unique(tracks.cells["frame_interval"])[:4]
+        listed = ", ".join("unconfirmed" if np.isnan(interval) else f"{interval:g} s" for interval in intervals)
+        raise UnsuitableData(
+            f"These movies cannot be compared, because their frame intervals differ ({listed}): the same cells look "
+            "slower at a longer interval. Confirm every interval, then use 'Match frame intervals' in the cleaning "
+            "(match_intervals) to thin the faster movies."
+        ) from None
+
+
+def _comparison(
+    table: pd.DataFrame,
+    per_track: pd.DataFrame,
+    names: list[str],
+    pairs: list[tuple[str, str]],
+    unit: str,
+    units: Units,
+) -> pd.DataFrame:
+    values = {condition: own.set_index("replicate") for condition, own in table.groupby("condition", sort=False)}
+    rows = []
+    for name in names:
+        between_cells = _sd_between_cells(per_track, name) if name in per_track else np.nan
+        for first, second in pairs:
+            found = contrast(values[first][name], values[second][name], pair=unit != "cell")
+            percent = 100 / found.mean_first if MEASURES[name].has_percent and found.mean_first > 0 else np.nan
+            ends = {"": found.difference, "_low": found.low, "_high": found.high}
+            percents = {f"percent{end}": value * percent for end, value in ends.items()}
+            if percents["percent"] >= -100:  # a positive quantity cannot lose more than all of itself
+                percents["percent_low"] = np.maximum(percents["percent_low"], -100)
+            rows.append(
+                {"measure": name, "first": first, "second": second, **found._asdict()}
+                | {"unit": unit, "n": min(found.n_first, found.n_second), "measure_unit": MEASURES[name].unit_in(units)}
+                | percents
+                | {f"standardised{end}": value / between_cells for end, value in ends.items()}
+            )
+    return pd.DataFrame(rows).assign(family="comparison")
+
+
+def _sd_between_cells(per_track: pd.DataFrame, name: str) -> float:
+    """The pooled standard deviation of tracks about the mean of their condition; NaN if they do not vary."""
+    by_condition = per_track.groupby("condition", sort=False)[name]
+    freedom = (by_condition.count() - 1).clip(lower=0)
+    squares = (by_condition.var() * freedom).sum()
+    return float(np.sqrt(squares / freedom.sum())) if squares > 0 else np.nan
+
+
+def _design_warnings(replicates: Replicates, pairs: list[tuple[str, str]], unit: str) -> tuple[str, ...]:
+    if unit != "repeat":
+        return (
+            f"Each {unit} was counted as an independent observation. A small p then shows that these dishes differ, "
+            "which dishes of one condition also do: it does not show an effect of the condition.",
+        )
+    labels = replicates.table.groupby("condition", sort=False)["replicate"].agg(set)
+    sentences = []
+    if "" in (named := set(replicates.table["replicate"])) and len(named) > 1:
+        sentences.append("Some movies have no repeat. Within each condition they were taken as one further repeat.")
+    for first, second in pairs:
+        if len(labels[first] & labels[second]) > 1 and (alone := sorted(labels[first] ^ labels[second])):
+            sentences.append(f"{first} and {second} were paired without repeat {', '.join(alone)}, which only one has.")
+    return tuple(sentences)
+
+
+def _sample(per_track: pd.DataFrame) -> pd.DataFrame:
+    """Evenly spaced tracks of each condition."""
+    groups: list[Array] = list(per_track.groupby("condition", sort=False).indices.values())
+    each = max(DRAWN_TRACKS // len(groups), 1)
+    return per_track.iloc[np.concatenate([rows[:: -(-len(rows) // each)] for rows in groups])].reset_index(drop=True)

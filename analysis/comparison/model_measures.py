@@ -1,0 +1,131 @@
+"""The models' numbers for each replicate, from one fit to all of its tracks."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..data import Tracks
+from ..errors import FitError, UnsuitableData
+from ..kinematics import Sector, Steps, sectors_of
+from ..kinematics.moments import series_of, term
+from ..models.linear import fit_sector
+from ..models.maxent import Snapshots, default_sigma, solve_bounds, typical_step
+from ..models.walk import CONVINCING, SHORTEST_RESOLVED, advantage, fit_tracks
+from ..motility import MODEL_MEASURES
+from ..progress import report_progress
+from .replicates import Replicates
+
+ALIKE_SPANS = 1.25
+FIELD = ("Hx", "Hy", "Hz")
+COLLECTIVE = ("J", *FIELD)
+Values = dict[str, float]
+
+
+def model_measures(
+    tracks: Tracks, replicates: Replicates, wanted: Collection[str]
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """A row per replicate, NaN where a fit failed or left a time unresolved, and sentences on what was done."""
+    spans = [_typical_span(part) for part in tracks.split("condition").values()]
+    piece = int(min(spans)) + 1 if max(spans) > ALIKE_SPANS * min(spans) else None
+    fits: list[Callable[[Tracks], Values]] = []
+    sentences = []
+    if set(wanted) & set(MODEL_MEASURES) - set(COLLECTIVE):
+        dynamics = _walk if tracks.level == "tracks" else _sectors
+        fits.append(lambda part: dynamics(_cut(part, piece) if piece else part))
+        if piece:
+            sentences.append(
+                f"The conditions' tracks differ in length, which alone can change a fitted time. The models were "
+                f"therefore fitted to pieces of at most {piece:,} frames."
+            )
+    if set(wanted) & set(COLLECTIVE) and tracks.provenance.shared_clock:
+        fits.append(_coupling_and_field)
+    values, failures = _fit_each(tracks, replicates, fits)
+    sentences += [f"A model was not fitted to {', '.join(names)}. {reason}" for reason, names in failures.items()]
+    return values, tuple(sentences)
+
+
+def _fit_each(
+    tracks: Tracks, replicates: Replicates, fits: list[Callable[[Tracks], Values]]
+) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    """The values, and the replicates that failed for each reason."""
+    numbered = replace(tracks, cells=tracks.cells.assign(replicate=replicates.of_cell))
+    rows: list[Values] = []
+    failures: dict[str, list[str]] = {}
+    for part, label in zip(numbered.split("replicate").values(), replicates.table.itertuples(), strict=True):
+        name = f"{label.condition} {label.replicate}".strip()
+        report_progress(len(rows) / len(replicates.table), f"Fitting {name}")
+        rows.append({})
+        for fit in fits:
+            try:
+                rows[-1] |= fit(part)
+            except (FitError, UnsuitableData) as error:
+                failures.setdefault(str(error), []).append(name)
+    return pd.DataFrame(rows, index=replicates.table.index, dtype=float), failures
+
+
+def _cut(tracks: Tracks, frames: int) -> Tracks:
+    """Each track as pieces that cover at most this many frames."""
+    piece = tracks.age // frames
+    starts = np.union1d(tracks.starts, np.flatnonzero(np.diff(piece)) + 1)
+    return replace(
+        tracks, starts=starts, cells=tracks.cells.iloc[tracks.cell_index[starts[:-1]]].reset_index(drop=True)
+    )
+
+
+def _coupling_and_field(tracks: Tracks) -> Values:
+    """Means over movies, each with its own rounding step: one for all would make slow cells look aimless.
+
+    H is kept as components. Its length grows by chance alone as the cells get fewer.
+    """
+    found = []
+    for movie in tracks.split("movie").values():
+        steps = Steps.of(movie)
+        fit = solve_bounds(*Snapshots.of(steps, default_sigma(typical_step(steps))).box())
+        if fit.status == "ok":
+            found.append((fit.J, *fit.H))
+    return dict(zip(COLLECTIVE, np.mean(found, axis=0), strict=False)) if found else {}
+
+
+def _walk(tracks: Tracks) -> Values:
+    """The walk in xy with one persistence time. A choice of model in each replicate would make its numbers jump."""
+    planar = replace(tracks, position=tracks.position[:, :2], columns={})
+    fit, per_frame = fit_tracks(planar, model="one").sectors[1], tracks.units.per_frame
+    (time,) = fit.walk.times
+    if advantage(fit.fits["one"], fit.fits["none"]) <= CONVINCING:
+        return {"model_diffusion": fit.walks["none"].diffusion / per_frame}
+    diffusion = fit.walk.diffusion / per_frame if time < _typical_span(tracks) else np.nan
+    return {"persistence_time": _resolved(time, tracks), "model_diffusion": diffusion}
+
+
+def _sectors(tracks: Tracks) -> Values:
+    values: Values = {}
+    for m, sector in sectors_of(tracks).items():
+        if len(sector.positions) == 2:
+            values[f"irreversibility_m{m}"] = _angular_momentum(sector)
+        fit = fit_sector(sector)
+        values[f"correlation_time_m{m}"] = _resolved(1 / fit.model.rates[0].real, tracks)
+        diffusivities = np.diag(fit.model.long_time_diffusivity)[fit.model.positions :]
+        for variable, diffusivity in zip(fit.sector.velocities, diffusivities, strict=True):
+            values[f"diffusivity_{variable.name}"] = diffusivity / tracks.units.per_frame
+    return values
+
+
+def _angular_momentum(sector: Sector) -> float:
+    """Low's L of the steps of the sector's two shape variables, normalised. It is zero if time can be reversed."""
+    series = series_of(sector)
+    terms = (term(series, "Luu", 0, 1), term(series, "uu", 0, 0), term(series, "uu", 1, 1))
+    momentum, first, second = (pd.Series(values.real).mean() for values in terms)
+    return momentum / np.sqrt(first * second) if first * second > 0 else np.nan
+
+
+def _resolved(time: float, tracks: Tracks) -> float:
+    """A time in frames as a reported one; NaN if it is shorter than the frames or longer than the tracks can show."""
+    return time * tracks.units.per_frame if SHORTEST_RESOLVED < time < _typical_span(tracks) else np.nan
+
+
+def _typical_span(tracks: Tracks) -> float:
+    """Frames covered by the track that holds the median point."""
+    spans = tracks.spans
+    return float(np.quantile(spans, 0.5, weights=tracks.lengths, method="inverted_cdf"))

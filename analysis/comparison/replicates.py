@@ -1,0 +1,128 @@
+"""One value of each track measure per replicate: a repeat, a movie or a cell of one condition."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..data import Array, Tracks
+from ..errors import UnsuitableData
+from ..inference import ragged_average
+from ..kinematics import default_lags, msd_measures, steps_ahead, steps_of, track_curves
+from ..motility import (
+    CueOptions,
+    MeasureOptions,
+    arrest_threshold,
+    forward_migration,
+    resolved_steps,
+    step_measures,
+    window_measures,
+)
+from ..numerics import cell_means
+from ..options import option
+from ..progress import report_progress
+
+NO_CONDITION = "no condition"
+DRAWN_REPLICATES = 60
+
+
+class Replicates(NamedTuple):
+    """`table` has a row per replicate: `condition`, `replicate` and `tracks`. `of_cell` leads each cell to its row."""
+
+    table: pd.DataFrame
+    of_cell: Array
+
+    @classmethod
+    def of(cls, tracks: Tracks, unit: str) -> "Replicates":
+        cells = tracks.cells
+        labels = pd.DataFrame({"condition": cells["condition"].replace("", NO_CONDITION), "replicate": cells[unit]})
+        if unit == "cell":
+            return cls(labels.assign(replicate=cells["movie"] + "/" + cells["cell"], tracks=1), np.arange(len(cells)))
+        groups = labels.groupby(["condition", "replicate"], sort=False)
+        return cls(groups.size().reset_index(name="tracks"), groups.ngroup().to_numpy())
+
+    @property
+    def by_condition(self) -> dict[str, Array]:
+        """The rows of `table` that each condition has."""
+        return self.table.groupby("condition", sort=False).indices
+
+
+class Measured(NamedTuple):
+    per_track: dict[str, Array]
+    per_replicate: pd.DataFrame
+    curves: pd.DataFrame  # per condition, with intervals over its replicates
+    replicate_curves: pd.DataFrame  # no rows if there are too many to draw
+    settings: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplicateOptions(CueOptions, MeasureOptions):
+    window: int | None = option(
+        None,
+        "Window",
+        "Steps over which displacement and straightness are taken. If empty: what 3 in 4 tracks reach.",
+        low=2,
+        advanced=True,
+    )
+
+
+def measure_replicates(tracks: Tracks, replicates: Replicates, options: ReplicateOptions) -> Measured:
+    """A replicate's value is the mean of its tracks' values; the MSD's are read off its pooled curve.
+
+    Every condition gets the same window and the same lags, chosen to suit the one with the shortest tracks.
+    """
+    steps = steps_of(tracks)
+    window, fit_lag, drawn_lag = _common_lengths(tracks)
+    window, fit_lag = options.window or window, options.fit_lag or fit_lag
+    per_row = step_measures(tracks, steps, options) | window_measures(tracks, steps, window)
+    per_track = {name: cell_means(values, tracks.starts) for name, values in per_row.items()}
+    if options.cues:
+        indices = forward_migration(tracks, steps, resolved_steps(tracks, options))
+        per_track |= {name: indices[name].to_numpy() for name in ("fmi_along", "fmi_across")}
+    report_progress(0.4, "Pairing points")
+    curves = track_curves(tracks, steps, max(fit_lag, drawn_lag))
+    means = {name: curve.grouped(replicates.of_cell).mean for name, curve in curves.items()}
+    per_replicate = pd.DataFrame(per_track).groupby(replicates.of_cell).mean()
+    settings = {"window": window, "fit_lag": fit_lag, "arrest_speed": arrest_threshold(tracks.units, options)}
+    return Measured(
+        per_track,
+        per_replicate.assign(**msd_measures(means["msd"], fit_lag, tracks)),
+        _condition_curves(means, replicates, tracks.units.per_frame),
+        _replicate_curves(means, replicates, tracks.units.per_frame),
+        pd.DataFrame([settings]),
+    )
+
+
+def _common_lengths(tracks: Tracks) -> Array:
+    """The default window, fitted lag and drawn lag."""
+    lengths = []
+    for condition, part in tracks.split("condition").items():
+        if not part.has_step.any():
+            raise UnsuitableData(f"No track of '{condition or NO_CONDITION}' has points in two consecutive frames.")
+        longest_run = np.maximum.reduceat(steps_ahead(part), part.starts[:-1])
+        usable = longest_run[longest_run >= 2]
+        lengths.append((int(np.quantile(usable, 0.25)) if len(usable) else 2, *default_lags(part)))
+    return np.min(lengths, axis=0)
+
+
+def _condition_curves(means: dict[str, Array], replicates: Replicates, per_frame: float) -> pd.DataFrame:
+    tables = []
+    for name, values in means.items():
+        lag = np.arange(1, values.shape[1] + 1)
+        for condition, rows in replicates.by_condition.items():
+            mean, low, high, *_, n = ragged_average(values[rows], np.ones(len(rows)))
+            labels = {"curve": name, "condition": condition, "lag": lag, "time": lag * per_frame}
+            tables.append(pd.DataFrame(labels | {"mean": mean, "low": low, "high": high, "n": n}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _replicate_curves(means: dict[str, Array], replicates: Replicates, per_frame: float) -> pd.DataFrame:
+    """Each replicate's curves, ended by a NaN so that one line can draw them all."""
+    drawn = len(replicates.table) if len(replicates.table) <= DRAWN_REPLICATES else 0
+    time = np.append(np.arange(1, means["msd"].shape[1] + 1) * per_frame, np.nan)
+    ended = {name: np.pad(values[:drawn], ((0, 0), (0, 1)), constant_values=np.nan) for name, values in means.items()}
+    condition = replicates.table["condition"].iloc[:drawn].repeat(len(time)).reset_index(drop=True)
+    return pd.DataFrame(
+        {"condition": condition, "time": np.tile(time, drawn)} | {n: v.ravel() for n, v in ended.items()}
+    )

@@ -1,0 +1,139 @@
+"""Are there bursts and heavy tails? Fourth-order tests and their calibration (Low, Appendix D and Table 9)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ...data import Array, Tracks
+from ...errors import FitError, UnsuitableData
+from ...inference import POWER_SUMS, CellAverage, average_from_sums, power_sums
+from ...kinematics import VXY, axis_warnings
+from ...kinematics.moments import (
+    Estimator,
+    Sectors,
+    batches_of,
+    estimator_of,
+    quantities_of_order,
+    recording_of,
+    second_moments,
+    sectors_to_test,
+    symbols_of,
+)
+from ...models.linear import LangevinFit, fit_sector
+from ...numerics import about_group_means
+from ...progress import report_progress, stage
+from ...quality import without_shaking
+from ...result import Findings, per_condition
+from ..tables import ManyTestsOptions, Tally, t_values
+from .stand_ins import NOMINAL, stand_in_rates
+from .twins import Null, null_of, p_allowing_for_skew, simulated_twins, twins_per_cell, weighted_cumulants
+
+REHEARSALS = 4  # twins that are also tested as if they were the data
+
+
+@dataclass(frozen=True, kw_only=True)
+class FourthOrderOptions(ManyTestsOptions):
+    pass
+
+
+@per_condition
+def fourth_order(tracks: Tracks, options: FourthOrderOptions) -> Findings:
+    """Test every fourth cumulant that symmetry allows against simulations of the fitted linear Gaussian model.
+
+    With a polarity axis, a finding needs an adjusted p of at most `alpha` and an effect above `min_effect`. With
+    tracks alone p decides. Tracks with fewer than five steps are left out.
+
+    Returns
+    -------
+    Result
+        ``tests``, in three families, and ``chirality``: the columns of `third_order`, with each cell's value taken
+        less the mean of its simulated twins. `t_paper` and `p_paper` are the plain t-test's, which fires on
+        Gaussian data.
+        ``rehearsal``: the share of the tests on simulated cells (`true` and `true_paper`) below each `nominal` p.
+        ``calibration``: the same for the paper's stand-ins, with these track lengths and the fitted rates.
+    """
+    tracks, shaking = without_shaking(tracks)
+    sectors = sectors_to_test(tracks, options)
+    quantities_of_order(symbols_of(sectors), 4)  # refuses too many variables before any fit
+    with stage(0, 0.2):
+        fits, warnings = fitted_models(sectors)
+    axis = axis_warnings({sector.m: sector for sector in sectors})
+    sectors = [fit.sector for fit in fits]
+    estimator, kept, count = estimator_of(symbols_of(sectors), 4), sectors[0].tracks, twins_per_cell(sectors)
+    tally, test = Tally(estimator, kept, options.seed), CalibratedTest(estimator)
+    rehearsals = [CalibratedTest(estimator) for _ in range(REHEARSALS)]
+    for cells, batch in batches_of(sectors):
+        report_progress(0.2 + 0.7 * cells.start / len(kept.cells), "Simulating each cell's twins")
+        recording, weights = recording_of(batch), kept.lengths[cells]
+        matrices = second_moments(recording)
+        scales = estimator.scales(matrices)
+        normalised = estimator.values(recording) / scales
+        twins = simulated_twins(estimator, fits, batch, count, (options.seed, cells.start))
+        null = null_of(twins)
+        test.add(normalised, null, weights)
+        tally.add(cells, normalised - null.mean, (normalised - null.mean) * scales, matrices)
+        for number, rehearsal in enumerate(rehearsals):
+            rehearsal.add(twins[number], null_of(np.delete(twins, number, axis=0)), weights)
+    tests, effects = tally.tests(test.p)
+    found = tally.findings(tracks, tests.assign(t_paper=t_values(test.paper), p_paper=test.paper.p), effects)
+
+    report_progress(0.9, "Simulating the stand-ins")
+    rates = np.concatenate([fit.model.rates.real for fit in fits])
+    calibration = stand_in_rates(kept.lengths, rates.min(), np.median(rates), np.random.default_rng(options.seed))
+    rehearsed = pd.concat(_rehearsed(rehearsals, tests["family"].to_numpy()), ignore_index=True)
+    return replace(
+        found,
+        tables={**found.tables, "rehearsal": rehearsed, "calibration": calibration},
+        warnings=(*found.warnings, *shaking, *warnings, *axis),
+    )
+
+
+class CalibratedTest:
+    """The paper's t-test and the calibrated one, summed over batches of cells."""
+
+    def __init__(self, estimator: Estimator) -> None:
+        self._plain, self._centred = np.zeros((2, POWER_SUMS, len(estimator.quantities)))
+        self._cumulants = np.zeros((2, len(estimator.quantities)))
+
+    def add(self, normalised: Array, null: Null, weights: Array) -> None:
+        self._plain += power_sums(normalised, weights)
+        self._centred += power_sums(normalised - null.mean, weights)
+        self._cumulants += weighted_cumulants(null, weights)
+
+    @property
+    def paper(self) -> CellAverage:
+        return average_from_sums(self._plain)
+
+    @property
+    def p(self) -> Array:
+        return p_allowing_for_skew(average_from_sums(self._centred), self._cumulants)
+
+
+def fitted_models(sectors: Sectors) -> tuple[list[LangevinFit], list[str]]:
+    """The linear model of each sector that has one, and a sentence for whatever is left out."""
+    fits, warnings = [], []
+    for number, sector in enumerate(sectors):
+        report_progress(number / len(sectors), f"Fitting sector {sector.m}")
+        if VXY in sector.velocities:  # the model has no drift
+            movie = sector.tracks.movie_index
+            sector = replace(sector, w=about_group_means(sector.w, sector.tracks.starts, movie))
+        try:
+            fits.append(fit_sector(sector))
+        except (FitError, UnsuitableData) as error:
+            warnings.append(f"Sector {sector.m} is left out, since its tests need a fitted model. {error}")
+    if not fits:
+        raise UnsuitableData(warnings[0])
+    if dropped := [variable.words for fit in fits for variable in fit.dropped]:
+        warnings.append(f"Left out as constant or redundant: {', '.join(dropped)}.")
+    return fits, warnings
+
+
+def _rehearsed(rehearsals: list[CalibratedTest], families: Array) -> Iterator[pd.DataFrame]:
+    ps = {"true": np.array([test.p for test in rehearsals]), "true_paper": np.array([t.paper.p for t in rehearsals])}
+    for family in dict.fromkeys(families):
+        own = {name: np.sort(p[:, families == family], axis=None) for name, p in ps.items()}
+        tested = np.isfinite(own["true"]).sum()
+        shares = {name: np.searchsorted(p, NOMINAL) / max(tested, 1) for name, p in own.items()}
+        yield pd.DataFrame({"family": family, "tests": tested, "nominal": NOMINAL, **shares})

@@ -1,0 +1,82 @@
+"""A t-test of fourth-order quantities that is calibrated on each cell's simulated twins.
+
+In a finite track these quantities are neither centred on zero nor symmetric, even if the process is Gaussian. Twins
+are drawn from the linear model with the cell's own frames and missing values, and so share both faults.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data import Array
+from ...inference import CellAverage
+from ...kinematics.moments import BATCH_CELLS, BATCH_ROWS, Estimator, Sectors, recording_of, second_moments
+from ...models.linear import LangevinFit
+from ...numerics import map_threads
+from ..tables import t_values
+
+# Each cell gets as many twins as make up this many cells or rows in all, whichever is fewer.
+TWIN_CELLS, TWIN_ROWS = 400, 100_000
+LEAST_TWINS = 4
+# The correction for skew is a tail expansion. Past this many standard errors it is held, so that p keeps falling.
+FARTHEST = 5.0
+
+
+class Null(NamedTuple):
+    """Per cell and quantity: the twins' mean, and two cumulants of a Gaussian cell's distance from that mean."""
+
+    mean: Array
+    second: Array
+    third: Array
+
+
+def twins_per_cell(sectors: Sectors) -> int:
+    tracks = sectors[0].tracks
+    return max(LEAST_TWINS, min(-(-TWIN_CELLS // len(tracks.cells)), TWIN_ROWS // len(tracks.frame)))
+
+
+def simulated_twins(
+    estimator: Estimator, fits: Sequence[LangevinFit], batch: Sectors, count: int, seed: Sequence[int]
+) -> Array:
+    """The normalised values of `count` twins of each cell of `batch`, as (count, cells, quantities)."""
+    tracks = batch[0].tracks
+    cells = len(tracks.cells)
+    at_once = max(1, min(BATCH_CELLS // cells, BATCH_ROWS // len(tracks.frame)))
+
+    def normalised(first: int) -> Array:
+        simulations = [
+            replace(fit, sector=sector, means=np.zeros((cells, fit.means.shape[1]))).simulate(
+                np.random.default_rng([*seed, first, sector.m]), min(at_once, count - first)
+            )
+            for fit, sector in zip(fits, batch, strict=True)
+        ]
+        recording = recording_of(*zip(*simulations, strict=True))
+        return estimator.values(recording) / estimator.scales(second_moments(recording))
+
+    return np.concatenate(list(map_threads(normalised, range(0, count, at_once)))).reshape(count, cells, -1)
+
+
+def null_of(twins: Array) -> Null:
+    n, mean = len(twins), twins.mean(axis=0)
+    deviations = twins - mean
+    squares = deviations * deviations
+    second, third = squares.sum(axis=0) / (n - 1), np.einsum("ncq,ncq->cq", squares, deviations) * n / (n - 1) / (n - 2)
+    return Null(mean, np.nan_to_num(second) * (1 + 1 / n), np.nan_to_num(third) * (1 - 1 / n**2))
+
+
+def weighted_cumulants(null: Null, weights: Array) -> Array:
+    """Second and third cumulants of the weighted sum over cells. Those of batches of cells add up."""
+    return np.array([weights**2.0 @ null.second, weights**3.0 @ null.third])
+
+
+def p_allowing_for_skew(average: CellAverage, cumulants: Array) -> Array:
+    """The t-test's p, raised where skew makes its tail heavier, and never lowered.
+
+    For a sum of skewness g that is x when self-normalised, Cramér's expansion multiplies the tail by exp(−g x³/3).
+    """
+    t, n = t_values(average), average.cells
+    x = np.clip(t * np.sqrt(n / (n - 1 + t * t)), -FARTHEST, FARTHEST)
+    skewness = cumulants[1] / np.where(cumulants[0] > 0, cumulants[0], np.nan) ** 1.5
+    return np.minimum(average.p * np.exp(np.maximum(-skewness * x**3 / 3, 0)), 1)

@@ -1,0 +1,148 @@
+"""Second-order tests for tracks alone: drift, persistence, anisotropy and circling."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...data import Array, Tracks
+from ...errors import UnsuitableData
+from ...inference import CROWD, FEWEST_CELLS, Average, Clusters, adjust_p, average
+from ...models.walk import SECTOR_AXES, moving_sectors
+from ...numerics import sum_by
+from ...progress import report_progress
+from ...result import Findings
+from ...units import Units
+
+Row = dict[str, Any]
+
+FEWEST_STEPS = 4
+WITHIN_MOVIES = " within movies"
+READINGS = {
+    "drift": "cells move one way on average",
+    "persistence": "cells keep their direction for two frames or more",
+    "anisotropy": "cells move more along one axis than across it",
+    "circling": "cells turn one way more than the other",
+    "drift" + WITHIN_MOVIES: "in at least one movie, cells move one way on average",
+    "anisotropy" + WITHIN_MOVIES: "in at least one movie, cells move more along one axis than across it",
+}
+
+
+def second_order_of_tracks(tracks: Tracks) -> Findings:
+    """Test drift and persistence in xy and along z, and anisotropy and circling in xy.
+
+    Drift and anisotropy have a direction, which need not be the same in every movie. With several movies they are
+    therefore tested twice: as common to all, and movie by movie.
+
+    Tables: `tests`, `chirality` (its circling row), and `movies` (drift and anisotropy of each).
+    """
+    if len(np.unique(tracks.cell_index[tracks.has_step])) < FEWEST_CELLS:
+        raise UnsuitableData(f"These tests compare cells, and need at least {FEWEST_CELLS} tracks with a step.")
+    clusters, names, units = Clusters.of(tracks), list(tracks.cells["movie"].unique()), tracks.units
+    tests: list[Row] = []
+    movies: list[Row] = []
+    for m in moving_sectors(tracks):
+        steps = tracks.increments(tracks.position[:, SECTOR_AXES[m]])
+        step_length = np.sqrt(np.nanmean(np.vecdot(steps, steps))) or 1.0
+        for quantity, terms in chain([("drift", steps / step_length)], _correlations(tracks, steps, clusters)):
+            report_progress(len(tests) / 9, f"Testing {quantity}")
+            scale = step_length / units.per_frame if quantity == "drift" else 1.0
+            (common,) = _described(m, quantity, average(terms, clusters), scale)
+            tests.append(_labelled(common, units))
+            if quantity in ("drift", "anisotropy"):
+                each = [common]
+                if len(names) > 1:
+                    each = _described(m, quantity, average(terms, clusters, by_movie=True), scale)
+                    tests.append(_labelled(_clearest(each), units))
+                movies += [{"movie": name} | row for name, row in zip(names, each, strict=True)]
+    if tracks.provenance.drift_removed:  # it is then zero by construction
+        tests, movies = ([row for row in rows if "drift" not in row["quantity"]] for rows in (tests, movies))
+    chirality = [row for row in tests if row["family"] == "chirality"]
+    tables = {"tests": pd.DataFrame(tests), "chirality": pd.DataFrame(chirality), "movies": pd.DataFrame(movies)}
+    short = int((tracks.step_counts < FEWEST_STEPS).sum())
+    warning = f"Tracks with fewer than {FEWEST_STEPS} steps count for drift only: {short:,} of {len(tracks.cells):,}."
+    return Findings(tables=tables, units=units, warnings=tracks.provenance.drift_warnings + (warning,) * bool(short))
+
+
+def _correlations(tracks: Tracks, steps: Array, clusters: Clusters) -> Iterator[tuple[str, Array]]:
+    """Each row's term of each correlation, over its cell's mean squared step; NaN where it has none."""
+    own = _own_steps(tracks, steps, clusters)
+    power, counts = _power(tracks, own)
+    # What is left of cells that move exactly as one is rounding error.
+    usable = (counts >= FEWEST_STEPS) & (power > 1e-24 * np.abs(tracks.position).max() ** 2)
+    own /= np.sqrt(np.where(usable, power, np.nan))[tracks.cell_index, None]
+    now = own[:, 0] + 1j * own[:, 1] if own.shape[1] == 2 else own[:, 0]
+    # Neighbouring steps share a point, so noise and motion blur correlate them with no memory at all.
+    yield "persistence", (_later(tracks, now, 2) * now.conj()).real[:, None]
+    if own.shape[1] == 2:
+        yield "anisotropy", np.column_stack([(now**2).real, (now**2).imag])
+        yield "circling", (_later(tracks, now, 1) * now.conj()).imag[:, None]
+
+
+def _later(tracks: Tracks, steps: Array, lag: int) -> Array:
+    """For each row, its cell's step `lag` rows on, if no gap or end of track comes first."""
+    for _ in range(lag):
+        steps = np.where(tracks.has_step, np.roll(steps, -1), np.nan)
+    return steps
+
+
+def _own_steps(tracks: Tracks, steps: Array, clusters: Clusters) -> Array:
+    """Steps less what all cells share: the mean of their frame if it is crowded, otherwise that of their movie.
+
+    Fast cells weigh less in the mean. It would otherwise carry their motion into every slow cell.
+    """
+    steps = steps - _means(steps, clusters.movie, tracks.has_step.astype(float))
+    power, counts = _power(tracks, steps)
+    typical = np.mean(power[counts > 0]) or 1.0
+    weights = tracks.has_step / (power + typical)[tracks.cell_index]
+    crowded = (np.bincount(clusters.frame, tracks.has_step) >= CROWD)[clusters.frame, None]
+    return steps - np.where(crowded, _means(steps, clusters.frame, weights), _means(steps, clusters.movie, weights))
+
+
+def _means(steps: Array, codes: Array, weights: Array) -> Array:
+    """For each row, the weighted mean of the steps that share its code."""
+    sums, total = sum_by(codes, np.nan_to_num(steps) * weights[:, None]), np.bincount(codes, weights)
+    return (sums / np.where(total > 0, total, 1)[:, None])[codes]
+
+
+def _power(tracks: Tracks, steps: Array) -> tuple[Array, Array]:
+    """Each cell's mean squared step, and its number of steps."""
+    counts = tracks.step_counts
+    return np.bincount(tracks.cell_index, np.nan_to_num(np.vecdot(steps, steps))) / np.maximum(counts, 1), counts
+
+
+def _described(m: int, quantity: str, found: Average, scale: float) -> list[Row]:
+    """A row per mean, which is the effect size; times `scale`, the estimate. A vector gives its length and angle."""
+    mean, margin, p = found.mean, found.margin, found.p
+    if mean.shape[1] == 2:
+        size, angle = np.hypot(*mean.T), np.degrees(np.arctan2(mean[:, 1], mean[:, 0]))
+        reach = np.hypot(*(margin * mean).T) / np.where(size > 0, size, np.nan)
+        low, angle = np.maximum(size - reach, 0), angle % 360 if quantity == "drift" else angle / 2 % 180
+    else:
+        size, reach, angle = mean[:, 0], margin[:, 0], np.full(len(mean), np.nan)
+        low = size - reach
+    if quantity == "persistence":
+        p = np.where(size > 0, p / 2, 1 - p / 2)
+    names = ("estimate", "low", "high", "effect_size", "effect_low", "effect_high", "angle", "p", "cells")
+    effects = (size, low, size + reach)
+    rows = zip(*(effect * scale for effect in effects), *effects, angle, p, found.cells, strict=True)
+    return [{"m": m, "quantity": quantity} | dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _clearest(movies: list[Row]) -> Row:
+    """The movie with the smallest p, which then allows for having been picked."""
+    p = np.array([row["p"] for row in movies])
+    best = int(np.nan_to_num(p, nan=2).argmin())
+    return movies[best] | {"quantity": movies[best]["quantity"] + WITHIN_MOVIES, "p": adjust_p(p, "holm")[best]}
+
+
+def _labelled(row: Row, units: Units) -> Row:
+    quantity, along = row["quantity"], "" if row["m"] else " along z"
+    return row | {
+        "quantity": quantity + along,
+        "unit": f"{units.length}/{units.time}" if quantity.startswith("drift") else "",
+        "family": "chirality" if quantity == "circling" else f"m={row['m']}",
+        "reading": READINGS[quantity] + along,
+    }

@@ -1,0 +1,3 @@
+"""The `third-order` analysis."""
+
+from .analysis import ThirdOrderOptions, third_order

@@ -1,0 +1,66 @@
+"""Third-order covariance functions Re⟨p(t + lag) q(t + lag) z(t)⟩ (Low, Figs. 5 and 6)."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ...data import Array
+from ...inference import POWER_SUMS, average_from_sums, power_sums
+from ...kinematics.moments import (
+    Sectors,
+    Signals,
+    batches_of,
+    factors_of,
+    invariant_products,
+    is_odd,
+    label,
+    recording_of,
+    sectors_involved,
+    symbols_of,
+)
+from ...progress import report_progress
+
+SPACED_LAGS = np.array([0, 1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 32])
+
+
+def covariance_functions(sectors: Sectors) -> pd.DataFrame:
+    """A row per product and lag (frames). p and q are positions, or velocities if there are none; z is either.
+
+    A velocity belongs to the middle of its step, which makes some lags half-integers.
+    """
+    symbols, tracks = symbols_of(sectors), sectors[0].tracks
+    every = factors_of(symbols)
+    later = factors_of(symbols, only_positions=True) or every
+    products = [(*pair, z) for pair, (z,) in invariant_products(symbols, (later, 2), (every, 1))]
+    products = [factors for factors in products if not is_odd(symbols, factors)]
+    monomials = np.reshape(products, (-1, 3)) + np.array([0, 0, 2 * len(symbols)])
+    reach = SPACED_LAGS[np.median(tracks.lengths) / 2 >= SPACED_LAGS]
+    lags = np.append(-reach[:0:-1], reach)
+    sums = np.zeros((len(lags), POWER_SUMS, len(products)))
+    for cells, batch in batches_of(sectors):
+        report_progress(cells.start / len(tracks.cells), "Third-order covariance functions")
+        recording, own = recording_of(batch), batch[0].tracks
+        # One clock for all rows, on which different cells are never a lag apart.
+        ticks = np.diff(own.frame, prepend=0).clip(max=reach[-1] + 1)
+        ticks[own.starts[:-1]] = reach[-1] + 1
+        for number, lag in enumerate(lags):
+            signals = Signals(partial(_with_earlier, recording.x, ticks.cumsum(), lag), own.starts)
+            sums[number] += power_sums(signals.means(monomials).real, own.lengths)
+    average = average_from_sums(sums.transpose(1, 2, 0))
+    offsets = [(symbols[z // 2].is_position - symbols[p // 2].is_position) / 2 for p, _, z in products]
+    words = [[symbols[factor // 2].variable.words for factor in factors] for factors in products]
+    names = {
+        "sectors": [sectors_involved(symbols, factors) for factors in products],
+        "quantity": ["<{} {} | {}>".format(*(label(symbols, factor) for factor in factors)) for factors in products],
+        "reading": ["{} × {} after {}".format(*own) for own in words],
+    }
+    columns = {"lag": np.add.outer(offsets, lags), "value": average.mean, "low": average.low, "high": average.high}
+    table = pd.DataFrame(names, dtype=str).iloc[np.repeat(np.arange(len(products)), len(lags))]
+    return table.assign(**{name: values.ravel() for name, values in columns.items()}).reset_index(drop=True)
+
+
+def _with_earlier(x: Array, clock: Array, lag: int, low: int, high: int) -> Array:
+    wanted = clock[low:high] - lag
+    rows = np.searchsorted(clock, wanted).clip(max=len(clock) - 1)
+    return np.concatenate([x[:, low:high], np.where(clock[rows] == wanted, x[:, rows], np.nan)])

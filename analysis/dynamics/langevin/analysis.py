@@ -1,0 +1,178 @@
+"""The `langevin` analysis: for how long each sector remembers its state."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ...data import Tracks
+from ...errors import FitError, UnsuitableData
+from ...kinematics import ModeOptions, Sector, Variable, sectors_of
+from ...models.linear import (
+    deviations_of,
+    has_memory,
+    match_moments,
+    maximise_likelihood,
+    points_per_cell,
+    uncertainty_of,
+    without,
+)
+from ...models.walk import WalkModel
+from ...numerics import map_processes
+from ...options import option
+from ...progress import report_progress, stage
+from ...result import Findings, per_condition
+from .linear_tables import (
+    eigenmodes_table,
+    failed_moment_times,
+    failed_times,
+    matrices_table,
+    matrices_with_intervals,
+    moment_times_table,
+    no_memory_times,
+    times_table,
+)
+from .walk_tables import langevin_of_tracks
+
+SHORTEST_SINGLE_CELL = 30  # points
+SINGLE_CELL_DRAWS = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class LangevinOptions(ModeOptions):
+    uses: ClassVar[tuple[str, ...]] = ("sectors", "seed")
+
+    noise: bool = option(True, "Measurement noise", "Fit an error on every measured value. Ignored, it shortens times.")
+    time_scales: WalkModel = option(
+        "auto", "Time scales", "For tracks alone: how many persistence times to fit.", advanced=True
+    )
+    single_cells: int = option(
+        100,
+        "Single cells",
+        "With shapes, a uropod or measurements: the most cells to fit one by one. The pooled fit uses all.",
+        low=0,
+        advanced=True,
+    )
+
+
+@per_condition
+def langevin(tracks: Tracks, options: LangevinOptions) -> Findings:
+    """Fit the linear underdamped Langevin model (Low, Eq. 17) to each sector, and give its correlation times.
+
+    The likelihood is exact for gaps, missing values and measurement noise. Intervals allow for cells being
+    different. Tracks alone get a persistent random walk with drift instead (`langevin_of_tracks`).
+
+    Parameters
+    ----------
+    tracks : at any level, in 2-D or 3-D.
+    options : `LangevinOptions`.
+
+    Returns
+    -------
+    Result
+        `times` has each sector's correlation times, longest first. Where `status` is `unresolved`, `time` is empty
+        and `low` and `high` are bounds; where it is `failed`, `reason` says why. `matrices` and `eigenmodes` describe
+        the pooled model, and `cell_times` holds the fits of single cells. `moment_times` and `moment_matrices` are
+        the paper's estimator (Appendix A), which has no noise term and no intervals.
+    """
+    if tracks.level != "tracks":
+        sectors = sectors_of(tracks, options)
+        if not sectors.keys() & options.sectors:
+            raise UnsuitableData(f"These data have only the sectors {', '.join(map(str, sectors))}. Choose from those.")
+        return _of_sectors([sector for m, sector in sectors.items() if m in options.sectors], options)
+    if not options.measurements:
+        return langevin_of_tracks(tracks, noise=options.noise, model=options.time_scales)
+    with stage(0, 0.7):
+        measured = _of_sectors([sectors_of(tracks, options)[0]], options)
+    with stage(0.7, 1):
+        planar = replace(tracks, position=tracks.position[:, :2])
+        walk = langevin_of_tracks(planar, noise=options.noise, model=options.time_scales)
+    own = measured.tables["times"].assign(model="linear", second_time_suspected=False)
+    times = pd.concat([own, walk.tables["times"].assign(reason="")], ignore_index=True)
+    tables = {**measured.tables, **walk.tables, "times": times}
+    return replace(walk, tables=tables, warnings=measured.warnings + walk.warnings)
+
+
+def _of_sectors(sectors: list[Sector], options: LangevinOptions) -> Findings:
+    parts: dict[str, list[pd.DataFrame]] = {}
+    warnings: list[str] = []
+    for number, sector in enumerate(sectors):
+        with stage(number / len(sectors), (number + 1) / len(sectors)):
+            for name, table in _sector_tables(sector, options, warnings):
+                table.insert(0, "m", sector.m)
+                parts.setdefault(name, []).append(table)
+    tables = {name: pd.concat(own, ignore_index=True) for name, own in parts.items()}
+    return Findings(tables=tables, units=sectors[0].tracks.units, warnings=tuple(dict.fromkeys(warnings)))
+
+
+def _sector_tables(sector: Sector, options: LangevinOptions, warnings: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+    points = points_per_cell(sector)
+    cells = np.count_nonzero(points)
+    sample = {"cells": cells, "steps": points.sum() - cells}
+    report_progress(0, f"Sector {sector.m}: fitting all cells")
+    try:
+        varying = deviations_of(sector)
+        memoryless = list(compress(varying.sector.positions, ~has_memory(varying.sector)))
+        warnings += _left_out(varying.dropped, "within cells it is constant, missing, or follows from other variables")
+        warnings += _left_out(memoryless, "no memory from frame to frame can be detected in it")
+        if len(memoryless) == len(varying.scale):
+            yield "times", no_memory_times().assign(**sample)
+            return
+        maximum = maximise_likelihood(without(varying.sector, memoryless), noise=options.noise)
+        with stage(0.1, 0.4):
+            uncertainty = uncertainty_of(maximum, np.random.default_rng([options.seed, sector.m]))
+    except (FitError, UnsuitableData) as error:
+        yield "times", failed_times(str(error)).assign(**sample)
+        return
+    fit = maximum.fit
+    if cells == 1:
+        warnings.append("With one cell, intervals describe that cell, and not cells of its kind.")
+    yield "times", times_table(fit, uncertainty).assign(**sample)
+    yield "matrices", matrices_with_intervals(fit, uncertainty, maximum.likelihood.scale)
+    yield "eigenmodes", eigenmodes_table(fit, uncertainty)
+    with stage(0.4, 0.95):
+        if single := list(_single_cells(fit.sector, options)):
+            yield "cell_times", pd.concat(single, ignore_index=True)
+    try:
+        matched = match_moments(fit.sector)
+    except (FitError, UnsuitableData) as error:
+        yield "moment_times", failed_moment_times(str(error))
+    else:
+        yield "moment_times", moment_times_table(matched)
+        yield "moment_matrices", matrices_table(matched).query("matrix != 'noise'")
+
+
+def _left_out(variables: Iterable[Variable], reason: str) -> list[str]:
+    return [f"The variable {variable.name} is left out of sector {variable.m}: {reason}." for variable in variables]
+
+
+def _single_cells(sector: Sector, options: LangevinOptions) -> Iterator[pd.DataFrame]:
+    """The times of each cell that is long enough, or of a random sample of those."""
+    tracks = sector.tracks
+    long_enough = np.flatnonzero(points_per_cell(sector) >= SHORTEST_SINGLE_CELL)
+    chosen = np.sort(np.random.default_rng(options.seed).permutation(long_enough)[: options.single_cells])
+    cells = [
+        replace(sector, x=sector.x[rows], w=sector.w[rows], tracks=tracks.take_rows(rows))
+        for rows in map(np.arange, tracks.starts[chosen], tracks.starts[chosen + 1])
+    ]
+    for number, table in enumerate(map_processes(partial(_times_of_cell, options=options), cells), 1):
+        report_progress(number / len(cells), f"Sector {sector.m}: fitted {number} of {len(cells)} single cells")
+        yield table
+
+
+def _times_of_cell(alone: Sector, options: LangevinOptions) -> pd.DataFrame:
+    try:
+        maximum = maximise_likelihood(alone, noise=options.noise)
+        if maximum.fit.dropped:
+            raise UnsuitableData(f"In this cell {maximum.fit.dropped[0].name} is constant, missing or redundant.")
+        rng = np.random.default_rng([options.seed, alone.m, 1])
+        table = times_table(maximum.fit, uncertainty_of(maximum, rng, SINGLE_CELL_DRAWS))
+    except (FitError, UnsuitableData) as error:
+        table = failed_times(str(error))
+    for place, label in enumerate(("movie", "cell")):
+        table.insert(place, label, alone.tracks.cells[label].iloc[0])
+    return table

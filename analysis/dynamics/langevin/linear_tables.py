@@ -1,0 +1,128 @@
+"""A fitted Langevin model as tables, in the data's units."""
+
+import numpy as np
+import pandas as pd
+
+from ...data import Array
+from ...models.linear import Continuous, Interval, LangevinFit, Uncertainty, typical_span
+
+# The power of time that divides each matrix.
+TIME_POWERS = {"A_x": 2, "A_v": 1, "D": 3, "noise": 0}
+
+
+def times_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame:
+    """`time` is given only where it is resolved; `best_fit` always is."""
+    span, per_frame = typical_span(fit.sector), fit.sector.tracks.units.per_frame
+    (time, low, high), resolved = uncertainty.times(span)
+    return pd.DataFrame(
+        {
+            "rank": np.arange(len(time)) + 1,
+            "time": np.where(resolved, time * per_frame, np.nan),
+            "low": low * per_frame,
+            "high": high * per_frame,
+            "status": np.where(resolved, "ok", "unresolved"),
+            "best_fit": time * per_frame,
+            "period": _periods(fit),
+            "span": span * per_frame,
+            "reason": "",
+        }
+    )
+
+
+def failed_times(reason: str) -> pd.DataFrame:
+    row = {"rank": [1], "time": np.nan, "low": np.nan, "high": np.nan, "status": "failed"}
+    return pd.DataFrame(row | {"best_fit": np.nan, "period": np.nan, "span": np.nan, "reason": reason})
+
+
+def moment_times_table(fit: LangevinFit) -> pd.DataFrame:
+    rates = fit.model.rates.real
+    return pd.DataFrame(
+        {
+            "rank": np.arange(len(rates)) + 1,
+            "time": fit.sector.tracks.units.per_frame / rates,
+            "rate_per_frame": rates,
+            "period": _periods(fit),
+            "status": "matched",
+            "reason": "",
+        }
+    )
+
+
+def no_memory_times() -> pd.DataFrame:
+    reason = "No variable shows any memory from frame to frame."
+    return failed_times(reason).assign(low=0.0, high=np.inf, status="unresolved")
+
+
+def failed_moment_times(reason: str) -> pd.DataFrame:
+    row = {"rank": [1], "time": np.nan, "rate_per_frame": np.nan, "period": np.nan}
+    return pd.DataFrame(row | {"status": "failed", "reason": reason})
+
+
+def matrices_table(fit: LangevinFit) -> pd.DataFrame:
+    """A row per entry of A_x, A_v, D and the noise's covariance. `value_per_frame` is in the paper's units."""
+    model, variables = fit.model, (*fit.sector.positions, *fit.sector.velocities)
+    p, names = model.positions, [variable.name for variable in variables]
+    rates = [f"d{name}" for name in names[:p]] + names[p:]
+    labels = [
+        (matrix, row, column)
+        for matrix, columns in (("A_x", names[:p]), ("A_v", rates), ("D", rates))
+        for row in rates
+        for column in columns
+    ] + [("noise", row, column) for row in names for column in names]
+    table = pd.DataFrame(labels, columns=["matrix", "row", "column"])
+    values = np.concatenate([model.A_x.ravel(), model.A_v.ravel(), model.D.ravel(), model.noise.ravel()])
+    return table.assign(value=values * _per_time(fit, table), value_per_frame=values)
+
+
+def matrices_with_intervals(fit: LangevinFit, uncertainty: Uncertainty, scale: Array) -> pd.DataFrame:
+    """`scale` is the unit of each variable in the models of `uncertainty`."""
+    table, p = matrices_table(fit), fit.model.positions
+    drift = np.array(uncertainty.interval(lambda models: models.acceleration))
+    drift *= scale[:, None] / np.append(scale[:p], scale)
+    diffusion = np.array(uncertainty.interval(lambda models: models.diffusion))
+    own = uncertainty.interval(lambda models: np.log(models.diffusion.diagonal(axis1=1, axis2=2)))
+    diffusion[:, np.eye(len(scale), dtype=bool)] = np.exp(np.clip(own, -100, 100))
+    noise = np.array(uncertainty.interval(lambda models: models.noise))
+    own = uncertainty.interval(lambda models: np.sqrt(models.noise.diagonal(axis1=1, axis2=2)))
+    noise[:, np.eye(len(scale), dtype=bool)] = np.clip(own, 0, None) ** 2
+    parts = drift[..., :p], drift[..., p:], diffusion * np.outer(scale, scale), noise * np.outer(scale, scale)
+    _, low, high = np.hstack([part.reshape(3, -1) for part in parts]) * _per_time(fit, table)
+    return table.assign(low=low, high=high)
+
+
+def eigenmodes_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame:
+    """How much of each mode lies in each variable, with variables in units of their standard deviation."""
+    variables, p = (*fit.sector.positions, *fit.sector.velocities), fit.model.positions
+    observed = np.r_[:p, 2 * p : p + len(variables)]
+    spread = np.sqrt(uncertainty.best.covariance[0].diagonal()[observed])
+
+    def components(models: Continuous) -> Array:
+        values, vectors = np.linalg.eig(models.drift)
+        order = np.argsort(-values.astype(complex))
+        vectors = np.take_along_axis(vectors, order[:, None], axis=2)[:, observed].mT / spread
+        largest = np.take_along_axis(vectors, np.abs(vectors).argmax(axis=2, keepdims=True), axis=2)
+        return vectors / largest / np.linalg.norm(vectors / largest, axis=2, keepdims=True)
+
+    best = components(uncertainty.best)[0]
+    share = Interval(*np.clip(uncertainty.interval(lambda models: np.abs(components(models)) ** 2), 0, 1))
+    return pd.DataFrame(
+        {
+            "rank": np.repeat(np.arange(len(best)) + 1, len(variables)),
+            "variable": [variable.name for variable in variables] * len(best),
+            "meaning": [variable.words for variable in variables] * len(best),
+            "real": best.real.ravel(),
+            "imag": best.imag.ravel(),
+            "share": share.estimate.ravel(),
+            "low": share.low.ravel(),
+            "high": share.high.ravel(),
+        }
+    )
+
+
+def _per_time(fit: LangevinFit, table: pd.DataFrame) -> Array:
+    return fit.sector.tracks.units.per_frame ** -table["matrix"].map(TIME_POWERS).to_numpy(float)
+
+
+def _periods(fit: LangevinFit) -> Array:
+    turning = np.abs(fit.model.rates.imag)
+    return 2 * np.pi * fit.sector.tracks.units.per_frame / np.where(turning > 0, turning, np.nan)

@@ -1,1 +1,0 @@
-"""Differences between cells, and within a cell over time (Low, section 6)."""

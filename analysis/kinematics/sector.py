@@ -1,0 +1,41 @@
+"""A sector: the variables that turn alike about the polarity axis, and so can couple in a linear model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data import Array, Tracks
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str  # as in tables: s21, th, v1
+    words: str  # as in sentences: "tilt", "turning", "sideways velocity"
+    m: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Sector:
+    """The series of one m, on the rows of `tracks`, in frames and the tracks' length unit. No mean is removed.
+
+    Attributes
+    ----------
+    positions : variables with a value at each frame (s20, s30, a measurement).
+    velocities : variables known only by their change over a frame (v0, th, v1).
+    x : (rows, positions). NaN where a value is missing.
+    w : (rows, velocities), from this row to the next frame. NaN at the end of a track and before a gap.
+
+    Both are complex where a turn about the axis mixes two components (m > 0 in 3-D, and the xy velocity of
+    tracks alone). They are real for m = 0, and for the mirror-odd sector of outlines, which is numbered 1.
+    """
+
+    m: int
+    positions: tuple[Variable, ...]
+    velocities: tuple[Variable, ...]
+    x: Array
+    w: Array
+    tracks: Tracks
+
+    @property
+    def is_complex(self) -> bool:
+        return np.iscomplexobj(self.x) or np.iscomplexobj(self.w)

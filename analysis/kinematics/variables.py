@@ -1,0 +1,200 @@
+"""From tracks to sectors: the shape variables, velocities and turning that every later analysis works on."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..data import HARMONICS, SURFACE_PREFIX, Array, Tracks
+from ..errors import InputError, UnsuitableData
+from ..options import Options, option
+from .body_frames import (
+    BodyMotion,
+    HalfStep,
+    azimuth_in,
+    body_motion,
+    comoving_frames,
+    planar_body_motion,
+    polarity_axes,
+    turned,
+)
+from .sector import Sector, Variable
+
+V0 = Variable("v0", "forward velocity", 0)
+V1 = Variable("v1", "sideways velocity", 1)
+TH = Variable("th", "turning", 1)
+VXY = Variable("vxy", "velocity in the xy plane", 1)
+VZ = Variable("vz", "velocity along z", 0)
+SPEED = Variable("speed", "speed", 0)
+SHAPES = {
+    2: (
+        Variable("c2_even", "stretch", 0),
+        Variable("c3_even", "front narrowing", 0),
+        Variable("c2_odd", "tilt", 1),
+        Variable("c3_odd", "bend", 1),
+    ),
+    # s33 is left out, as in the paper: it is small, and nothing else has m = 3.
+    3: (
+        Variable("s20", "stretch", 0),
+        Variable("s30", "front narrowing", 0),
+        Variable("s21", "tilt", 1),
+        Variable("s31", "bend", 1),
+        Variable("s22", "flattening", 2),
+        Variable("s32", "crossed flattening", 2),
+    ),
+}
+
+UNTWISTED = 1e-4  # radians per frame: what rounding leaves of a transported axis
+
+Series = dict[Variable, Array]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModeOptions(Options):
+    """Options of every analysis that works on sectors."""
+
+    uses: ClassVar[tuple[str, ...]] = ("sectors",)
+
+    measurements: tuple[str, ...] = option(
+        (), "Measurements", "Columns measured in every frame, such as area, to add to sector 0."
+    )
+    half_step: HalfStep = option(
+        "midpoint",
+        "Half-step frame",
+        "The frame in which a step is resolved. 'published' repeats the paper's digits, but depends on the lab axes.",
+        advanced=True,
+    )
+
+
+def sectors_of(tracks: Tracks, options: ModeOptions = ModeOptions()) -> dict[int, Sector]:
+    """Every sector that the data have, by m, whatever `options.sectors` says.
+
+    ==================  =========================  ========================  ========
+    data                m = 0                      m = 1                     m = 2
+    ==================  =========================  ========================  ========
+    3-D shapes          s20, s30; v0               s21, s31; th, v1          s22, s32
+    2-D outlines        c2_even, c3_even; v0       c2_odd, c3_odd; th, v1
+    uropod              v0                         th, v1
+    tracks alone        vz (in 3-D)                vxy
+    ==================  =========================  ========================  ========
+
+    Chosen measurements join the positions of m = 0. With tracks alone they come with `speed` in place of vz.
+    """
+    measured = _measurements(tracks, options.measurements)
+    steps = tracks.steps
+    uropod = tracks.vectors("uropod")
+    if uropod is None:
+        return _grouped(tracks, measured, _lab_velocities(steps, with_speed=bool(measured)))
+    if tracks.dimensions == 2:
+        motion = planar_body_motion(polarity_axes(tracks.position, uropod), steps)
+        shapes = tracks.columns
+    else:
+        frames = frames_of(tracks, uropod)
+        motion = body_motion(frames, steps, options.half_step)
+        shapes = shapes_in_frames(tracks, frames) if tracks.level == "shape" else {}
+    positions = {v: shapes[v.name] for v in SHAPES[tracks.dimensions]} if tracks.level == "shape" else {}
+    return _grouped(tracks, positions | measured, _body_velocities(motion))
+
+
+def frames_of(tracks: Tracks, uropod: Array) -> Array:
+    """The co-moving frames of 3-D tracks, (rows, 3, 3).
+
+    A cell whose x axis is already parallel-transported keeps it, since that axis knows the path through the gaps.
+    """
+    xaxis = tracks.vectors("xaxis")
+    frames = comoving_frames(tracks.position, uropod, tracks.starts, xaxis)
+    if xaxis is None:
+        return frames
+    angle = azimuth_in(frames, xaxis)
+    twisted = np.abs(tracks.increments(np.exp(1j * angle))) > UNTWISTED
+    lacking = np.isnan(angle) & ~np.isnan(frames[:, 0, 0])
+    replaced = np.logical_or.reduceat(twisted | lacking, tracks.starts[:-1])
+    return turned(frames, np.where(replaced[tracks.cell_index], 0, angle))
+
+
+def shapes_in_frames(tracks: Tracks, frames: Array) -> dict[str, Array]:
+    """The 3-D shape variables s20 to s33, their phases moved from the table's x axis to that of `frames`."""
+    xaxis = tracks.vectors("xaxis")
+    if xaxis is None:
+        raise UnsuitableData(
+            "The table has shape columns but no xaxis_x, xaxis_y and xaxis_z. Without the direction from which "
+            "their phases are measured, a tilt or bend cannot be related to a turn or to the next frame. Add those "
+            "columns, or remove the shape columns to analyse the motion alone."
+        )
+    phase = np.exp(1j * azimuth_in(frames, xaxis))
+    columns = tracks.columns
+    return {
+        f"s{ell}{m}": (columns[f"s{ell}_{m}_re"] + 1j * columns[f"s{ell}_{m}_im"]) * phase**m
+        if m
+        else columns[f"s{ell}_0"]
+        for ell, m in HARMONICS
+    }
+
+
+def _body_velocities(motion: BodyMotion) -> Series:
+    if np.isnan(motion.th).all():
+        raise UnsuitableData(
+            "No track has a polarity axis in two consecutive frames: the uropod is missing or lies on the centroid. "
+            "Give the uropod in every frame, or remove its columns to analyse the tracks alone."
+        )
+    return {V0: motion.v0, TH: motion.th, V1: motion.v1}
+
+
+def _lab_velocities(steps: Array, with_speed: bool) -> Series:
+    velocities = {VXY: np.ascontiguousarray(steps[:, :2]).view(complex)[:, 0]}
+    if with_speed:
+        velocities[SPEED] = np.linalg.norm(steps, axis=1)
+    elif steps.shape[1] == 3:
+        velocities[VZ] = steps[:, 2]
+    return velocities
+
+
+def measurement_columns(tracks: Tracks, names: tuple[str, ...]) -> list[str]:
+    """The columns that these names mean, whatever their letter case, spaces and underscores."""
+
+    def plain(name: str) -> str:
+        return name.casefold().replace(" ", "").replace("_", "")
+
+    available = [name for name in tracks.columns if not name.startswith(SURFACE_PREFIX)]
+    spellings = {plain(name): name for name in available}
+    if unknown := [name for name in names if plain(name) not in spellings]:
+        listed = f"Choose from: {', '.join(available)}." if available else "These data have none."
+        raise InputError(f"There is no measurement {unknown[0]!r}. {listed}")
+    return [name if name in available else spellings[plain(name)] for name in names]
+
+
+def _measurements(tracks: Tracks, names: tuple[str, ...]) -> Series:
+    taken = {variable.name for variable in (V0, V1, TH, VXY, VZ, SPEED, *SHAPES[tracks.dimensions])}
+    return {
+        Variable(f"measured_{column}" if column in taken else column, column, 0): tracks.columns[column]
+        for column in measurement_columns(tracks, names)
+    }
+
+
+def _grouped(tracks: Tracks, positions: Series, velocities: Series) -> dict[int, Sector]:
+    def part(series: Series, m: int) -> tuple[tuple[Variable, ...], Array]:
+        own = tuple(variable for variable in series if variable.m == m)
+        if len(own) == 1:
+            return own, series[own[0]][:, None]
+        return own, np.column_stack([series[v] for v in own]) if own else np.empty((len(tracks.frame), 0))
+
+    sectors = {}
+    for m in sorted({variable.m for variable in (*positions, *velocities)}):
+        (own_positions, x), (own_velocities, w) = part(positions, m), part(velocities, m)
+        kind = np.result_type(x, w)
+        x, w = x.astype(kind, copy=False), w.astype(kind, copy=False)
+        sectors[m] = Sector(m=m, positions=own_positions, velocities=own_velocities, x=x, w=w, tracks=tracks)
+    return sectors
+
+
+def axis_warnings(sectors: dict[int, Sector]) -> tuple[str, ...]:
+    """Sentences on steps whose polarity axis is missing or implausible."""
+    tracks = sectors[1].tracks
+    if tracks.level == "tracks":
+        return ()
+    turn = np.abs(sectors[1].w[tracks.has_step, 0])
+    problems = {
+        "have no polarity axis at one end, or reverse it exactly, and are left out": np.isnan(turn),
+        "turn the polarity axis by more than 90°; check the uropod there, as they weigh heavily": turn > np.pi / 2,
+    }
+    return tuple(f"{steps.sum():,} of {len(turn):,} steps {what}." for what, steps in problems.items() if steps.any())

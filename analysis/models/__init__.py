@@ -1,0 +1,3 @@
+"""Fitted models, as values that can simulate, give their covariances and be refitted."""
+
+from .options import SimulationOptions

@@ -1,0 +1,75 @@
+"""The linear Langevin model of a sector, by exact likelihood."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import FitError, UnsuitableData
+from ...kinematics import Sector
+from .fit import Deviations, LangevinFit, deviations_of
+from .likelihood import Likelihood, Optimum
+
+VALUES_PER_PARAMETER = 5
+# Large data are fitted on ever larger samples, starting with this many steps. That saves most passes over the whole.
+FIRST_SAMPLE = 2000
+SAMPLE_GROWTH = 8
+
+
+class Maximum(NamedTuple):
+    fit: LangevinFit
+    likelihood: Likelihood
+    optimum: Optimum
+
+
+def fit_sector(sector: Sector, *, noise: bool = True) -> LangevinFit:
+    """Fit one model to all cells of a sector, with gaps, missing values and (with `noise`) measurement error.
+
+    For m = 0 each cell has its own means, which are integrated out. Raises `UnsuitableData` if there are too few
+    points or nothing varies, and `FitError` if the search does not converge.
+    """
+    return maximise_likelihood(sector, noise=noise).fit
+
+
+def maximise_likelihood(sector: Sector, *, noise: bool) -> Maximum:
+    deviations = deviations_of(sector)
+    likelihood = likelihood_of(deviations, noise=noise)
+    samples = [*_samples_of(likelihood), likelihood]
+    optimum = samples[0].minimise(likelihood.coordinates.start)
+    for smaller, larger in pairwise(samples):
+        share = smaller.sizes.sum() / larger.sizes.sum()
+        optimum = larger.minimise(optimum.parameters, optimum.inverse_curvature * share, tolerance=1e-4)
+    return Maximum(deviations.fit(likelihood.model(optimum.parameters)), likelihood, optimum)
+
+
+def likelihood_of(deviations: Deviations, *, noise: bool) -> Likelihood:
+    sector, x, w = deviations.sector, deviations.x, deviations.w
+    tracks = sector.tracks
+    likelihood = Likelihood(x, w, tracks.frame, tracks.starts, deviations.scale, own_means=sector.m == 0, noise=noise)
+    # Dynamics show only in values that are followed by another.
+    followed = np.isfinite(tracks.increments(np.hstack([x, w]))).sum(axis=0).min()
+    per_step = len(deviations.scale) * (2 if sector.is_complex else 1)
+    needed = max(10, -(-VALUES_PER_PARAMETER * len(likelihood.coordinates.start) // per_step))
+    if followed < needed:
+        raise UnsuitableData(
+            f"Too few points to fit sector {sector.m}: every variable needs {needed} values that are followed by "
+            f"another in the next frame, and one has {followed}."
+        )
+    return likelihood
+
+
+def _samples_of(likelihood: Likelihood) -> Iterator[Likelihood]:
+    """The likelihoods of growing samples of the tracks; none if the data are small."""
+    order = np.random.default_rng(0).permutation(len(likelihood.pieces))
+    reached, steps = likelihood.sizes[order].cumsum(), FIRST_SAMPLE
+    while (taken := reached[count := np.searchsorted(reached, min(steps, reached[-1]))]) * 4 <= reached[-1]:
+        yield likelihood.of_pieces(order[: count + 1])
+        steps = taken * SAMPLE_GROWTH
+
+
+def fitted(sector: Sector) -> LangevinFit:
+    try:
+        return fit_sector(sector)
+    except FitError as error:
+        raise UnsuitableData(f"The linear model could not be fitted, so it cannot be simulated. {error}") from error

@@ -1,0 +1,181 @@
+"""The pooled fit of tracks alone: drift, no, one or two persistence times, and localisation noise."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from ...data import Array, Provenance, Tracks
+from ...errors import UnsuitableData
+from ...numerics import maximise
+from .likelihood import (
+    FIRST_TIME,
+    NOISE_SHARE,
+    SECOND_SHARE,
+    SECOND_TIME,
+    Evaluation,
+    advantage,
+    evaluate,
+    log_likelihood,
+    whole,
+)
+from .moves import CELL, MOVIE, SECTOR_AXES, Moves, moving_sectors
+from .process import PersistentWalk
+
+WalkModel = Literal["auto", "none", "one", "two"]
+
+FREE = {"none": (), "one": (FIRST_TIME,), "two": (FIRST_TIME, SECOND_TIME, SECOND_SHARE)}
+SHORTEST_TIME, LONGEST_TIME = 0.02, 1e4  # frames
+LOW = np.array([np.log(SHORTEST_TIME)] * 2 + [-np.inf] * 2)
+HIGH = np.array([np.log(LONGEST_TIME)] * 2 + [np.inf] * 2)
+CONVINCING = 3.0  # the advantage that a further time scale must have
+FEWEST_MOVES = 10
+SCOUTED_MOVES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class WalkFit:
+    """Every model of one sector, and the name of the chosen one. Everything is in frames, per coordinate."""
+
+    moves: Moves
+    fits: Mapping[str, Evaluation]
+    model: str
+    noise: bool  # whether localisation noise was fitted
+    imposed: bool  # whether the model was asked for, and not chosen by the data
+
+    @property
+    def walks(self) -> dict[str, PersistentWalk]:
+        return {name: fit.walk for name, fit in self.fits.items()}
+
+    @property
+    def walk(self) -> PersistentWalk:
+        return self.fits[self.model].walk
+
+    @property
+    def drift(self) -> Array:
+        """(cells, coordinates): the drift of each cell's movie."""
+        return self.fits[self.model].drift[self.moves.movie]
+
+    @cached_property
+    def scales(self) -> Array:
+        """Each cell's speed relative to the model, shrunk so that chance alone leaves all of them near 1."""
+        cell, cells = self.moves.pieces[:, CELL], len(self.moves.movie)
+        terms = self.moves.counts * self.moves.coordinates
+        measured, half = terms > 0, terms[terms > 0] / 2
+        ratio = np.bincount(cell, self.fits[self.model].squares, cells)[measured] / terms[measured]
+        # Under the model, `ratio` is a chi-square over its degrees of freedom; these are its logarithm's moments.
+        logarithm = np.log(np.maximum(ratio, 1e-4)) - scipy.special.digamma(half) + np.log(half)
+        chance = scipy.special.polygamma(1, half)
+        deviation = logarithm - np.average(logarithm, weights=half)
+        real = max(np.average(deviation**2 - chance, weights=half), 0)
+        variance, scales = np.exp(deviation * np.sqrt(real / (real + chance))), np.ones(cells)
+        scales[measured] = np.sqrt(variance / np.average(variance, weights=half))
+        return scales
+
+
+@dataclass(frozen=True, eq=False)
+class TrackFit:
+    """The fits of xy (m = 1) and, if the cells move along it, of z (m = 0)."""
+
+    tracks: Tracks
+    sectors: Mapping[int, WalkFit]
+
+    def simulate(self, rng: np.random.Generator, unequal: bool = True) -> Tracks:
+        """Tracks of the chosen models, with the data's cells, frames, gaps, drifts and starting points.
+
+        If `unequal`, each cell also keeps its own speed.
+        """
+        tracks = self.tracks
+        first_row = tracks.starts[tracks.cell_index]
+        position, age = tracks.position[first_row], (tracks.frame - tracks.frame[first_row])[:, None]
+        for m, fit in self.sectors.items():
+            walked = fit.walk.simulate(tracks.frame, tracks.starts, fit.moves.coordinates, rng)
+            scales = fit.scales[tracks.cell_index, None] if unequal else 1.0
+            position[:, SECTOR_AXES[m]] += (walked - walked[first_row]) * scales + fit.drift[tracks.cell_index] * age
+        return replace(tracks, position=position, columns={}, provenance=Provenance(simulated=True))
+
+
+def fit_tracks(tracks: Tracks, noise: bool = True, model: WalkModel = "auto") -> TrackFit:
+    """Fit a persistent random walk to all tracks together, by exact likelihood, xy and z apart.
+
+    Each movie has its own drift. With `model="auto"`, a further time scale is taken only if it wins by three standard
+    errors over tracks. Raises `UnsuitableData` if there are too few steps, or no random motion in xy.
+    """
+    sectors = {}
+    for m in moving_sectors(tracks):
+        moves = Moves.of(tracks, m)
+        if len(moves.values) - len(np.unique(moves.pieces[:, MOVIE])) < FEWEST_MOVES:
+            raise UnsuitableData(f"Fitting a model needs more than {FEWEST_MOVES} steps, besides one in each movie.")
+        # What is left of uniform motion after subtracting it is rounding error.
+        if np.abs(moves.values).max() > 1e-12 * np.abs(tracks.position[:, SECTOR_AXES[m]]).max():
+            sectors[m] = fit_moves(moves, noise, model)
+        elif m == 1:
+            raise UnsuitableData("These cells have no random motion to fit: in xy they stand still or move as one.")
+    return TrackFit(tracks, sectors)
+
+
+def fit_moves(moves: Moves, noise: bool = True, model: WalkModel = "auto") -> WalkFit:
+    angle = 0.4 * noise
+    fits = {"none": _best(moves, free_parameters("none", noise), [[-np.inf, -np.inf, 0, angle]])}
+    starts = [[np.log(time), -np.inf, 0, angle] for time in (0.3, 3, 30)]
+    fits["one"] = _best(moves, free_parameters("one", noise), starts)
+    if model in ("auto", "two"):
+        fits["two"] = _best(moves, free_parameters("two", noise), two_time_starts(fits["one"].shape, noise))
+    held = "none"
+    for name in list(fits)[1:]:
+        if advantage(fits[name], fits[held]) > CONVINCING:
+            held = name
+    return WalkFit(moves, fits, held if model == "auto" else model, noise, imposed=model != "auto")
+
+
+def free_parameters(model: str, noise: bool) -> list[int]:
+    return [*FREE[model], *[NOISE_SHARE] * noise]
+
+
+def two_time_starts(one: Array, noise: bool) -> list[list[float]]:
+    """Splits of the one-time fit, and that fit with a weak slow or fast part: the likelihood can have several peaks."""
+    time, angle = one[FIRST_TIME], one[NOISE_SHARE] + 0.05 * noise
+    return [
+        [time + 1, time - 1, 0.8, 0.3 * noise],
+        [max(time + 2, 4), time, 1.45, angle],
+        [time, min(time - 1, -1.5), 0.2, angle],
+        [2.5, -1, 1.1, 0.3 * noise],
+    ]
+
+
+def climb(
+    moves: Moves, jobs: Array, free: list[int], starts: Array, low: Array = LOW, high: Array = HIGH
+) -> tuple[Array, Array]:
+    """Maximise the likelihood of each job over the `free` parameters. Returns shapes and log-likelihoods."""
+    shapes = np.array(starts, float)
+
+    def objective(problems: Array, points: Array) -> Array:
+        tried = np.repeat(shapes[problems, None], points.shape[1], axis=1)
+        tried[..., free] = points
+        return log_likelihood(moves, jobs[problems], tried)[0]
+
+    if not free:
+        return shapes, log_likelihood(moves, jobs, shapes[:, None])[0][:, 0]
+    shapes[:, free], values = maximise(objective, shapes[:, free], low[..., free], high[..., free])
+    return shapes, values
+
+
+def best_shape(moves: Moves, free: list[int], starts: Array, low: Array = LOW, high: Array = HIGH) -> Array:
+    """The highest peak reached from `starts`. Of a large data set, a sample does the scouting."""
+    if len(moves.values) > 2 * SCOUTED_MOVES:
+        sample = moves.thinned(SCOUTED_MOVES)
+        scouted, _ = climb(sample, whole(sample, len(starts)), free, starts, low, high)
+        values = log_likelihood(moves, whole(moves), scouted[None])[0][0]
+        starts = scouted[[np.nan_to_num(values, nan=-np.inf).argmax()]]
+    shapes, values = climb(moves, whole(moves, len(starts)), free, starts, low, high)
+    return shapes[values.argmax()]
+
+
+def _best(moves: Moves, free: list[int], starts: list[list[float]]) -> Evaluation:
+    shape = best_shape(moves, free, np.array(starts))
+    if shape[SECOND_TIME] > shape[FIRST_TIME]:
+        shape[:3] = shape[SECOND_TIME], shape[FIRST_TIME], np.pi / 2 - shape[SECOND_SHARE]
+    return evaluate(moves, shape)

@@ -1,0 +1,123 @@
+"""Do cells' values differ by more than their finite tracks explain? Eq. 67, and a test that holds its level."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from ..data import Array
+from .blocks import CHIRALITY, Block, Null, is_walk
+from .chance import Cells, Chance, of_exponential
+from .design import Design
+
+# Eq. 14 is noisy and can even be negative, so it may lower the model's variance only this far.
+LEAST_CORRECTION = 0.75
+LEAST_PAPER_CORRECTION = 0.25
+DECAYS_PER_WINDOW = 3  # of the slowest fluctuation that still counts as within a cell
+
+
+class Spread(NamedTuple):
+    """Values (cells, K), and the variances that they would have if the cells were alike."""
+
+    values: Array
+    variances: Array
+
+    @property
+    def mean(self) -> Array:
+        return np.average(self.values, axis=0, weights=1 / self.variances)
+
+    @property
+    def statistic(self) -> Array:
+        """V of Eq. 67."""
+        return ((self.values - self.mean) ** 2 / self.variances).sum(axis=0)
+
+    def between(self, chance: Array | float = 1.0) -> Array:
+        """The variance between cells, unbiased unless `chance` scales what V would be without any."""
+        weights = 1 / self.variances
+        total = weights.sum(axis=0)
+        return (self.statistic / chance - (len(weights) - 1)) / (total - (weights**2).sum(axis=0) / total)
+
+
+class Calibrated(NamedTuple):
+    """V / (cells − 1) of `spread` follows F with these degrees of freedom, if the cells are alike."""
+
+    spread: Spread
+    above: Array
+    below: Array
+
+    def p(self, statistic: Array) -> Array:
+        return scipy.special.fdtrc(self.above, self.below, statistic / (len(self.spread.values) - 1))
+
+
+def calibrated_spread(block: Block, cells: Cells, chance: Chance, design: Design) -> Calibrated:
+    """An analysis of variance: the model only relates the spread between cells to that within them, from Eq. 14.
+
+    A burst or a heavy tail raises both alike, so the test does not rest on Gaussian data or on the model's scale.
+    """
+    count, classes = len(design.cells), design.classes
+    variance = diagonals(chance.covariance)[classes]
+    expected = diagonals(chance.within)[classes] / variance
+    # A lively cell's chirality is noisier without being any more real, so each cell is judged on its own scale.
+    liveliness = np.nan_to_num(block.scales(cells.values) / block.scales(chance.mean)[classes], nan=1)
+    variance = variance * np.where(block.labels["family"] == CHIRALITY, liveliness**2, 1)
+    measured = cells.within / variance
+    level = expected.mean(axis=0)
+    of_values, of_within, joint = chance.moments[classes].mean(axis=0)
+    correction = np.maximum(measured.mean(axis=0) / level, LEAST_CORRECTION)
+    # If a few cells hold most of the noise, they count as fewer cells. For an amplitude, that is the finding.
+    uneven = (measured**2).mean(axis=0) / correction**2 / ((expected**2).mean(axis=0) + of_within)
+    inflation = np.where(block.labels["amplitude"], 1, np.maximum(uneven, 1)) * simulation_error(chance, design)
+    if is_walk(block.sector):
+        # A walk has no stops or spurts. They outlast its own fluctuations, so Eq. 14 sees less of them.
+        correction += np.maximum(correction - 1, 0) * np.maximum(level / _seen_if_slow(design) - 1, 0)
+    return Calibrated(
+        Spread(_comparable(block, cells, chance, design), correction * variance / design.sizes[:, None]),
+        above=2 * (count - 1) / (np.maximum(of_values - 2 * joint / level, 2) * inflation),
+        below=2 * count * level**2 / (of_within * inflation),
+    )
+
+
+def paper_spread(block: Block, cells: Cells, chance: Chance, design: Design, covariance: Array) -> Spread:
+    variances = diagonals(covariance)[design.classes] / design.sizes[:, None]
+    return Spread(_comparable(block, cells, chance, design), variances)
+
+
+def paper_covariance(
+    blocks: list[Block], nulls: list[Null], chances: list[Chance], crossed: Array, design: Design
+) -> Array:
+    """N Σ of all blocks' quantities, (classes, K, K): the model's, plus the mean excess of Eq. 14 over the model's."""
+    shares = np.bincount(design.classes, design.sizes) / design.sizes.sum()
+    expected = []
+    for block, chance in zip(blocks, chances, strict=True):
+        scales = block.scales(chance.mean)
+        expected.append(np.tensordot(shares, chance.within / (scales[:, :, None] * scales[:, None]), 1))
+    scales = np.concatenate([null.scales for null in nulls])
+    model = np.array([scipy.linalg.block_diag(*own) for own in zip(*(c.covariance for c in chances), strict=True)])
+    covariance = model + (crossed - scipy.linalg.block_diag(*expected)) * np.outer(scales, scales)
+    own = np.arange(len(scales))
+    covariance[:, own, own] = np.maximum(diagonals(covariance), LEAST_PAPER_CORRECTION * diagonals(model))
+    return covariance
+
+
+def simulation_error(chance: Chance, design: Design) -> float:
+    """The factor by which a finite number of simulations raises the variance of a mean over cells."""
+    return 1 + float((np.bincount(design.classes) / chance.simulated)[design.classes].mean())
+
+
+def diagonals(matrices: Array) -> Array:
+    return np.diagonal(matrices, axis1=-2, axis2=-1)
+
+
+def _seen_if_slow(design: Design) -> float:
+    """Eq. 14 over N times the variance of a cell's mean, for the slowest fluctuation, averaged over cells."""
+    shares = []
+    for frames, window in design.examples:
+        about_mean, within = of_exponential(DECAYS_PER_WINDOW / design.window, frames, window)
+        shares.append(within / (frames * (1 - about_mean)))
+    return float(np.take(shares, design.classes).mean())
+
+
+def _comparable(block: Block, cells: Cells, chance: Chance, design: Design) -> Array:
+    expected = chance.mean[design.classes]
+    shift = expected - np.average(expected, axis=0, weights=design.sizes)
+    return cells.values - shift * block.labels["shifted"].to_numpy(bool)

@@ -1,0 +1,1 @@
+"""Plain Flask: who gets in, uploads and downloads, headers and the cache."""

@@ -1,0 +1,152 @@
+"""A board is a page whose form feeds a job, and which shows that job's result: every analysis, and cleaning."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import orjson
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html
+from plotly.io.json import to_json_plotly
+
+from amoeboid.analysis.cleaning import Cleaning
+from amoeboid.analysis.errors import InputError
+from amoeboid.analysis.options import Options, Settings
+from amoeboid.analysis.result import Result
+from amoeboid.catalogue import ANALYSES, find_analysis
+from amoeboid.views.cleaning import present_cleaning
+from amoeboid.views.conditions import Presentation, combine_pages, present
+from amoeboid.workspace.dataset import Dataset, Record
+from amoeboid.workspace.files import fingerprint
+from amoeboid.workspace.job import Job, Status
+from amoeboid.workspace.logs import explain_failure, log_failure
+from amoeboid.workspace.tasks import Spec, analysis_spec, cleaning_spec, stored_result
+
+from ..context import address, current_user, open_dataset, query_string, workspace
+from ..server.page_cache import cached_page
+from .form import entered
+from .sections import answer_cards, section_view
+from .snippets import snippets
+from .status import follow, status_strip, status_view
+
+CLEANING = "clean"
+# A choice made on one page holds on every other page that offers it.
+CARRIED_OVER = {
+    *(spec.name for spec in fields(Options)),
+    "measurements",
+    "half_step",
+    "zones",
+    "split_parts",
+    "split_axis",
+}
+
+
+@dataclass(frozen=True)
+class Board:
+    settings: type[Settings]
+    spec: Callable[[Record, Any], Spec]
+    show: Callable[[Job, Any], Presentation]
+
+
+def find_board(name: str) -> Board:
+    if name == CLEANING:
+        return Board(Cleaning, cleaning_spec, lambda job, cleaning: show_cleaning(stored_result(job), cleaning))
+    analysis = find_analysis(name)
+    return Board(
+        analysis.options,
+        lambda record, options: analysis_spec(record, analysis, options),
+        lambda job, options: present(analysis, stored_result(job, options)),
+    )
+
+
+def show_cleaning(result: Result, cleaning: Cleaning) -> Presentation:
+    return combine_pages(result, {"": present_cleaning(result.by_condition[""], cleaning)})
+
+
+def dataset_of(name: str, dataset_id: object) -> Dataset:
+    """Where the board's jobs live."""
+    if name in ANALYSES and not ANALYSES[name].needs_data:
+        return workspace().scratch(current_user())
+    return open_dataset(dataset_id)
+
+
+def board_layout(
+    name: str, dataset_id: str, heading: Sequence[Any], controls: Sequence[Any], *, above: Any = None, below: Any = None
+) -> html.Div:
+    results = html.Div([html.Div(id="answer"), above, html.Div(id="sections")], className="results")
+    return html.Div(
+        [
+            dcc.Store("board", data={"name": name, "data": dataset_id}),
+            *(dcc.Store(store) for store in ("board-view", "board-tick", "opened")),
+            html.Div([*heading, status_strip("board"), results, below], className="main"),
+            html.Aside(list(controls), className="controls"),
+        ],
+        id="live",
+        className="board",
+    )
+
+
+def register(app: Dash) -> None:
+    @app.callback(
+        Output("board-view", "data"),
+        Input({"option": ALL}, "value"),
+        Input("opened", "data"),
+        Input("board-tick", "data"),
+        Input("board-cancel", "n_clicks"),
+        Input("board-retry", "n_clicks"),
+        State("board", "data"),
+    )
+    def refresh(_values: Any, opened: list[str] | None, *others: Any) -> dict[str, Any]:
+        place = others[-1]
+        try:
+            return _view(place["name"], place["data"], ctx.inputs_list[0], opened or [], ctx.triggered_id)
+        except InputError as error:
+            return status_view(Status("invalid", str(error)))
+        except Exception as error:  # or the page would seem to be loading for ever
+            log_failure("a page", error)
+            return status_view(Status("failed", explain_failure(error)))
+
+    app.clientside_callback(ClientsideFunction("amoeboid", "drawBoard"), Input("board-view", "data"))
+    app.clientside_callback(
+        ClientsideFunction("amoeboid", "addZone"),
+        Input({"graph": ALL}, "relayoutData"),
+        prevent_initial_call=True,
+    )
+
+
+def _view(
+    name: str, dataset_id: str, controls: Sequence[Mapping[str, Any]], opened: list[str], trigger: object
+) -> dict[str, Any]:
+    board, dataset = find_board(name), dataset_of(name, dataset_id)
+    settings, record = board.settings.of(entered(board.settings, controls)), dataset.record
+    job, status = follow(dataset, board.spec(record, settings), trigger)
+    view = status_view(status)
+    view["query"] = query_string(({"data": dataset_id} if dataset_id else {}) | settings.changed())
+    if name in ANALYSES:
+        dataset.remember(current_user(), _settings_after(record.settings_of(current_user()), name, settings))
+        if "code" in opened:
+            view["updates"]["code"] = {"children": snippets(record, ANALYSES[name], settings)}
+        if "method" in opened:
+            view["updates"]["method"] = {"children": dcc.Markdown(ANALYSES[name].method, mathjax=True)}
+    if status.state == "done":
+        key = fingerprint([dataset.id, job.id, view["query"], sorted(opened)])
+        view.update(orjson.loads(cached_page(key, lambda: _draw(board.show(job, settings), dataset, name, opened))))
+    return view
+
+
+def _draw(page: Presentation, dataset: Dataset, name: str, opened: list[str]) -> str:
+    def download(section: str, kind: str) -> str:
+        return address(f"download/{dataset.id}/{name}/{section}.{kind}")
+
+    sections = [section_view(section, opened, download) for section in page.sections]
+    return str(to_json_plotly({"answer": answer_cards(page.answers), "sections": sections, "idle": page.idle_options}))
+
+
+def _settings_after(before: Mapping[str, Any], name: str, options: Any) -> dict[str, dict[str, Any]]:
+    """Every analysis's options, once `name` has been used with these."""
+    settings, changed = {**before, name: options.changed()}, options.changed()
+    carried = CARRIED_OVER & {spec.name for spec in options.offered()}
+    for other in ANALYSES.values():
+        shared = carried & {spec.name for spec in other.options.offered()}
+        own = {key: value for key, value in settings.get(other.name, {}).items() if key not in shared}
+        settings[other.name] = own | {key: changed[key] for key in shared if key in changed}
+    return {analysis: values for analysis, values in settings.items() if values}

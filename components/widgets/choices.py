@@ -1,0 +1,61 @@
+"""What a dataset offers to pick from in a form."""
+
+from collections.abc import Collection
+from typing import Any
+
+from dash import html
+
+from amoeboid.analysis.cleaning import cell_key
+from amoeboid.workspace.dataset import Dataset
+
+from ..context import address
+from .form import Choices
+
+MOST_CHOICES = 3000
+_SECTOR_WORDS = {
+    ("shape", 3): ("stretch, speed", "bend, turn", "flatten"),
+    ("shape", 2): ("even: stretch, speed", "odd: bend, turn"),
+    ("uropod", 3): ("forward speed", "turn, sideways"),
+    ("uropod", 2): ("forward speed", "turn, sideways"),
+    ("tracks", 3): ("along z", "in the xy plane"),
+    ("tracks", 2): ("speed, measurements", "in the xy plane"),
+}
+
+
+def dataset_choices(dataset: Dataset, names: Collection[str]) -> Choices:
+    summary = dataset.record.summary
+    level = summary["level"]
+    choices: dict[str, Any] = {
+        "sectors": [
+            {"label": _sector_label(m, words, pictured=level != "tracks"), "value": m}
+            for m, words in enumerate(_SECTOR_WORDS[level, summary["dimensions"]])
+        ],
+        "measurements": _plain(summary["measurements"]),
+    }
+    if (level, summary["dimensions"]) == ("tracks", 2) and not summary["measurements"]:
+        choices["sectors"] = []  # there is only one
+    if "control" in names:
+        choices["control"] = _plain(summary["conditions"])
+    for label in {"movie", "cell"} & set(names):
+        choices[label] = _plain(dataset.tracks().cells[label].unique()[:MOST_CHOICES])
+    return choices
+
+
+def cell_choices(dataset: Dataset, picked: Collection[str]) -> list[dict[str, str]]:
+    """The cells as they were read, for picking by hand. Any other can be picked by a click on its track."""
+    cells = dataset.tracks(dataset.record.imported).cells.head(MOST_CHOICES)
+    several = cells["movie"].nunique() > 1
+    labels = {key: key for key in picked} | {
+        cell_key(movie, cell): f"{cell} ({movie})" if several else cell
+        for movie, cell in zip(cells["movie"], cells["cell"], strict=True)
+    }
+    return [{"label": label, "value": key} for key, label in labels.items()]
+
+
+def _plain(values: Collection[str]) -> list[dict[str, str]]:
+    return [{"label": value, "value": value} for value in values]
+
+
+def _sector_label(m: int, words: str, pictured: bool) -> html.Span:
+    picture = [html.Img(src=address(f"assets/sector-{m}.svg"), alt="")] if pictured else []
+    return html.Span([*picture, html.Span([html.B(f"m = {m} "), words])], className="sector")

@@ -1,0 +1,88 @@
+"""A survey of uploaded files, in words and choices."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import Any
+
+from dash import html
+
+from amoeboid.analysis.readers import ReadOptions
+from amoeboid.analysis.units import MICROMETRE
+from amoeboid.views.conditions import Answer
+from amoeboid.views.words import count, number
+
+from .attributes import data
+from .navigation import describe
+from .sections import answer_cards
+
+Inputs = Sequence[Mapping[str, Any]]
+MOST_LISTED = 5
+
+
+def answer(survey: Mapping[str, Any]) -> list[html.Div]:
+    skipped = [f"Skipped {entry['file']}: {entry['reason']}" for entry in survey["skipped"]]
+    if len(skipped) > MOST_LISTED:
+        skipped[MOST_LISTED:] = [f"{count(len(skipped) - MOST_LISTED, 'more file')} skipped."]
+    summary = survey["summary"]
+    if summary is None:
+        return answer_cards(
+            [Answer("", 1, survey["problem"], ("Nothing has been added to your datasets.",), tuple(skipped))]
+        )
+    level = {"tracks": "", "uropod": "With a polarity axis: ", "shape": "With shapes: "}[summary["level"]]
+    details = [f"Read as {summary['format']}: {count(summary['movies'], 'movie')}, {count(summary['gaps'], 'gap')}."]
+    if (step := summary["mean_step_length"]) is not None:
+        unit, interval = summary["length_unit"], summary["frame_interval_s"]
+        speed = f", which is {number(60 * step / interval)} {unit}/min" if interval else ""
+        details.append(f"The mean step is {number(step)} {unit}{speed}.")
+    dropped = "; ".join(f"{reason}: {amount:,}" for reason, amount in summary["dropped"].items())
+    details.append(f"Dropped: {dropped}." if dropped else "Nothing was dropped.")
+    missing = ["frame interval"] * (not summary["timed"]) + ["scale"] * (summary["length_unit"] != MICROMETRE)
+    to_do = [f"Confirm or enter the {' and the '.join(missing)} on the right."] if missing else []
+    headline = f"{level}{describe(summary)}"
+    return answer_cards([Answer("", 0, headline, (*details, *summary["notes"]), (*to_do, *skipped))])
+
+
+def offers(inputs: Inputs, options: ReadOptions) -> list[html.Button]:
+    """What the files suggest, as buttons that fill in the form. Only what all of them agree on is offered."""
+
+    def agreed(name: str) -> Any:
+        values = [entry["stated"].get(name) for entry in inputs if entry["stated"].get(name)]
+        return values[0] if values and len({f"{v:.3g}" if isinstance(v, float) else v for v in values}) == 1 else None
+
+    found = []
+    if options.frame_interval is None and not all(entry["frame_interval_s"] for entry in inputs):
+        # Exactly 1 is what an uncalibrated file says, so it takes more than a click.
+        if (interval := agreed("frame_interval")) and not re.fullmatch(r"1\s*[a-z]+", interval):
+            found.append((f"The file suggests {interval} per frame", "frame_interval", interval))
+        elif (step := agreed("time_step")) and step != 1:
+            found += [
+                (f"The time step is {step:g} {unit}", "frame_interval", f"{step:g}{unit}") for unit in ("s", "min")
+            ]
+    if options.pixel_size is None and options.length_unit is None:
+        if size := agreed("pixel_size"):
+            found.append((f"The file suggests {size:g} µm per pixel", "pixel_size", f"{size:g}"))
+        elif agreed("length_unit") != "µm":
+            found.append(("Positions are in µm", "length_unit", "µm"))
+    return [
+        html.Button(f"Confirm: {text}", className="suggestion", **data(fill=json.dumps([{"reading": name}, value])))
+        for text, name, value in found
+    ]
+
+
+def design_rows(inputs: Inputs) -> list[dict[str, Any]]:
+    kept = ("file", "tracks", "movie", "condition", "repeat", "frame_interval", "pixel_size", "z_size")
+    folders = [entry["file"].split("/")[:-1] for entry in inputs]
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
+    return [{**{name: entry[name] for name in kept}, "short": entry["file"].split("/", shared)[-1]} for entry in inputs]
+
+
+def role_choices(table: Mapping[str, Any], role: str, options: ReadOptions, automatic: str) -> list[dict[str, str]]:
+    recognised = table["mapping"].get(role) if role not in options.chosen_columns else None
+    names = dict.fromkeys([*table["columns"], options.chosen_columns.get(role, "")])
+    return [
+        {"label": f"{recognised} (recognised)" if recognised else "automatic", "value": automatic},
+        {"label": "none", "value": ""},
+        *({"label": name, "value": name} for name in names if name),
+    ]

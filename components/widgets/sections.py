@@ -1,0 +1,120 @@
+"""A presentation as components, in parts that the browser can swap one by one (assets/view.js)."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import Any
+
+import dash_ag_grid
+import pandas as pd
+from dash import dcc, html
+
+from amoeboid.views.conditions import Answer
+from amoeboid.views.drawing.figure import Figure
+from amoeboid.views.drawing.screen import CONFIG, plotly_figure
+from amoeboid.views.drawing.theme import hex_colour
+from amoeboid.views.page import Section
+
+from .attributes import data
+
+MOST_GRID_ROWS = 7000
+GRID_WIDTH = 780  # pixels, on a 1280 px screen
+ZONE_HINT = " Drag on the plot to add a zone; empty the Zones box to remove them."
+Download = Callable[[str, str], str]  # (section key, extension) -> address
+
+
+def answer_cards(answers: Collection[Answer]) -> list[html.Div]:
+    return [
+        html.Div(
+            [
+                html.H3(answer.condition) if answer.condition else None,
+                html.P(answer.headline, className="headline"),
+                *(html.P(detail) for detail in answer.details),
+                *(html.P(warning, className="warning") for warning in answer.warnings),
+            ],
+            className="answer",
+            style={"borderColor": hex_colour(answer.colour)},
+        )
+        for answer in answers
+    ]
+
+
+def fold(key: str, title: str, body: Any, opened: Collection[str], **props: Any) -> html.Details:
+    """What is inside a fold is sent only once the reader has opened it."""
+    return html.Details([html.Summary(title), body], open=key in opened, **data(fold=key), **props)
+
+
+def section_view(section: Section, opened: Collection[str], download: Download | None = None) -> dict[str, Any]:
+    """The section's empty `frame`, and the `parts` that go into its holders, by the holders' ids."""
+    key = section.key
+    shown = not section.folded or key in opened
+    parts: dict[str, Any] = {f"caption-{key}": section.caption + ZONE_HINT * (key == "zones")}
+    body: list[Any] = [html.Div(id=f"figure-{key}"), html.P(id=f"caption-{key}", className="caption")]
+    table = html.Div(id=f"table-{key}")
+    has_figure, has_table = section.figure is not None, section.table is not None
+    if shown and section.figure is not None:
+        drawn = parts[f"figure-{key}"] = graph(section.figure, id={"graph": key})
+        if key == "zones":  # assets/view.js turns a drawn rectangle into the option of that name
+            drawn.figure["layout"]["dragmode"] = "drawrect"
+    if section.table is not None:
+        body.append(fold(f"{key}/table", "Table", table, opened) if has_figure else table)
+        if shown and (not has_figure or f"{key}/table" in opened):
+            parts[f"table-{key}"] = grid(section.table)
+    if download:
+        kinds = ["svg", "pdf", "png"] * has_figure + ["csv", "xlsx"] * has_table
+        links = [html.A(kind.upper(), href=download(key, kind), **data(export=kind)) for kind in kinds]
+        body.append(html.Div(links, className="exports"))
+    if section.folded:
+        frame: Any = fold(key, section.title, html.Div(body), opened, id=f"section-{key}", className="card")
+    else:
+        frame = html.Section([html.H2(section.title), *body], id=f"section-{key}", className="card")
+    return {"key": key, "shape": [section.title, has_figure, has_table], "frame": frame, "parts": parts}
+
+
+def graph(figure: Figure, **props: Any) -> Any:
+    drawn = plotly_figure(figure)
+    # assets/view.js gives it its width.
+    return dcc.Graph(
+        figure=drawn, config=CONFIG, responsive=False, style={"height": drawn["layout"]["height"]}, **props
+    )
+
+
+def grid(table: pd.DataFrame) -> html.Div:
+    """Grid cells and headers are literal text."""
+    shown = table.head(MOST_GRID_ROWS)
+    columns = [_column(f"c{number}", str(name), shown.iloc[:, number]) for number, name in enumerate(shown.columns)]
+    rows = [{f"c{n}": _cell(value) for n, value in enumerate(row)} for row in shown.itertuples(index=False, name=None)]
+    component = dash_ag_grid.AgGrid(
+        rowData=rows,
+        columnDefs=columns,
+        defaultColDef={"sortable": True, "resizable": True, "wrapHeaderText": True},
+        dashGridOptions={
+            "rowHeight": 28,
+            "headerHeight": 40,
+            "enableCellTextSelection": True,
+            "suppressMenuHide": False,
+        },
+        style={"height": 58 + 28 * min(max(len(rows), 1), 14)},
+    )
+    cut = f"The first {len(shown):,} of {len(table):,} rows. The CSV has them all." if len(shown) < len(table) else ""
+    wide = " Scroll sideways for more columns." * (sum(column["initialWidth"] for column in columns) > GRID_WIDTH)
+    return html.Div([component, html.Small(cut + wide)])
+
+
+def _column(field: str, name: str, values: pd.Series) -> dict[str, Any]:
+    column: dict[str, Any] = {"field": field, "headerName": name, "cellDataType": False, "filter": len(values) > 14}
+    letters = 5
+    if values.dtype.kind in "fiu":
+        letters = 9 if values.dtype.kind == "f" else 5
+        column.update(type="rightAligned", filter=column["filter"] and "agNumberColumnFilter")
+        column["valueFormatter"] = {"function": "fourDigits(params.value)"}
+    elif len(values):
+        letters = int(values.head(300).map(lambda value: len(str(value))).max())
+        column["tooltipField"] = field if letters > 48 else None
+    heading = max([len(name) // 2 + 1, *map(len, name.split())])  # on two lines
+    return {**column, "initialWidth": min(340, max(7 * letters, 8 * heading + 22 * bool(column["filter"])) + 20)}
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float) and math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    return None if pd.isna(value) else value

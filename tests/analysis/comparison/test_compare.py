@@ -1,0 +1,189 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+from amoeboid.analysis.cleaning import Cleaning, clean
+from amoeboid.analysis.collective import maxent
+from amoeboid.analysis.comparison import CompareOptions, compare
+from amoeboid.analysis.comparison.contrast import contrast
+from amoeboid.analysis.data import Tracks
+from amoeboid.analysis.errors import InputError, UnsuitableData
+from amoeboid.analysis.simulate.experiment import ExperimentSimulation, simulate_experiment
+from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
+from calibration.compare import unequal_spreads
+
+
+def experiment(**settings):
+    return simulate_experiment(ExperimentSimulation(**{"cells": 20, "frames": 25} | settings))
+
+
+def relabelled(tracks, **labels):
+    return replace(tracks, cells=tracks.cells.assign(**labels))
+
+
+def rows(tracks, **options):
+    return compare(tracks, CompareOptions(**{"models": False} | options)).tables["comparison"].set_index("measure")
+
+
+@given(st.integers(0, 1000), st.integers(2, 8), st.integers(2, 8), st.booleans())
+def test_a_contrast_equals_scipys_tests(seed, n_first, n_second, pair):
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(0, 1, n_first), rng.normal(1, 3, n_second if pair else n_first)
+    found, n = contrast(pd.Series(a), pd.Series(b)[::-1], pair), min(len(a), len(b))
+    test = scipy.stats.ttest_rel(b[:n], a[:n]) if pair else scipy.stats.ttest_ind(b, a, equal_var=False)
+    assert found.p == pytest.approx(test.pvalue)
+    assert (found.low, found.high) == pytest.approx(tuple(test.confidence_interval()))
+    assert found.difference == pytest.approx((found.low + found.high) / 2)
+
+
+@given(st.integers(0, 1000), st.integers(2, 8), st.integers(9, 500), st.sampled_from([0, 1, 1000]))
+def test_unequal_groups_get_cochran_and_coxs_test(seed, few, many, shift):
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(0, 3, few), rng.normal(shift, 1, many)
+    found, weights = contrast(pd.Series(a), pd.Series(b), pair=False), np.square([*map(scipy.stats.sem, (a, b))])
+
+    def margin(level):
+        return np.average(scipy.stats.t.isf(level / 2, [few - 1, many - 1]), weights=weights) * weights.sum() ** 0.5
+
+    assert (found.high - found.difference, found.difference - found.low) == pytest.approx([margin(0.05)] * 2)
+    assert margin(found.p) == pytest.approx(abs(b.mean() - a.mean()), rel=1e-5)
+
+
+def test_unequal_groups_at_the_ends_of_p():
+    few = pd.Series([1.0, 1.0])
+    assert contrast(few, pd.Series([0.0, 1, 2]), pair=False).p == pytest.approx(1)
+    assert contrast(few, pd.Series(np.linspace(100, 101, 500)), pair=False).p < 1e-99
+
+
+def test_two_noisy_repeats_against_six_hold_the_level():
+    assert unequal_spreads(2, 6, runs=1500)[0] <= 0.07
+
+
+def test_speed_is_a_paired_test_on_the_repeats_means_of_tracks():
+    tracks = experiment()
+    table = tracks.to_table()
+    change = table.groupby(["movie", "cell"])[["frame", "x", "y"]].diff()
+    table["speed"] = np.hypot(change["x"], change["y"]).where(change["frame"] == 1) / 60
+    means = table.groupby(["condition", "repeat", "cell"])["speed"].mean().groupby(["condition", "repeat"]).mean()
+    speed = rows(tracks).loc["speed"]
+    assert speed["difference"] == pytest.approx((means["knock-down"] - means["control"]).mean())
+    assert speed["p"] == pytest.approx(scipy.stats.ttest_rel(means["knock-down"], means["control"]).pvalue)
+    assert speed[["first", "second", "unit", "n", "test"]].tolist() == ["control", "knock-down", "repeat", 3, "paired"]
+    assert speed["p_adjusted"] > speed["p"]
+
+
+def test_repeats_that_differ_fool_cells_but_not_repeats():
+    nulls = [experiment(speed_ratio=1, dish_spread=0.2, seed=seed) for seed in range(25)]
+    assert np.mean([rows(tracks, unit="cell", measures="speed")["significant"].any() for tracks in nulls]) > 0.25
+    assert np.mean([rows(tracks)["significant"].any() for tracks in nulls]) <= 0.12
+
+
+@pytest.mark.parametrize("tracks", [experiment(repeats=1), relabelled(experiment(), repeat="")])
+def test_a_single_repeat_gives_a_difference_and_no_p(tracks):
+    found = rows(tracks)
+    assert found.loc["speed", "difference"] < 0
+    assert found[["p", "low", "high"]].isna().all(axis=None)
+    assert not found["significant"].any()
+    assert (found["n"] == 1).all()
+
+
+def test_the_design_decides_the_test():
+    tracks = experiment(repeats=4)
+    apart = relabelled(tracks, repeat=tracks.cells["movie"])
+    assert rows(apart).loc["speed", ["test", "n"]].tolist() == ["unpaired", 4]
+    result = compare(tracks.take_cells((tracks.cells["movie"] != "control 2").to_numpy()), CompareOptions(models=False))
+    assert result.tables["comparison"].loc[0, ["test", "n"]].tolist() == ["paired", 3]
+    assert "without repeat 2" in result.warnings[0]
+
+
+def test_every_pair_or_only_those_with_the_control():
+    tracks = experiment(repeats=4)
+    names = np.where(tracks.cells["cell"].astype(int) > 14, "third", tracks.cells["condition"])
+    assert len(rows(relabelled(tracks, condition=names), measures="speed")) == 3
+    against = rows(relabelled(tracks, condition=names), measures="speed", control="knock-down")
+    assert against[["first", "second"]].to_numpy().tolist() == [["knock-down", "control"], ["knock-down", "third"]]
+
+
+def test_shorter_tracks_alone_make_no_difference():
+    tracks = experiment(speed_ratio=1, repeats=6, frames=80)
+    age = tracks.frame - tracks.frame[tracks.starts[tracks.cell_index]]
+    cut = tracks.take_rows((age < 10) | (tracks.cells["condition"] == "control").to_numpy()[tracks.cell_index])
+    result = compare(cut, CompareOptions(measures=("displacement", "straightness", "persistence_time")))
+    assert (result.tables["comparison"]["percent"].abs() < [8, 8, 25]).all()
+    assert "pieces of at most 10 frames" in result.warnings[0]
+
+
+def test_rounding_is_no_evidence():
+    values = pd.Series([0.1, 0.2, 0.3])
+    assert np.isnan(contrast(values, values * 3 / 3 + 1e-16, pair=True).p)
+
+
+def test_the_fitted_walk_recovers_a_change_in_persistence():
+    tracks = experiment(speed_ratio=1, persistence_ratio=2, repeat_spread=0, cells=100, frames=50, repeats=4)
+    time = rows(tracks, models=True).loc["persistence_time"]
+    assert time[["mean_first", "mean_second"]].tolist() == pytest.approx([180, 360], rel=0.1)
+    assert time["significant"]
+
+
+def test_shapes_add_times_diffusivities_and_irreversibility():
+    tracks = simulate_tcells(TCellSimulation(cells=8, frames=200))
+    tracks = relabelled(tracks, condition=list("aaaabbbb"), repeat=list("11221122"))
+    backwards = tracks.to_table().assign(frame=lambda t: np.where(t["condition"] == "b", -t["frame"], t["frame"]))
+    found = rows(Tracks.from_table(backwards), models=True)
+    assert {"correlation_time_m2", "diffusivity_th", "diffusivity_v0"} <= set(found.index)
+    assert found.loc["irreversibility_m0", "mean_first"] < 0 < found.loc["irreversibility_m0", "mean_second"]
+
+
+def test_sectors_choose_the_models_that_are_compared():
+    tracks = simulate_tcells(TCellSimulation(cells=4, frames=200))
+    found = rows(relabelled(tracks, condition=list("aabb"), repeat=list("1212")), models=True, sectors="2")
+    assert {"speed", "irreversibility_m2"} <= set(found.index)
+    assert not found.index.str.contains("_m[01]|diffusivity").any()
+    with pytest.raises(UnsuitableData, match="persistence_time"):
+        rows(experiment(), measures="persistence_time", sectors="0")
+
+
+def test_no_field_is_compared_once_drift_is_removed():
+    result = compare(clean(experiment(), Cleaning(remove_drift="steady")).tracks)
+    assert set(result.tables["comparison"]["measure"]) & {"J", "Hx", "Hy"} == {"J"}
+    assert "Drift was removed" in result.warnings[0]
+
+
+def test_a_stage_that_shakes_in_one_condition_is_pointed_out():
+    tracks = experiment(speed_ratio=1)
+    shake = np.random.default_rng(0).normal(0, 3, (25, 2))[tracks.frame]
+    shaken = (tracks.cells["condition"] == "control").to_numpy()[tracks.cell_index, None]
+    (warning,) = compare(
+        replace(tracks, position=tracks.position + shake * shaken), CompareOptions(models=False)
+    ).warnings
+    assert warning.startswith("control: Cells jerk")
+
+
+def test_j_and_h_are_those_of_the_maxent_page():
+    tracks = experiment(repeats=2)
+    tracks = replace(tracks, position=tracks.position + np.outer(tracks.frame, [3, 0]))
+    found = compare(tracks, CompareOptions(measures=("J", "Hx", "Hy"))).tables["replicates"]
+    assert (found["Hx"] > 0).all()
+    np.testing.assert_allclose(found[["J", "Hx", "Hy"]], maxent(tracks).tables["solution"][["J", "Hx", "Hy"]])
+
+
+def test_a_cue_adds_the_migration_index():
+    assert "fmi_along" not in rows(experiment()).index
+    assert "fmi_along" in rows(experiment(), towards="+y").index
+
+
+def test_what_cannot_be_compared_is_refused():
+    tracks = experiment()
+    with pytest.raises(UnsuitableData, match="two conditions"):
+        rows(relabelled(tracks, condition="a"))
+    with pytest.raises(UnsuitableData, match="intervals differ"):
+        rows(relabelled(tracks, frame_interval=np.where(tracks.cells["condition"] == "control", 30.0, 60.0)))
+    with pytest.raises(UnsuitableData, match="irreversibility_m0"):
+        rows(tracks, measures="speed,irreversibility_m0")
+    with pytest.raises(InputError, match="no condition 'wild type'"):
+        rows(tracks, control="wild type")

@@ -1,0 +1,151 @@
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+import scipy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from amoeboid.analysis.errors import UnsuitableData
+from amoeboid.analysis.inference import monte_carlo
+from amoeboid.analysis.numerics import parallel
+from amoeboid.analysis.quality import filled_in
+from amoeboid.analysis.quality.flaws import grid_step
+from amoeboid.analysis.states import TsneOptions, tsne
+from amoeboid.analysis.states.statistics import activity_memory, two_groups
+from amoeboid.views.states.tsne import present
+from calibration import states_truths as truth
+
+QUICK = TsneOptions(maps=1, max_points=100, simulations=79)
+
+
+def analysed(make, options=QUICK):
+    result = tsne(make(np.random.default_rng(0)), options)
+    return result, present(result.by_condition[""], options)
+
+
+def found(result):
+    return set(result.tables["tests"].query("significant")["quantity"])
+
+
+@given(st.integers(12, 60), st.integers(0, 99), st.floats(1e-3, 1e3))
+def test_two_groups_equals_the_literal_formula_in_any_unit(frames, seed, scale):
+    series = np.random.default_rng(seed).standard_normal(frames)
+    steady = np.array([np.median(series[t : t + 5]) for t in range(frames - 4)])
+    n, ordered = len(steady), np.sort(steady)
+    within = min(k * ordered[:k].var() + (n - k) * ordered[k:].var() for k in range(n) if 5 * min(k, n - k) >= n)
+    power = (np.cos(np.pi * np.outer(np.arange(1, n), np.arange(n) + 0.5) / n) @ steady) ** 2
+    literal = -np.log(within / n / steady.var() + 0.02) - np.log1p(np.sum((power / power.sum()) ** 2))
+    assert two_groups(scale * (series[None] + 3))[0] == pytest.approx(literal + np.log(1.02 - 2 / np.pi))
+
+
+def test_two_groups_barely_depends_on_a_gaussian_series_correlation_time():
+    rng = np.random.default_rng(0)
+    scores = [two_groups(truth.relaxing(rng, 120_000, time).reshape(-1, 1, 60)).mean() for time in (0.1, 3, 10, 50)]
+    assert np.ptp(scores) < 0.05
+
+
+def test_activity_is_a_rank_autocorrelation():
+    series = np.random.default_rng(0).standard_normal(80)
+    ranks = scipy.stats.zscore(scipy.stats.rankdata(np.diff(series, 2) ** 2))
+    literal = np.concatenate([ranks[lag:] * ranks[:-lag] for lag in range(4, 13)]).mean()
+    assert activity_memory(series[None]) == pytest.approx(literal)
+
+
+@pytest.mark.parametrize("step", [0.3, 1, 5])
+def test_a_pixel_grid_is_found_only_where_there_is_one(step):
+    path = np.random.default_rng(0).normal(0, step, 2000).cumsum()
+    assert grid_step(np.diff(np.round(0.227 * path.round(), 3))) == pytest.approx(0.227)
+    assert grid_step(np.append(np.diff(path), np.zeros(500))) == 0
+
+
+def test_interpolated_rows_are_found():
+    tracks = truth.walks(np.random.default_rng(0), cells=1, ragged=False, gaps=0)
+    position = tracks.position.copy()
+    position[10:15] = np.linspace(position[10], position[14], 5)
+    assert list(np.flatnonzero(filled_in(tracks, position))) == [11, 12, 13]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        truth.shapes,
+        truth.outlines,
+        truth.uropods,
+        truth.walks,
+        truth.flawed_shapes,
+        truth.outliers,
+        truth.interpolated,
+        partial(truth.whole_pixels, pixel=3),
+        partial(truth.steered, speed_sd=0.2, pull=0.2),
+    ],
+)
+def test_data_without_states_get_no_such_verdict(make):
+    result, page = analysed(make)
+    assert not found(result)
+    assert page.headline.startswith("No evidence of discrete states in")
+
+
+@pytest.mark.parametrize(
+    ("make", "quantity", "words"),
+    [
+        (truth.shape_jumps, "two groups", "two groups"),
+        (truth.velocity_jumps, "two groups", "values of speed"),
+        (partial(truth.velocity_jumps, centred=True), "two directions", "along one axis"),
+        (truth.shape_activity, "activity", "activity varies"),
+    ],
+)
+def test_planted_states_are_found(make, quantity, words):
+    result, page = analysed(make)
+    assert quantity in found(result)
+    assert words in page.headline
+
+
+def test_too_few_simulations_for_the_level_are_not_called_no_evidence():
+    assert analysed(truth.shape_jumps, replace(QUICK, alpha=0.001))[1].headline.startswith("Not decided")
+
+
+def test_the_papers_cells_have_peaks_like_the_model_and_no_states(tcells):
+    tables = tsne(tcells, TsneOptions(maps=1, simulations=39)).tables
+    assert list(tables["maps"]["points"]) == [1764 - 10 * 30] * 2
+    assert tables["maps"]["peaks"].min() >= 10
+    assert tables["tests"].set_index("quantity")["p"]["two groups"] > 0.5
+
+
+def test_the_same_bytes_on_any_number_of_cores(monkeypatch):
+    texts = []
+    for cores in (1, 3):
+        for module in (parallel, monte_carlo):
+            monkeypatch.setattr(module, "usable_cores", lambda cores=cores: cores)
+        texts.append([table.to_csv() for table in analysed(truth.walks)[0].tables.values()])
+    assert texts[0] == texts[1]
+
+
+def test_the_lowest_chosen_sector_is_stored_and_analysed():
+    options = replace(QUICK, sectors=(2, 1)).for_storage()
+    assert options.sectors == (1,)
+    assert set(analysed(truth.shapes, options)[0].tables["maps"]["variables"]) == {"tilt and bend"}
+    with pytest.raises(UnsuitableData, match="no sector 2"):
+        analysed(truth.uropods, replace(QUICK, sectors=(2,)))
+
+
+def test_short_tracks_narrow_the_wavelets_and_are_counted():
+    tracks = truth.walks(np.random.default_rng(0), frames=11, gaps=0, ragged=False)
+    tracks = tracks.take_rows((tracks.cell_index >= 4) | (tracks.frame < 3))
+    result, page = analysed(lambda rng: tracks)
+    assert set(result.tables["maps"]["wavelet_frames"]) == {5}
+    assert "leave out 4 of 30 tracks" in result.warnings[0]
+    assert set(result.tables["embedding"]["frame"]) == {2, 3, 4, 5, 6}
+    assert "too short to test" in page.headline
+    with pytest.raises(UnsuitableData, match="consecutive frames"):
+        tsne(tracks.take_rows(tracks.frame < 5), QUICK)
+
+
+def test_a_sampled_map_says_so_and_its_points_lead_to_their_cells():
+    result, page = analysed(truth.walks)
+    data = result.tables["embedding"].query("source == 'data'")
+    assert "a random 100 of" in page.sections[0].caption
+    clicked = page.sections[0].figure.panels[0].layers[0].cells
+    assert clicked == list(zip(data["movie"], data["cell"], data["frame"], strict=True))
+    assert result.tables["tests"]["frames"].min() > 1000
