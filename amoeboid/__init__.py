@@ -12,39 +12,69 @@ from amoeboid.analysis.collective import (
     MaxentOptions,
     MotionStatisticsOptions,
     ValidateOptions,
-    alignment,
-    bounds,
-    maxent,
-    motion_statistics,
+    alignment as _alignment,
+    bounds as _bounds,
+    maxent as _maxent,
+    motion_statistics as _motion_statistics,
     sigma_from_image,
-    validate,
+    validate as _validate,
 )
-from amoeboid.analysis.comparison import CompareOptions, compare
-from amoeboid.analysis.couplings import StationarityOptions, stationarity
-from amoeboid.analysis.couplings.fourth_order import FourthOrderOptions, fourth_order
-from amoeboid.analysis.couplings.second_order import SecondOrderOptions, second_order
-from amoeboid.analysis.couplings.third_order import ThirdOrderOptions, third_order
+from amoeboid.analysis.comparison import CompareOptions, compare as _compare
+from amoeboid.analysis.couplings import StationarityOptions, stationarity as _stationarity
+from amoeboid.analysis.couplings.fourth_order import FourthOrderOptions, fourth_order as _fourth_order
+from amoeboid.analysis.couplings.second_order import SecondOrderOptions, second_order as _second_order
+from amoeboid.analysis.couplings.third_order import ThirdOrderOptions, third_order as _third_order
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.dynamics import (
     CovarianceOptions,
     ModelCheckOptions,
     ModeSummaryOptions,
-    covariance,
-    model_check,
-    modes,
+    covariance as _covariance,
+    model_check as _model_check,
+    modes as _modes,
 )
-from amoeboid.analysis.dynamics.langevin import LangevinOptions, langevin
+from amoeboid.analysis.dynamics.langevin import LangevinOptions, langevin as _langevin
 from amoeboid.analysis.errors import FitError, InputError, UnsuitableData
+from amoeboid.analysis.models import FittedModel, ModelOptions, SectorModel, fit_model
 from amoeboid.analysis.models.maxent import solve_bounds
-from amoeboid.analysis.motility import DirectionOptions, MeasureOptions, MotionOptions, direction, measures, motion
+from amoeboid.analysis.motility import (
+    DirectionOptions,
+    MeasureOptions,
+    MotionOptions,
+    direction as _direction,
+    measures as _measures,
+    motion as _motion,
+)
 from amoeboid.analysis.result import Result
-from amoeboid.analysis.states import ArtefactOptions, TsneOptions, artefacts, tsne
-from amoeboid.analysis.surfaces import ShapeOptions, correct_axis, shape
-from amoeboid.analysis.variability import VariabilityOptions, variability
-from amoeboid.api import Run, read, read_project, run
+from amoeboid.analysis.states import ArtefactOptions, TsneOptions, artefacts as _artefacts, tsne as _tsne
+from amoeboid.analysis.surfaces import ShapeOptions, correct_axis, shape as _shape
+from amoeboid.analysis.variability import VariabilityOptions, variability as _variability
+from amoeboid.api import Run, as_run, read, read_project, run
 from amoeboid.demos import simulate
 from amoeboid.project import Project, open_project
 from amoeboid.version import VERSION as __version__
+
+alignment = as_run(_alignment)
+artefacts = as_run(_artefacts)
+bounds = as_run(_bounds)
+compare = as_run(_compare)
+covariance = as_run(_covariance)
+direction = as_run(_direction)
+fourth_order = as_run(_fourth_order)
+langevin = as_run(_langevin)
+maxent = as_run(_maxent)
+measures = as_run(_measures)
+model_check = as_run(_model_check)
+modes = as_run(_modes)
+motion = as_run(_motion)
+motion_statistics = as_run(_motion_statistics)
+second_order = as_run(_second_order)
+shape = as_run(_shape)
+stationarity = as_run(_stationarity)
+third_order = as_run(_third_order)
+tsne = as_run(_tsne)
+validate = as_run(_validate)
+variability = as_run(_variability)
 
 __all__ = [
     "AlignmentOptions",
@@ -55,6 +85,7 @@ __all__ = [
     "CovarianceOptions",
     "DirectionOptions",
     "FitError",
+    "FittedModel",
     "FourthOrderOptions",
     "InputError",
     "LangevinOptions",
@@ -62,12 +93,14 @@ __all__ = [
     "MeasureOptions",
     "ModeSummaryOptions",
     "ModelCheckOptions",
+    "ModelOptions",
     "MotionOptions",
     "MotionStatisticsOptions",
     "Project",
     "Result",
     "Run",
     "SecondOrderOptions",
+    "SectorModel",
     "ShapeOptions",
     "StationarityOptions",
     "ThirdOrderOptions",
@@ -85,6 +118,7 @@ __all__ = [
     "correct_axis",
     "covariance",
     "direction",
+    "fit_model",
     "fourth_order",
     "langevin",
     "maxent",

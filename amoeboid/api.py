@@ -1,21 +1,26 @@
 """Reading and running by name. The command line and the dashboard's jobs go through here too."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec
 
 from amoeboid.analysis import readers
 from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
+from amoeboid.analysis.models import FittedModel, ModelOptions
 from amoeboid.analysis.options import as_text
 from amoeboid.analysis.result import Result
-from amoeboid.catalogue import find_analysis
+from amoeboid.catalogue import ANALYSES, find_analysis
 from amoeboid.project import Project, is_project, open_project
 from amoeboid.run_folder import FigureFormat, write_run
 from amoeboid.views.conditions import Presentation, present
 from amoeboid.views.page import Analysis
+
+Arguments = ParamSpec("Arguments")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +46,21 @@ class Run(Result):
         from amoeboid.html_report import notebook_html
 
         return notebook_html(self.page)
+
+
+def as_run(compute: Callable[Arguments, Result]) -> Callable[Arguments, Run]:
+    """An analysis's own function, made to return what `run` returns."""
+    analysis = next(analysis for analysis in ANALYSES.values() if analysis.compute is compute)
+
+    @wraps(compute)
+    def function(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Run:
+        result, given = compute(*args, **kwargs), (*args, *kwargs.values())
+        data = next((own for own in given if isinstance(own, Tracks | FittedModel)), None)
+        return Run(
+            result.by_condition, result.options, analysis, data.tracks if isinstance(data, FittedModel) else data
+        )
+
+    return function
 
 
 def read(source: readers.Source | None = None, **options: Any) -> Tracks:
@@ -81,11 +101,11 @@ def _project_among(source: object) -> Path | None:
     return projects[0] if projects else None
 
 
-def run(name: str, data: Tracks | Project | None = None, **options: Any) -> Run:
+def run(name: str, data: Tracks | FittedModel | Project | None = None, **options: Any) -> Run:
     """Run the analysis that the command line calls `name`. Its flags are keywords here, with underscores.
 
-    A `Project` brings its saved options, which keywords override. `result.tables` holds the DataFrames that the
-    command line writes as CSV.
+    A `Project` brings its saved options, which keywords override. A `FittedModel` is used as it is by the analyses
+    that rest on a model. `result.tables` holds the DataFrames that the command line writes as CSV.
     """
     analysis = find_analysis(name)
     if isinstance(data, Project):
@@ -94,10 +114,12 @@ def run(name: str, data: Tracks | Project | None = None, **options: Any) -> Run:
         return replace(result, options=analysis.options.of({**data.settings.get(name, {}), **options}))
     chosen = analysis.options.of(options)
     if not analysis.needs_data:
-        return Run(analysis.compute(chosen).by_condition, chosen, analysis, None)
-    if not isinstance(data, Tracks):
+        return as_run(analysis.compute)(chosen)
+    if not isinstance(data, Tracks | FittedModel):
         raise InputError(f"{name} needs tracks: pass what amoeboid.read returns.")
-    result = Run(analysis.compute(data, chosen).by_condition, chosen, analysis, data)
+    if isinstance(data, FittedModel) and not isinstance(chosen, ModelOptions):
+        data = data.tracks
+    result = as_run(analysis.compute)(data, chosen)
     by_sector = [table for table in result.tables.values() if "m" in table]
     if "sectors" in chosen.changed() and by_sector and all(table.empty for table in by_sector):
         raise UnsuitableData(f"These data have nothing in the chosen sectors ({as_text(chosen.sectors)}).")

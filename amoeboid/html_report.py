@@ -11,6 +11,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from amoeboid.analysis.errors import FitError, UnsuitableData
+from amoeboid.analysis.models import keeping_fits
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.progress import report_progress, stage
 from amoeboid.analysis.result import Result
@@ -35,6 +36,7 @@ class Chapter:
     method: str = ""
 
 
+@keeping_fits()
 def project_report(
     project: Project,
     title: str,

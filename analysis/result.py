@@ -7,6 +7,7 @@ from functools import cache, cached_property, wraps
 from inspect import signature
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
@@ -67,7 +68,7 @@ class Result:
     @property
     def idle_options(self) -> tuple[str, ...]:
         """Options that the analysis offers, but that make no difference with these data."""
-        sized = any("effect" in table for findings in self.by_condition.values() for table in findings.tables.values())
+        sized = any(np.isfinite(table.get("effect", np.nan)).any() for table in self.tables.values())
         return () if sized else ("min_effect",)
 
     def judged(self, options: Options) -> "Result":

@@ -11,15 +11,9 @@ import pandas as pd
 
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.dynamics.langevin.linear_tables import matrices_table, matrices_with_intervals
+from amoeboid.analysis.inference import typical_span
 from amoeboid.analysis.kinematics import Sector, Variable
-from amoeboid.analysis.models.linear import (
-    LinearLangevin,
-    fit_sector,
-    has_memory,
-    maximise_likelihood,
-    typical_span,
-    uncertainty_of,
-)
+from amoeboid.analysis.models.linear import LinearLangevin, fit_linear, has_memory, points_per_cell, uncertainty_of
 from amoeboid.analysis.simulate import APPENDIX_A
 
 NOISE = 0.05  # the error's variance, over that of a step
@@ -63,20 +57,22 @@ def draw(model, m, cells, frames, rng, spread=0.0, gaps=0.0):
 
 
 def analyse(sector, rng):
-    maximum = maximise_likelihood(sector, noise=True)
+    maximum = fit_linear(sector, noise=True)
     uncertainty = uncertainty_of(maximum, rng)
-    return maximum, uncertainty, *uncertainty.times(typical_span(sector))
+    points = points_per_cell(sector)
+    times, resolved = uncertainty.times(typical_span(points - 1, points))
+    return maximum, uncertainty, times, resolved
 
 
 def coverage(name, model, m, cells, frames, spread, gaps, runs):
     model, rng = with_noise(model), np.random.default_rng(0)
-    truth = fit_sector(draw(model, m, POPULATION if spread else 1, max(frames, 200 * (not spread)), rng, spread, gaps))
+    truth = fit_linear(draw(model, m, POPULATION if spread else 1, max(frames, 200 * (not spread)), rng, spread, gaps))
     truth = truth if spread else replace(truth, model=model)
-    times, entries = 1 / truth.model.rates.real, matrices_table(truth)["value"]
+    times, entries = 1 / truth.process.rates.real, matrices_table(truth)["value"]
     ratio, resolved, held, matrices = [], [], [], []
     for _ in range(runs):
-        maximum, uncertainty, (time, low, high), ok = analyse(draw(model, m, cells, frames, rng, spread, gaps), rng)
-        table = matrices_with_intervals(maximum.fit, uncertainty, maximum.likelihood.scale)
+        maximum, uncertainty, (time, low, high, *_), ok = analyse(draw(model, m, cells, frames, rng, spread, gaps), rng)
+        table = matrices_with_intervals(maximum, uncertainty, maximum.likelihood.scale)
         ratio.append(time[0] / times[0])
         resolved.append(ok[0])
         held.append((low <= times) & (times <= high))

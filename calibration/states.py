@@ -11,6 +11,7 @@ import pandas as pd
 
 from amoeboid.analysis.dynamics import ModelCheckOptions, model_check
 from amoeboid.analysis.inference import apply_thresholds
+from amoeboid.analysis.models import fit_model
 from amoeboid.analysis.states import ArtefactOptions, TsneOptions
 from amoeboid.analysis.states.rhythms import peak_tests
 from amoeboid.analysis.states.switching import prepared_series, state_tests
@@ -19,12 +20,14 @@ from calibration import states_truths as truth
 
 def states(tracks, seed):
     options = TsneOptions(seed=seed)
-    return apply_thresholds(state_tests(prepared_series(tracks, options)[0], options).tables["tests"], options)
+    return apply_thresholds(
+        state_tests(prepared_series(fit_model(tracks, options), options)[0], options).tables["tests"], options
+    )
 
 
 def peaks(tracks, seed):
     options = ArtefactOptions(seed=seed)
-    return apply_thresholds(peak_tests(prepared_series(tracks, options)[0], options), options)
+    return apply_thresholds(peak_tests(prepared_series(fit_model(tracks, options), options)[0], options), options)
 
 
 def misfits(tracks, seed):

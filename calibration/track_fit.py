@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.models.walk import PersistentWalk, estimate_walk, fit_tracks
+from amoeboid.analysis.models.walk import PersistentWalk, estimate_walk
+from amoeboid.analysis.models.walk.fit import fit_walk
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
 CELLS = PersistentSimulation(frames=30, drift=(0.3, -0.2), gaps=0.05, speed_spread=0.5)
@@ -28,7 +29,7 @@ CASES = {
 
 def outcome(options: PersistentSimulation) -> dict[str, float]:
     """What one simulated experiment gets right. NaN marks what does not apply to it."""
-    fit = fit_tracks(simulate_persistent(options)).sectors[1]
+    fit = fit_walk(simulate_persistent(options))
     found, truth = estimate_walk(fit), PersistentWalk(options.persistence, options.diffusion, options.noise)
     time, resolved = found.times[0], np.isfinite(found.times[0].value)
     diffusion, true_diffusion = (

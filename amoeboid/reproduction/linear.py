@@ -63,7 +63,7 @@ def artefacts(runs: Runs) -> Iterator[Item]:
 
 def linear_model(runs: Runs) -> Iterator[Item]:
     sectors = sectors_of(runs.tracks, ModeOptions(half_step="published"))
-    models = [match_moments(sector).model for sector in sectors.values()]
+    models = [match_moments(sector).process for sector in sectors.values()]
     rows = {f"{m}, rate {k + 1}": rate for m, own in printed_rows("appendix A").items() for k, rate in enumerate(own)}
     table = Comparison(pd.DataFrame({"decay rate per frame": rows}))
     table.numbers("decay rate per frame", np.concatenate([m.rates.real for m in models]), by_factor=True)

@@ -8,8 +8,10 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from amoeboid.analysis.errors import FitError, InputError, UnsuitableData
+from amoeboid.analysis.models import keeping_fits
 from amoeboid.analysis.progress import listening
 from amoeboid.workspace.dataset import DatasetChanged
+from amoeboid.workspace.fits import StoredFits
 from amoeboid.workspace.job import Job
 from amoeboid.workspace.logs import explain_failure, log_failure
 from amoeboid.workspace.tasks import TASKS
@@ -27,7 +29,7 @@ def run(job: Job) -> None:
             job.report(fraction, message)
 
     try:
-        with listening(report):
+        with listening(report), keeping_fits(StoredFits(job.dataset_folder / "fits")):
             spec = job.spec
             TASKS[spec["task"]](job, spec)
     except (InputError, FitError) as error:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..data import Tracks
 from ..errors import InputError
-from ..inference import Clusters, average
+from ..inference import Clusters, clustered_mean
 from ..kinematics import Steps
 from ..models.maxent import (
     CONSTRAINTS,
@@ -132,8 +132,8 @@ def _drift(steps: Steps) -> Row:
     mean, p = np.full(steps.dimensions, np.nan), np.nan
     if len(steps):
         clusters = Clusters(steps.track_index, steps.frame_index, np.zeros(len(steps), int), 1)
-        drift = average(steps.end - steps.start, clusters)
-        mean, p = drift.mean[0], drift.p[0]
+        drift = clustered_mean(steps.end - steps.start, clusters)
+        mean, p = drift.value[0], drift.p[0]
     return {**by_axis("step_", mean), "p": p, "family": "drift"}
 
 

@@ -122,8 +122,8 @@ class _Report:
             if not len(curves):
                 continue
             found = ragged_average(curves, np.ones(len(curves)))
-            columns = {"lag": lags, "mean": found.mean, "low": found.low, "high": found.high, "tracks": found.cells}
-            reached = {label: column[found.cells > 0] for label, column in columns.items()}
+            columns = {"lag": lags, "mean": found.value, "low": found.low, "high": found.high, "tracks": found.n}
+            reached = {label: column[found.n > 0] for label, column in columns.items()}
             self.rows["autocorrelations"].append({"quantity": name, **reached})
             shown = np.pad(curves[:: -(-len(curves) // DRAWN_CURVES)], ((0, 0), (0, 1)), constant_values=np.nan)
             lag = np.tile(np.append(lags, np.nan), len(shown))

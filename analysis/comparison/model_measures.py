@@ -8,11 +8,12 @@ import pandas as pd
 
 from ..data import Tracks
 from ..errors import FitError, UnsuitableData
-from ..kinematics import Sector, Steps, sectors_of
+from ..inference import typical_span, within_reach
+from ..kinematics import Sector, Steps
 from ..kinematics.moments import series_of, term
-from ..models.linear import fit_sector
+from ..models import FittedModel, ModelOptions, fit_model
 from ..models.maxent import Snapshots, default_sigma, solve_bounds, typical_step
-from ..models.walk import CONVINCING, SHORTEST_RESOLVED, advantage, fit_tracks
+from ..models.walk import CONVINCING, WalkFit, WalkSector, advantage
 from ..motility import MODEL_MEASURES
 from ..progress import report_progress
 from .replicates import Replicates
@@ -32,8 +33,7 @@ def model_measures(
     fits: list[Callable[[Tracks], Values]] = []
     sentences = []
     if set(wanted) & set(MODEL_MEASURES) - set(COLLECTIVE):
-        dynamics = _walk if tracks.level == "tracks" else _sectors
-        fits.append(lambda part: dynamics(_cut(part, piece) if piece else part))
+        fits.append(lambda part: _dynamics(_cut(part, piece) if piece else part))
         if piece:
             sentences.append(
                 f"The conditions' tracks differ in length, which alone can change a fitted time. The models were "
@@ -88,10 +88,15 @@ def _coupling_and_field(tracks: Tracks) -> Values:
     return dict(zip(COLLECTIVE, np.mean(found, axis=0), strict=False)) if found else {}
 
 
-def _walk(tracks: Tracks) -> Values:
-    """The walk in xy with one persistence time. A choice of model in each replicate would make its numbers jump."""
-    planar = replace(tracks, position=tracks.position[:, :2], columns={})
-    fit, per_frame = fit_tracks(planar, model="one").sectors[1], tracks.units.per_frame
+def _dynamics(tracks: Tracks) -> Values:
+    # A choice of time scales in each replicate would make its numbers jump.
+    model = fit_model(tracks, ModelOptions(time_scales="one"))
+    planar = model[1]
+    return _walk(planar.fit, tracks) if isinstance(planar, WalkSector) else _sectors(model)
+
+
+def _walk(fit: WalkFit, tracks: Tracks) -> Values:
+    per_frame = tracks.units.per_frame
     (time,) = fit.walk.times
     if advantage(fit.fits["one"], fit.fits["none"]) <= CONVINCING:
         return {"model_diffusion": fit.walks["none"].diffusion / per_frame}
@@ -99,14 +104,15 @@ def _walk(tracks: Tracks) -> Values:
     return {"persistence_time": _resolved(time, tracks), "model_diffusion": diffusion}
 
 
-def _sectors(tracks: Tracks) -> Values:
+def _sectors(model: FittedModel) -> Values:
+    tracks = model.tracks
     values: Values = {}
-    for m, sector in sectors_of(tracks).items():
+    for m, sector in model.sectors.items():
         if len(sector.positions) == 2:
             values[f"irreversibility_m{m}"] = _angular_momentum(sector)
-        fit = fit_sector(sector)
-        values[f"correlation_time_m{m}"] = _resolved(1 / fit.model.rates[0].real, tracks)
-        diffusivities = np.diag(fit.model.long_time_diffusivity)[fit.model.positions :]
+        fit = model[m]
+        values[f"correlation_time_m{m}"] = _resolved(1 / fit.rates[0].real, tracks)
+        diffusivities = np.diag(fit.long_time_diffusivity)[len(fit.sector.positions) :]
         for variable, diffusivity in zip(fit.sector.velocities, diffusivities, strict=True):
             values[f"diffusivity_{variable.name}"] = diffusivity / tracks.units.per_frame
     return values
@@ -122,10 +128,8 @@ def _angular_momentum(sector: Sector) -> float:
 
 def _resolved(time: float, tracks: Tracks) -> float:
     """A time in frames as a reported one; NaN if it is shorter than the frames or longer than the tracks can show."""
-    return time * tracks.units.per_frame if SHORTEST_RESOLVED < time < _typical_span(tracks) else np.nan
+    return time * tracks.units.per_frame if within_reach(time, _typical_span(tracks)) else np.nan
 
 
 def _typical_span(tracks: Tracks) -> float:
-    """Frames covered by the track that holds the median point."""
-    spans = tracks.spans
-    return float(np.quantile(spans, 0.5, weights=tracks.lengths, method="inverted_cdf"))
+    return typical_span(tracks.spans, tracks.lengths)

@@ -19,7 +19,6 @@ from ..kinematics.moments import (
     sectors_to_test,
     series_of,
     symbols_of,
-    variables_of,
 )
 from ..numerics import about_cell_means, about_group_means, cell_means
 from ..progress import report_progress
@@ -99,7 +98,7 @@ def trend_tests(sectors: Sectors, estimators: dict[int, Estimator], seed: int) -
         plain += power_sums(estimators[2].trends(recording_of(batch, own_means=False), time), own.lengths)
     tested = {order: (tally, tally.normalised.p) for order, tally in tallies.items()}
     normalised, check, (first, second) = tallies[2].normalised, average_from_sums(plain), estimators[2].factors.T // 2
-    checked = confirmed_p(normalised.p, normalised.mean, check.p, check.mean)
+    checked = confirmed_p(normalised.p, normalised.value, check.p, check.value)
     return tested | {2: (tallies[2], np.where(first == second, normalised.p, checked))}
 
 
@@ -132,12 +131,12 @@ def _course(sectors: Sectors) -> pd.DataFrame:
         )
         means = (sums / np.where(counts > 0, counts, np.nan)).reshape(-1, PARTS)
         average = ragged_average(means / np.where(whole > 0, whole, np.nan) ** power, tracks.lengths)
-        columns = {"part": (np.arange(PARTS) + 0.5) / PARTS, "value": average.mean, "low": average.low}
+        columns = {"part": (np.arange(PARTS) + 0.5) / PARTS, "value": average.value, "low": average.low}
         tables.append(pd.DataFrame({"m": m, "quantity": quantity, **columns, "high": average.high}))
 
     for sector in sectors:
         series, positions = series_of(sector), len(sector.positions)
-        for k, variable in enumerate(variables_of(sector)):
+        for k, variable in enumerate(sector.variables):
             if sector.m == 0:
                 values = series.x[:, k] if k < positions else series.u[:, k]
                 add(0, f"mean {variable.words}", values, values**2, 0.5)

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 
 from ..data import Array, Tracks
-from ..inference import CellAverage, average_from_sums, power_sums
-from ..kinematics import ModeOptions
+from ..inference import CHIRALITY, Estimate, average_from_sums, power_sums
 from ..kinematics.moments import LEAST_TERMS, Estimator, Quantity, Symbols
+from ..models import ModelOptions
 from ..options import option
 from ..result import Findings
 from .readings import reading
-from .second_order import CHIRALITY, DRAWN_CELLS
+from .second_order import DRAWN_CELLS
 
 DRAWN_TESTS = 400  # single cells' values are kept for this many tests, those with the smallest p
 INCREMENTS = {2: "at most two increments", 3: "three increments", 4: "four increments"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class ManyTestsOptions(ModeOptions):
+class ManyTestsOptions(ModelOptions):
     uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction", "min_effect", "seed")
 
     containing: str | None = option(
@@ -52,15 +52,15 @@ class Tally:
         )
 
     @property
-    def normalised(self) -> CellAverage:
+    def normalised(self) -> Estimate:
         return average_from_sums(self._sums["normalised"])
 
     def tests(self, p: Array, read: Callable[[Symbols, Quantity, bool], str] = reading) -> tuple[pd.DataFrame, Array]:
         """A row per quantity, before any adjustment of `p`, and the drawn cells' effects as (cells, quantities)."""
         quantities, symbols = self.estimator.quantities, self.estimator.symbols
         normalised, values = self.normalised, average_from_sums(self._sums["values"])
-        references = self.estimator.references(average_from_sums(self._sums["matrices"]).mean)
-        signs, positive = (normalised.mean > 0).tolist(), self._sums["positive"]
+        references = self.estimator.references(average_from_sums(self._sums["matrices"]).value)
+        signs, positive = (normalised.value > 0).tolist(), self._sums["positive"]
         table = pd.DataFrame(
             {
                 "sectors": [q.sectors for q in quantities],
@@ -68,16 +68,16 @@ class Tally:
                 "kind": [q.kind.name for q in quantities],
                 "quantity": [q.name for q in quantities],
                 "reading": [read(symbols, q, sign) for q, sign in zip(quantities, signs, strict=True)],
-                "estimate": normalised.mean,
+                "estimate": normalised.value,
                 "low": normalised.low,
                 "high": normalised.high,
-                "t": t_values(normalised),
-                "value": values.mean,
-                "effect": values.mean / references,
+                "t": normalised.t,
+                "value": values.value,
+                "effect": values.value / references,
                 "effect_low": values.low / references,
                 "effect_high": values.high / references,
-                "cells": normalised.cells,
-                "agreeing": np.where(signs, positive, normalised.cells - positive),
+                "cells": normalised.n,
+                "agreeing": np.where(signs, positive, normalised.n - positive),
                 "p": p,
             }
         )
@@ -101,7 +101,3 @@ class Tally:
             units=tracks.units,
             warnings=(left_out,) if short else (),
         )
-
-
-def t_values(average: CellAverage) -> Array:
-    return average.mean / np.where(average.error > 0, average.error, np.nan)

@@ -9,27 +9,25 @@ import pandas as pd
 from ..data import Array, Tracks
 from ..errors import FitError, UnsuitableData
 from ..inference import POWER_SUMS, average_from_sums, power_sums
-from ..kinematics import VXY, VZ, ModeOptions, Sector, axis_warnings, sectors_of
-from ..kinematics.moments import variables_of
-from ..models.linear import fit_sector
-from ..models.walk import fit_tracks
+from ..kinematics import Sector, axis_warnings
+from ..models import FittedModel, ModelOptions, SectorModel, per_model
 from ..numerics import LaggedSums, about_cell_means, group_means, lagged_products, longest_lag, well_sampled
 from ..options import option
 from ..progress import report_progress, stage
-from ..result import Findings, per_condition
+from ..result import Findings
 
 # A track this long, in frames, is as good as endless for the shift that removing its mean causes.
 LONGEST_MODELLED = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class CovarianceOptions(ModeOptions):
+class CovarianceOptions(ModelOptions):
     max_lag: int = option(50, "Longest lag", "Longest lag, in frames.", low=1, high=2000)
     fit_model: bool = option(True, "Fitted model", "Fit the Langevin model and draw it on top.", advanced=True)
 
 
-@per_condition
-def covariance(tracks: Tracks, options: CovarianceOptions) -> Findings:
+@per_model
+def covariance(model: FittedModel, options: CovarianceOptions) -> Findings:
     """How long each variable is remembered, and which follows which: ⟨first(t + lag) second(t)*⟩.
 
     Returns
@@ -38,39 +36,30 @@ def covariance(tracks: Tracks, options: CovarianceOptions) -> Findings:
         ``covariance``: the columns of `covariance_functions` for every sector, and `model`, what the fitted
         Langevin model expects of `real`.
     """
+    tracks = model.tracks
     if not tracks.has_step.any():
         raise UnsuitableData("Covariance functions need tracks with points in consecutive frames, and there are none.")
-    sectors = sectors_of(tracks, options)
+    sectors = model.sectors
     warnings, tables = list(axis_warnings(sectors)), []
     lags = np.arange(longest_lag(tracks.frame, tracks.starts, options.max_lag) + 1)
-    walks: dict[int, Array] = {}
-    if options.fit_model and tracks.level == "tracks":
-        report_progress(0, "Fitting the model")
-        try:
-            fits = fit_tracks(tracks).sectors
-            walks = {m: fit.moves.coordinates * fit.walk.step_covariance(lags) for m, fit in fits.items()}
-        except (FitError, UnsuitableData) as error:
-            warnings.append(f"No model is drawn for the velocity. {error}")
     for number, (m, sector) in enumerate(sectors.items()):
         with stage(number / len(sectors), (number + 1) / len(sectors)):
             report_progress(0, f"Covariance functions of sector {m}")
             table = covariance_functions(sector, options.max_lag)
-            names = pd.Index([variable.name for variable in variables_of(sector)])
-            model = np.full((len(lags), len(names), len(names)), np.nan)
-            if _is_lab_velocity(sector):
-                model[:, 0, 0] = walks.get(m, np.nan)
-            elif options.fit_model:
+            names = pd.Index([variable.name for variable in sector.variables])
+            curves = np.full((len(lags), len(names), len(names)), np.nan)
+            if options.fit_model:
                 try:
-                    fitted, expected = _expected_by_model(sector, lags)
-                    model[np.ix_(lags, names.get_indexer(fitted), names.get_indexer(fitted))] = expected
+                    fitted, expected = _expected_by_model(model[m], lags)
+                    curves[np.ix_(lags, names.get_indexer(fitted), names.get_indexer(fitted))] = expected
                 except (FitError, UnsuitableData) as error:
                     warnings.append(f"No model is drawn for sector {m}. {error}")
         first, second = names.get_indexer(table["first"]), names.get_indexer(table["second"])
-        tables.append(table.assign(model=model[table["lag"], first, second]))
+        tables.append(table.assign(model=curves[table["lag"], first, second]))
     variables = [
         (m, variable.name, variable.words, variable in sector.velocities, sector.is_complex)
         for m, sector in sectors.items()
-        for variable in variables_of(sector)
+        for variable in sector.variables
     ]
     return Findings(
         tables={"covariance": pd.concat(tables, ignore_index=True)},
@@ -90,7 +79,7 @@ def covariance_functions(sector: Sector, max_lag: int = 50) -> pd.DataFrame:
     Columns are `m`, `first`, `second`, `lag` (frames), `time`, `real` with its 95% interval over cells in `low`
     and `high`, `imag` with `imag_low` and `imag_high`, and `cells`. Lags that few cells reach are left out.
     """
-    tracks, names = sector.tracks, np.array([variable.name for variable in variables_of(sector)])
+    tracks, names = sector.tracks, np.array([variable.name for variable in sector.variables])
     max_lag = longest_lag(tracks.frame, tracks.starts, max_lag)
     real, imag = np.zeros((2, POWER_SUMS, max_lag + 1, len(names), len(names)))
     lengths = tracks.lengths
@@ -100,22 +89,18 @@ def covariance_functions(sector: Sector, max_lag: int = 50) -> pd.DataFrame:
         if sector.is_complex:
             imag[:, : means.shape[1]] += power_sums(means.imag, weights)
     re = average_from_sums(real)
-    columns = {"real": re.mean, "low": re.low, "high": re.high}
-    im = average_from_sums(imag)[:3] if sector.is_complex else np.zeros((3, *re.mean.shape))
-    columns |= dict(zip(("imag", "imag_low", "imag_high"), im, strict=True), cells=re.cells)
-    first, second, lag = np.nonzero(well_sampled(re.cells).transpose(1, 2, 0))
+    columns = {"real": re.value, "low": re.low, "high": re.high}
+    im = average_from_sums(imag)[:3] if sector.is_complex else np.zeros((3, *re.value.shape))
+    columns |= dict(zip(("imag", "imag_low", "imag_high"), im, strict=True), cells=re.n)
+    first, second, lag = np.nonzero(well_sampled(re.n).transpose(1, 2, 0))
     keys = {"m": sector.m, "first": names[first], "second": names[second], "lag": lag}
     values = {name: column[lag, first, second] for name, column in columns.items()}
     return pd.DataFrame({**keys, "time": lag * tracks.units.per_frame, **values})
 
 
-def _is_lab_velocity(sector: Sector) -> bool:
-    return sector.velocities in ((VXY,), (VZ,))
-
-
 def _products(sector: Sector, max_lag: int) -> Iterator[LaggedSums]:
     tracks = sector.tracks
-    if _is_lab_velocity(sector):
+    if sector.is_lab_velocity:
         # A short track's own mean would take its persistence with it.
         drift = group_means(sector.w, tracks.starts, tracks.movie_index)
         return lagged_products(sector.w, tracks.frame, tracks.starts, max_lag, about=drift)
@@ -124,17 +109,17 @@ def _products(sector: Sector, max_lag: int) -> Iterator[LaggedSums]:
     return lagged_products(deviations, tracks.frame, tracks.starts, max_lag)
 
 
-def _expected_by_model(sector: Sector, lags: Array) -> tuple[list[str], Array]:
+def _expected_by_model(fit: SectorModel, lags: Array) -> tuple[list[str], Array]:
     """The names of the fitted variables, and their (lags, first, second) covariances as they would be measured."""
-    fit = fit_sector(sector)
-    p, k = len(fit.sector.positions), len(variables_of(fit.sector))
+    p, k = len(fit.sector.positions), len(fit.sector.variables)
     shown = np.r_[:p, 2 * p : p + k]  # the model also has the increments of the positions
 
     def function(lags: Array) -> Array:
-        return fit.model.covariance(lags)[:, shown][:, :, shown]
+        return fit.covariance(lags)[:, shown][:, :, shown]
 
-    names = [variable.name for variable in variables_of(fit.sector)]
-    return names, about_own_means(function, lags, sector.tracks) if sector.m == 0 else function(lags)
+    names = [variable.name for variable in fit.sector.variables]
+    own_means = fit.sector.m == 0 and not fit.sector.is_lab_velocity
+    return names, about_own_means(function, lags, fit.sector.tracks) if own_means else function(lags)
 
 
 def about_own_means(function: Callable[[Array], Array], lags: Array, tracks: Tracks) -> Array:

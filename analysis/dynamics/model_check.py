@@ -8,12 +8,11 @@ import pandas as pd
 
 from ..data import Array, Tracks
 from ..errors import UnsuitableData
-from ..inference import monte_carlo_test
-from ..models import SimulationOptions
+from ..inference import monte_carlo_test, table_of_tests
+from ..models import FittedModel, SimulationOptions, per_model
 from ..numerics import map_threads
 from ..progress import report_progress
-from ..result import Findings, per_condition
-from .model_paths import model_paths
+from ..result import Findings
 
 SPEED, TURNING, MSD = "speed", "turning", "msd"
 # Misfits up to these sizes never count, however many cells there are: a share of the steps, or ln of the MSD's ratio.
@@ -32,8 +31,8 @@ class ModelCheckOptions(SimulationOptions):
     uses: ClassVar[tuple[str, ...]] = ("alpha", "correction", "seed")
 
 
-@per_condition
-def model_check(tracks: Tracks, options: ModelCheckOptions) -> Findings:
+@per_model
+def model_check(model: FittedModel, options: ModelCheckOptions) -> Findings:
     """Simulate the fitted model with the data's own lengths, gaps and noise, and test where the two differ.
 
     Tracks alone are checked against their persistent random walk, polar cells against the linear model of sectors
@@ -47,15 +46,15 @@ def model_check(tracks: Tracks, options: ModelCheckOptions) -> Findings:
     tests : per `quantity`, the clearest misfit and its `p`. There, `data` and `model` are the share of steps up to
         `at`, or the MSD at that lag.
     """
-    units = tracks.units
-    tracks, warnings = _sample(tracks, options.seed)
+    tracks, warnings = _sample(model.tracks, options.seed)
+    model, units = model.refit(tracks), tracks.units
+    measures = _Measures(tracks, model.stretch)
     report_progress(0, "Fitting the model")
-    paths = model_paths(tracks, options)
-    measures = _Measures(tracks, paths.stretch)
+    model.simulate(np.random.default_rng(options.seed))  # fits what is needed, before threads ask for it
 
     def simulated(*stream: int, copies: int) -> Array:
         rng = np.random.default_rng([options.seed, *stream])
-        return np.array([measures(paths.simulate(rng)) for _ in range(copies)])
+        return np.array([measures(model.simulate(rng).position) for _ in range(copies)])
 
     report_progress(0.2, "Simulating the model")
     observed = measures(tracks.position)
@@ -76,18 +75,17 @@ def model_check(tracks: Tracks, options: ModelCheckOptions) -> Findings:
     )
     per_unit = np.array([{SPEED: 1 / units.per_frame, TURNING: 1, MSD: units.per_frame}[q] for q in measures.quantity])
     curves = pd.DataFrame({"quantity": measures.quantity, "at": measures.centres * per_unit, "data": observed})
-    tests = pd.DataFrame(
-        {
-            "quantity": measures.quantity[worst],
-            "family": "fit",
-            "at": (measures.ends * per_unit)[worst],
-            "data": measures.accumulated(observed)[worst],
-            "model": measures.accumulated(band).mean(axis=0)[worst],
-            "p": test.p,
-            "simulated": paths.name,
-            "cells": len(np.unique(tracks.cell_index[measures.pairs[0][0]])),
-            "steps": len(measures.pairs[0][0]),
-        }
+    tests = table_of_tests(
+        measures.quantity[worst],
+        family="fit",
+        kind="misfit",
+        p=test.p,
+        at=(measures.ends * per_unit)[worst],
+        data=measures.accumulated(observed)[worst],
+        model=measures.accumulated(band).mean(axis=0)[worst],
+        simulated=model.name,
+        cells=len(np.unique(tracks.cell_index[measures.pairs[0][0]])),
+        steps=len(measures.pairs[0][0]),
     )
     curves = curves.assign(model=band.mean(axis=0), model_low=band.min(axis=0), model_high=band.max(axis=0))
     return Findings(tables={"curves": curves, "tests": tests}, units=units, warnings=warnings)

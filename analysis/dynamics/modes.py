@@ -78,7 +78,7 @@ def _variables(sectors: dict[int, Sector], table: pd.DataFrame) -> pd.DataFrame:
     rows = [
         (m, v.name, v.words, v.words if v.words in table and v not in sector.velocities else stems.get(v.name, v.name))
         for m, sector in sectors.items()
-        for v in (*sector.positions, *sector.velocities)
+        for v in sector.variables
     ]
     return pd.DataFrame(rows, columns=["m", "name", "words", "column"])
 
@@ -102,7 +102,7 @@ def _moments(
     for m, sector in sectors.items():
         # s33 belongs to no sector that can be chosen, and is listed with the highest.
         series = {variable: values for variable, values in extras.items() if min(variable.m, 2) == m}
-        series |= zip((*sector.positions, *sector.velocities), (*sector.x.T, *sector.w.T), strict=True)
+        series |= zip(sector.variables, (*sector.x.T, *sector.w.T), strict=True)
         if m == 0:
             yield from ((m, f"mean {v.name}", f"mean {v.words}", values) for v, values in series.items())
             series = {v: about_cell_means(values, tracks.starts) for v, values in series.items()}

@@ -1,9 +1,12 @@
 """From values to statements: estimates with intervals, tests, and their thresholds."""
 
 from .averages import ALIKE, POWER_SUMS, average_from_sums, power_sums, ragged_average
-from .clustered import CROWD, FEWEST_CELLS, Average, Clusters, average
+from .clustered import CROWD, FEWEST_CELLS, Clusters, clustered_mean
 from .corrections import adjust_p, confirmed_p
-from .estimate import CellAverage
+from .estimate import UNKNOWN, Estimate, critical_t
+from .jackknife import MOST_GROUPS, deal, jackknife
 from .monte_carlo import monte_carlo_test
+from .resolution import SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
 from .skew import skew_allowance, skewed_interval
+from .tests_table import CHIRALITY, table_of_tests
 from .thresholds import apply_thresholds

@@ -1,9 +1,8 @@
 """Weighted means over cells, with their intervals."""
 
 import numpy as np
-import scipy
 
-from .estimate import CellAverage
+from .estimate import Estimate
 
 # Kish's design effect, n Σw² / (Σw)², up to which weights count as alike. The paper's ten cells have 1.10.
 ALIKE = 1.15
@@ -21,7 +20,7 @@ def power_sums(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.array(plain + [np.einsum("c...,c...->...", *pair) for pair in products])
 
 
-def average_from_sums(sums: np.ndarray) -> CellAverage:
+def average_from_sums(sums: np.ndarray) -> Estimate:
     """The weighted mean over cells, with a t interval that holds however unequal the weights are.
 
     Low's standard error assumes that a cell's variance is inversely proportional to its weight. That fails when
@@ -36,12 +35,10 @@ def average_from_sums(sums: np.ndarray) -> CellAverage:
         low_variance = (wyy / w - mean**2) / freedom
         sandwich = (wwyy - 2 * mean * wwy + mean**2 * ww) / (w**2 - ww)
         error = np.where(cells > 1, np.sqrt(np.maximum(np.where(alike, low_variance, sandwich), 0)), np.nan)
-        p = 2 * scipy.special.stdtr(freedom, -np.abs(mean) / error)
-    half_width = scipy.special.stdtrit(freedom, 0.975) * error
-    return CellAverage(mean, mean - half_width, mean + half_width, p, error, cells.astype(int))
+    return Estimate.of(mean, error, freedom, cells.astype(int))
 
 
-def ragged_average(values: np.ndarray, weights: np.ndarray) -> CellAverage:
+def ragged_average(values: np.ndarray, weights: np.ndarray) -> Estimate:
     """The weighted mean along axis 0 of real `values` (cells, ...), with one weight per cell or per value.
 
     For weights that are alike, its test is Low's weighted t-test. NaN values are left out. With fewer than two cells

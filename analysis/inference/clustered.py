@@ -8,6 +8,7 @@ import scipy
 
 from ..data import Array, Tracks
 from ..numerics import sum_by
+from .estimate import Estimate
 
 FEWEST_CELLS = 3
 CROWD = 10  # cells that a frame needs for their mean step to stand for the stage
@@ -32,17 +33,10 @@ class Clusters(NamedTuple):
         return Clusters(self.cell[rows], self.frame[rows], self.movie[rows], self.movies)
 
 
-class Average(NamedTuple):
-    """A row per movie, or one row for all. `mean` and its 95% `margin` have a column per component."""
-
-    mean: Array
-    margin: Array
-    p: Array  # of every component's being zero
-    cells: Array
-
-
-def average(values: Array, clusters: Clusters, by_movie: bool = False) -> Average:
+def clustered_mean(values: Array, clusters: Clusters, by_movie: bool = False) -> Estimate:
     """The mean of the finite rows of `values` (rows, components), with Hotelling's test of its being zero.
+
+    The estimate has a row per movie, or one for all, and a column per component; `p` and `n` are those of a row.
 
     The variance is that between cells, plus what cells of one frame share, plus what movies differ by beyond both.
     Each part brings its own degrees of freedom, which are combined as by Satterthwaite. There is no test with fewer
@@ -81,8 +75,8 @@ def average(values: Array, clusters: Clusters, by_movie: bool = False) -> Averag
     freedom = np.maximum(1 / (shares**2 / [cell_freedom, frame_freedom, movie_freedom]).sum(axis=0), size)
     distance = np.vecdot(mean, np.matvec(np.linalg.pinv(variance, hermitian=True), np.nan_to_num(mean)))
     p = scipy.special.fdtrc(size, freedom - size + 1, distance * (freedom - size + 1) / (size * freedom))
-    margin = scipy.special.stdtrit(freedom, 0.975)[:, None] * np.sqrt(np.diagonal(variance, axis1=1, axis2=2))
-    return Average(mean, margin, p, cells)
+    error = np.sqrt(np.diagonal(variance, axis1=1, axis2=2))
+    return Estimate.of(mean, error, freedom[:, None], cells)._replace(p=p)
 
 
 def _positive_part(matrices: Array) -> Array:

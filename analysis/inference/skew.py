@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .estimate import CellAverage
+from .estimate import Estimate
 
 # The second-order term of a t statistic's 97.5% point, (2z² + 1) / 2, for a skewness of three times the spread.
 SECOND_ORDER = 4.34
@@ -13,8 +13,8 @@ def skew_allowance(relative_error: np.ndarray) -> np.ndarray:
     return np.exp(SECOND_ORDER * relative_error**2)
 
 
-def skewed_interval(average: CellAverage) -> tuple[np.ndarray, np.ndarray]:
+def skewed_interval(average: Estimate) -> tuple[np.ndarray, np.ndarray]:
     """The 95% interval of a positive mean: on the log scale, with that allowance."""
-    scale = np.where(average.mean > 0, average.mean, 1)
-    factor = np.exp((average.high - average.mean) / scale)
-    return average.mean / factor, average.mean * factor * skew_allowance(average.error / scale)
+    scale = np.where(average.value > 0, average.value, 1)
+    factor = np.exp((average.high - average.value) / scale)
+    return average.value / factor, average.value * factor * skew_allowance(average.error / scale)

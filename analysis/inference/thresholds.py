@@ -5,7 +5,7 @@ Any table takes part through its columns:
 - `m` (one sector) or `sectors` (those a row involves, as "0,2"): rows outside the chosen sectors are dropped.
 - `p` with `family`: p is adjusted within each family (`p_adjusted`) and over the whole
   table (`p_adjusted_all`). `significant` follows `p_adjusted`.
-- `effect`, a signed size on the scale of `min_effect`: `significant` then needs it too.
+- `effect`, a signed size on the scale of `min_effect`: `significant` needs it too, unless it is empty.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ def apply_thresholds(table: pd.DataFrame, options: Options) -> pd.DataFrame:
         adjusted[rows] = adjust_p(p[rows], options.correction)
     significant = adjusted <= options.alpha
     if "effect" in table:
-        significant &= np.abs(table["effect"].to_numpy(float)) > options.min_effect
+        significant &= ~(np.abs(table["effect"].to_numpy(float)) <= options.min_effect)
     return table.assign(p_adjusted=adjusted, p_adjusted_all=adjust_p(p, options.correction), significant=significant)
 
 

@@ -14,6 +14,10 @@ class Variable:
     m: int
 
 
+VXY = Variable("vxy", "velocity in the xy plane", 1)
+VZ = Variable("vz", "velocity along z", 0)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sector:
     """The series of one m, on the rows of `tracks`, in frames and the tracks' length unit. No mean is removed.
@@ -24,6 +28,7 @@ class Sector:
     velocities : variables known only by their change over a frame (v0, th, v1).
     x : (rows, positions). NaN where a value is missing.
     w : (rows, velocities), from this row to the next frame. NaN at the end of a track and before a gap.
+    in_lab_frame : the cells have no polarity axis, so m refers to the z axis of the lab.
 
     Both are complex where a turn about the axis mixes two components (m > 0 in 3-D, and the xy velocity of
     tracks alone). They are real for m = 0, and for the mirror-odd sector of outlines, which is numbered 1.
@@ -35,7 +40,17 @@ class Sector:
     x: Array
     w: Array
     tracks: Tracks
+    in_lab_frame: bool = False
 
     @property
     def is_complex(self) -> bool:
         return np.iscomplexobj(self.x) or np.iscomplexobj(self.w)
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return (*self.positions, *self.velocities)
+
+    @property
+    def is_lab_velocity(self) -> bool:
+        """Whether it holds nothing but the velocity in xy, or along z."""
+        return self.variables in ((VXY,), (VZ,))

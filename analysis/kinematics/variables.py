@@ -18,13 +18,11 @@ from .body_frames import (
     polarity_axes,
     turned,
 )
-from .sector import Sector, Variable
+from .sector import VXY, VZ, Sector, Variable
 
 V0 = Variable("v0", "forward velocity", 0)
 V1 = Variable("v1", "sideways velocity", 1)
 TH = Variable("th", "turning", 1)
-VXY = Variable("vxy", "velocity in the xy plane", 1)
-VZ = Variable("vz", "velocity along z", 0)
 SPEED = Variable("speed", "speed", 0)
 SHAPES = {
     2: (
@@ -183,14 +181,22 @@ def _grouped(tracks: Tracks, positions: Series, velocities: Series) -> dict[int,
         (own_positions, x), (own_velocities, w) = part(positions, m), part(velocities, m)
         kind = np.result_type(x, w)
         x, w = x.astype(kind, copy=False), w.astype(kind, copy=False)
-        sectors[m] = Sector(m=m, positions=own_positions, velocities=own_velocities, x=x, w=w, tracks=tracks)
+        sectors[m] = Sector(
+            m=m,
+            positions=own_positions,
+            velocities=own_velocities,
+            x=x,
+            w=w,
+            tracks=tracks,
+            in_lab_frame=VXY in velocities,
+        )
     return sectors
 
 
 def axis_warnings(sectors: dict[int, Sector]) -> tuple[str, ...]:
     """Sentences on steps whose polarity axis is missing or implausible."""
     tracks = sectors[1].tracks
-    if tracks.level == "tracks":
+    if sectors[1].in_lab_frame:
         return ()
     turn = np.abs(sectors[1].w[tracks.has_step, 0])
     problems = {
@@ -198,3 +204,15 @@ def axis_warnings(sectors: dict[int, Sector]) -> tuple[str, ...]:
         "turn the polarity axis by more than 90°; check the uropod there, as they weigh heavily": turn > np.pi / 2,
     }
     return tuple(f"{steps.sum():,} of {len(turn):,} steps {what}." for what, steps in problems.items() if steps.any())
+
+
+SECTOR_AXES = {1: slice(0, 2), 0: slice(2, 3)}
+
+
+def moving_sectors(tracks: Tracks) -> list[int]:
+    """Of the lab frame: xy, and z too if any track changes along it."""
+    moves_along_z = tracks.dimensions == 3 and np.delete(np.diff(tracks.position[:, 2]), tracks.starts[1:-1] - 1).any()
+    return [1, 0] if moves_along_z else [1]
+
+
+PLACES = {1: "in xy", 0: "along z"}

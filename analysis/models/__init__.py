@@ -1,3 +1,6 @@
 """Fitted models, as values that can simulate, give their covariances and be refitted."""
 
-from .options import SimulationOptions
+from .choice import fit_model, per_model
+from .fitted import FittedModel, SectorModel
+from .options import MODEL_CHOICE, ModelOptions, SimulationOptions
+from .store import keeping_fits

@@ -1,13 +1,27 @@
 """Which model is fitted. Every analysis that rests on a model takes these options, so all of them use the same one."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ..kinematics import ModeOptions
 from ..options import option
 
+TimeScales = Literal["auto", "none", "one", "two"]
+MODEL_CHOICE = ("measurements", "half_step", "noise", "time_scales")
+
 
 @dataclass(frozen=True, kw_only=True)
-class SimulationOptions(ModeOptions):
+class ModelOptions(ModeOptions):
+    noise: bool = option(
+        True, "Measurement noise", "Fit an error on every measured value. Ignored, it shortens times.", advanced=True
+    )
+    time_scales: TimeScales = option(
+        "auto", "Time scales", "For tracks alone: how many persistence times to fit.", advanced=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulationOptions(ModelOptions):
     """Options of an analysis that tests the data against simulations."""
 
     simulations: int = option(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..data import AXES, DRIFT_REMOVED, Array, Tracks
 from ..errors import InputError, UnsuitableData
-from ..inference import Clusters, average, confirmed_p, ragged_average
+from ..inference import Clusters, clustered_mean, confirmed_p, ragged_average
 from ..kinematics import RowSteps, steps_of, track_sums
 from ..numerics import about_group_means, cell_counts, norms, ratio
 from ..options import Options, option
@@ -138,25 +138,25 @@ def rayleigh_p(angles: Array) -> float:
 
 def _tests(tracks: Tracks, resolved: Array, per_track: pd.DataFrame, options: CueOptions) -> pd.DataFrame:
     clusters = Clusters.of(tracks)
-    means = [average(resolved[:, [k]], clusters) for k in range(2)]
+    means = [clustered_mean(resolved[:, [k]], clusters) for k in range(2)]
     p = np.array([mean.p[0] for mean in means])
-    velocity = np.array([mean.mean[0, 0] for mean in means]) / tracks.units.per_frame
-    margin = np.array([mean.margin[0, 0] for mean in means]) / tracks.units.per_frame
+    velocity = np.array([mean.value[0, 0] for mean in means]) / tracks.units.per_frame
+    margin = np.array([(mean.high - mean.value)[0, 0] for mean in means]) / tracks.units.per_frame
     own = np.zeros(2)
     if options.target:
         # Undirected cells that spread out do leave a point, but not as seen from their own starts. Seen from there,
         # cells that enter the field of view approach it. Only a real cue shows in both.
         from_start = resolved_steps(tracks, options, tracks.position[tracks.starts[tracks.cell_index]])
-        check = average(from_start[:, [0]], clusters)
-        p[0] = confirmed_p(p[0], velocity[0], check.p[0], check.mean[0, 0])
+        check = clustered_mean(from_start[:, [0]], clusters)
+        p[0] = confirmed_p(p[0], velocity[0], check.p[0], check.value[0, 0])
         # A uniform drift passes for circling wherever more cells lie to one side of the point.
         undrifted = resolved_steps(tracks, options, without_drift=True)
-        checks = [average(undrifted[:, [k]], clusters) for k in range(2)]
-        own = np.array([check.mean[0, 0] for check in checks]) / tracks.units.per_frame
+        checks = [clustered_mean(undrifted[:, [k]], clusters) for k in range(2)]
+        own = np.array([check.value[0, 0] for check in checks]) / tracks.units.per_frame
         p[1] = confirmed_p(p[1], velocity[1], checks[1].p[0], own[1])
     index = ragged_average(per_track[["fmi_along", "fmi_across"]].to_numpy(), np.ones(len(per_track)))
-    columns = {"velocity": velocity, "low": velocity - margin, "high": velocity + margin, "p": p, "fmi": index.mean}
-    more = {"without_drift": own, "tracks": means[0].cells[0], "family": "direction"}
+    columns = {"velocity": velocity, "low": velocity - margin, "high": velocity + margin, "p": p, "fmi": index.value}
+    more = {"without_drift": own, "tracks": means[0].n[0], "family": "direction"}
     return pd.DataFrame({"quantity": COMPONENTS, **columns, **more})
 
 

@@ -6,11 +6,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from ..data import Array, Tracks
 from ..errors import UnsuitableData
-from ..inference import ragged_average, skewed_interval
+from ..inference import MOST_GROUPS, deal, jackknife, ragged_average, skewed_interval
 from ..kinematics import Curve, RowSteps, default_lags, msd_measures, steps_of, track_curves
 from ..numerics import cell_counts, cell_means, ratio
 from ..progress import report_progress
@@ -20,7 +19,6 @@ from .glossary import MEASURES
 from .track_measures import MeasureOptions, arrest_threshold, step_measures, whole_track_measures
 
 DRAWN_TRACKS = 500
-JACKKNIFE_GROUPS = 20
 TURN_BINS = 12
 SKEWED = ("speed", "displacement")
 
@@ -89,7 +87,7 @@ def _summary(
         values = per_track[name]
         average = ragged_average(values.to_numpy(), weights.get(name, np.ones(len(values))))
         ends = skewed_interval(average) if name in SKEWED else (average.low, average.high)
-        pooled = of_msd.get(name, (average.mean, *ends))
+        pooled = of_msd.get(name, (average.value, *ends))
         spread = (values.mean(), values.median(), values.std(), values.count())
         rows.append((name, measure.unit_in(tracks.units), *map(float, pooled), *spread, measure.depends_on))
     columns = ["measure", "measure_unit", "pooled", "low", "high", "mean", "median", "sd", "tracks", "depends_on"]
@@ -98,25 +96,25 @@ def _summary(
 
 def _pooled_msd_measures(tracks: Tracks, msd: Curve, fit_lag: int) -> dict[str, tuple[float, ...]]:
     """Estimate, low and high, by a jackknife over groups that the tracks are dealt into by length."""
-    groups = min(JACKKNIFE_GROUPS, int(np.count_nonzero(msd.pairs[:, fit_lag - 1])))
-    rank = np.argsort(np.argsort(-msd.pairs[:, fit_lag - 1], kind="stable"))
-    sums, pairs = msd.grouped(rank % max(groups, 1))
+    groups = min(MOST_GROUPS, int(np.count_nonzero(msd.pairs[:, fit_lag - 1])))
+    sums, pairs = msd.grouped(deal(msd.pairs[:, fit_lag - 1], max(groups, 1)))
     whole = msd_measures(ratio(sums.sum(axis=0), pairs.sum(axis=0))[None], fit_lag, tracks)
     without = msd_measures(ratio(sums.sum(axis=0) - sums, pairs.sum(axis=0) - pairs), fit_lag, tracks)
-    reach = scipy.special.stdtrit(groups - 1, 0.975) * np.sqrt(groups - 1) if groups > 1 else np.nan
-    margins = {name: reach * values.std() for name, values in without.items()}
+    found = {name: jackknife(value, without[name]) for name, (value,) in whole.items()}
     # The slope is as skewed over cells as the MSD that it is read from.
     last = ragged_average(ratio(msd.sums[:, fit_lag - 1], msd.pairs[:, fit_lag - 1]), msd.pairs[:, fit_lag - 1])
-    stretch = {"diffusion_coefficient": np.fmax(ratio(skewed_interval(last)[1] - last.mean, last.high - last.mean), 1)}
+    stretch = {
+        "diffusion_coefficient": np.fmax(ratio(skewed_interval(last)[1] - last.value, last.high - last.value), 1)
+    }
     return {
-        name: (value, value - margins[name], value + margins[name] * stretch.get(name, 1))
-        for name, (value,) in whole.items()
+        name: (own.value, own.low, own.value + (own.high - own.value) * stretch.get(name, 1))
+        for name, own in found.items()
     }
 
 
 def _autocorrelation(tracks: Tracks, curve: Curve) -> pd.DataFrame:
     pooled, lag = ragged_average(curve.mean, curve.pairs), np.arange(1, curve.pairs.shape[1] + 1)
-    columns = {"autocorrelation": pooled.mean, "low": pooled.low, "high": pooled.high, "tracks": pooled.cells}
+    columns = {"autocorrelation": pooled.value, "low": pooled.low, "high": pooled.high, "tracks": pooled.n}
     pairs = curve.pairs.sum(axis=0).round().astype(np.int64)
     return pd.DataFrame({"lag": lag, "time": lag * tracks.units.per_frame, **columns, "pairs": pairs})
 

@@ -103,14 +103,14 @@ def mean_squared_displacement(tracks: Tracks, max_lag: int = 100) -> pd.DataFram
         {
             "lag": lag,
             "time": lag * tracks.units.per_frame,
-            "msd": average.mean,
+            "msd": average.value,
             "low": low,
             "high": high,
             "pairs": sums[1, 1:].astype(int),
-            "tracks": average.cells,
+            "tracks": average.n,
         }
     )
-    return table[well_sampled(average.cells)].reset_index(drop=True) if max_lag else table
+    return table[well_sampled(average.n)].reset_index(drop=True) if max_lag else table
 
 
 def drawn_paths(tracks: Tracks, seed: int) -> pd.DataFrame:
@@ -131,7 +131,7 @@ def _speed(cells: pd.DataFrame) -> pd.DataFrame:
     average = ragged_average(cells[["speed"]].to_numpy(), cells["steps"].to_numpy())
     low, high = skewed_interval(average)
     return pd.DataFrame(
-        {"speed": average.mean, "low": low, "high": high, "steps": cells["steps"].sum(), "tracks": average.cells}
+        {"speed": average.value, "low": low, "high": high, "steps": cells["steps"].sum(), "tracks": average.n}
     )
 
 

@@ -35,17 +35,23 @@ def grid_steps(tracks: Tracks, values: Array) -> Array:
     return steps
 
 
+def rounded(position: Array, grid: Array, tracks: Tracks, rng: np.random.Generator) -> Array:
+    """Simulated positions on the data's `grid`, which each track meets at a random offset."""
+    shifted = position + grid * rng.random((len(tracks.cells), tracks.dimensions))[tracks.cell_index]
+    return np.where(grid > 0, np.round(shifted / np.where(grid > 0, grid, 1)) * grid, position)
+
+
 def blur_rounding(tracks: Tracks, names: Iterable[str], rng: np.random.Generator) -> tuple[Tracks, list[str]]:
     """Add Gaussian noise to the named coordinates and columns where they lie on a grid, and say to which."""
     columns = {**dict(zip(AXES, tracks.position.T, strict=False)), **tracks.columns}
-    rounded = []
+    blurred = []
     for name in names:
         steps = grid_steps(tracks, columns[name][:, None])[:, 0]
         if steps.any():
             columns[name] = columns[name] + BLUR * steps * rng.standard_normal(len(steps))
-            rounded.append(name)
+            blurred.append(name)
     position = np.column_stack([columns.pop(axis) for axis in AXES[: tracks.dimensions]])
-    return replace(tracks, position=position, columns=columns), rounded
+    return replace(tracks, position=position, columns=columns) if blurred else tracks, blurred
 
 
 def sign_agreement(values: Array, moment: Array) -> tuple[float, float]:

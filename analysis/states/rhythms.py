@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Array, Tracks
+from ..data import Array
 from ..errors import UnsuitableData
-from ..inference import monte_carlo_test
+from ..inference import monte_carlo_test, table_of_tests
 from ..kinematics import shared_motion
+from ..models import FittedModel, per_model
 from ..numerics import gaussian_slope, map_threads, mexican_hat, run_lengths, transform, window_starts
 from ..options import option
 from ..progress import report_progress
 from ..quality import sign_agreement
-from ..result import Findings, per_condition
+from ..result import Findings
 from .series import ModelledSeries, OneSectorOptions, batch_size
 from .switching import prepared_series
 
@@ -41,8 +42,8 @@ class ArtefactOptions(OneSectorOptions):
     )
 
 
-@per_condition
-def artefacts(tracks: Tracks, options: ArtefactOptions) -> Findings:
+@per_model
+def artefacts(model: FittedModel, options: ArtefactOptions) -> Findings:
     """Look for a rhythm in the power spectrum, and show the one that wavelets make in any series.
 
     One sector is used: the lowest chosen, or the xy velocity of tracks alone. No segment or wavelet crosses a gap.
@@ -57,7 +58,8 @@ def artefacts(tracks: Tracks, options: ArtefactOptions) -> Findings:
         The model's are medians over its simulations, whose periods range from `low` to `high`.
     """
     report_progress(0, "Fitting the linear model")
-    series, warnings = prepared_series(tracks, options)
+    tracks = model.tracks
+    series, warnings = prepared_series(model, options)
     segments = _segments(series)
     report_progress(0.3, "Simulating spectra")
     spectra, simulated = _spectra(series, segments, options.seed)
@@ -167,18 +169,17 @@ def peak_tests(series: ModelledSeries, options: ArtefactOptions) -> pd.DataFrame
         options.simulations,
         lambda fraction: report_progress(0.5 + 0.4 * fraction, "Testing the peaks"),
     )
-    return pd.DataFrame(
-        {
-            "quantity": [variable.name for variable in series.variables],
-            "words": [variable.words for variable in series.variables],
-            "family": "peaks",
-            "period": np.where(height > 0, duration / (FIRST_TESTED_BIN + prominence.argmax(axis=0)), np.nan),
-            "height": np.exp(height),
-            "p": test.p,
-            "shortest_period": duration / (FIRST_TESTED_BIN + len(prominence) - 2),
-            "longest_period": duration / (FIRST_TESTED_BIN + 1),
-            "cells": len(np.unique(tracks.cell_index[segments[:, 0]])),
-        }
+    return table_of_tests(
+        [variable.name for variable in series.variables],
+        kind="rhythm",
+        words=[variable.words for variable in series.variables],
+        family="peaks",
+        period=np.where(height > 0, duration / (FIRST_TESTED_BIN + prominence.argmax(axis=0)), np.nan),
+        height=np.exp(height),
+        p=test.p,
+        shortest_period=duration / (FIRST_TESTED_BIN + len(prominence) - 2),
+        longest_period=duration / (FIRST_TESTED_BIN + 1),
+        cells=len(np.unique(tracks.cell_index[segments[:, 0]])),
     )
 
 

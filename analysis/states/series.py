@@ -7,11 +7,8 @@ from typing import Self
 import numpy as np
 
 from ..data import Array, Tracks
-from ..errors import UnsuitableData
-from ..kinematics import VXY, ModeOptions, Sector, Variable, sectors_of
-from ..models import SimulationOptions
-from ..models.linear import fitted
-from ..models.walk import fit_tracks
+from ..kinematics import VXY, Sector, Variable
+from ..models import FittedModel, SimulationOptions
 
 ROWS_IN_A_BATCH = 100_000
 LARGEST_BATCH = 20
@@ -64,34 +61,21 @@ def batch_size(tracks: Tracks) -> int:
     return int(np.clip(ROWS_IN_A_BATCH // len(tracks.frame), 1, LARGEST_BATCH))
 
 
-def modelled_series(tracks: Tracks, options: ModeOptions) -> ModelledSeries:
-    """Fit the lowest chosen sector. Tracks alone give their xy velocity, unless measurements were chosen."""
-    sectors, m = sectors_of(tracks, options), options.sectors[0]
-    if tracks.level == "tracks" and not (options.measurements and m == 0):
-        return _walk(sectors[1])
-    if m not in sectors:
-        raise UnsuitableData(f"These data have no sector {m}. Choose one of: {', '.join(map(str, sectors))}.")
-    fit = fitted(sectors[m])
+def modelled_series(model: FittedModel, m: int) -> ModelledSeries:
+    """Sector `m`, unless that is a velocity in the lab or is missing there: then the velocity in xy."""
+    if model.sectors[1].in_lab_frame and not (m in model.sectors and model.sectors[m].positions):
+        m = 1
+    fit = model[m]
     sector = fit.sector
 
     def chosen(series: Sector) -> Array:
         return series.x if sector.positions else series.w
 
     return ModelledSeries(
-        tracks=tracks,
+        tracks=model.tracks,
         m=m,
         variables=sector.positions or sector.velocities,
         are_velocities=not sector.positions,
         values=chosen(sector),
         simulate=lambda rng, replicates: np.stack([chosen(copy) for copy in fit.simulate(rng, replicates)]),
     )
-
-
-def _walk(sector: Sector) -> ModelledSeries:
-    tracks = sector.tracks
-    fit = fit_tracks(replace(tracks, position=np.ascontiguousarray(tracks.position[:, :2])))
-
-    def simulate(rng: np.random.Generator, replicates: int) -> Array:
-        return np.stack([tracks.increments(fit.simulate(rng).position) @ [[1], [1j]] for _ in range(replicates)])
-
-    return ModelledSeries(tracks=tracks, m=1, variables=(VXY,), are_velocities=True, values=sector.w, simulate=simulate)

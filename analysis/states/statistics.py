@@ -49,7 +49,7 @@ def two_groups(series: Array) -> Array:
     sums = np.sort(axes @ steady)[..., : low[-1]].cumsum(axis=-1)[..., least - 1 :]
     explained = np.max(np.square(sums) * (frames / (low * (frames - low))), axis=-1) / total
     concentration = np.vecdot(power, power) / total**2
-    score = np.log((1 - 2 / np.pi + FLOOR) / (1 - explained + FLOOR) / (1 + concentration))
+    score = np.log((1 - 2 / np.pi + FLOOR) / (1 - explained.clip(max=1) + FLOOR) / (1 + concentration))
     return np.where(explained > 0, score, 0)
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..data import AXES, SHAPE_COLUMNS, Array, Tracks
-from ..inference import monte_carlo_test
+from ..inference import monte_carlo_test, table_of_tests
 from ..kinematics import measurement_columns
+from ..models import FittedModel
 from ..progress import report_progress
 from ..quality import BLUR, blur_rounding, filled_in, steadied
 from ..result import Findings
@@ -22,10 +23,10 @@ LEAST_FRAMES = 12
 ROWS_AT_ONCE = 20_000
 
 
-def prepared_series(tracks: Tracks, options: OneSectorOptions) -> tuple[ModelledSeries, tuple[str, ...]]:
+def prepared_series(model: FittedModel, options: OneSectorOptions) -> tuple[ModelledSeries, tuple[str, ...]]:
     """The series and their fitted model, after rounding is blurred and shaking removed; and warnings that say so."""
-    sources, warnings = _sources(tracks, options), []
-    tracks, rounded = blur_rounding(tracks, sources, np.random.default_rng([options.seed, 0]))
+    sources, warnings = _sources(model.tracks, options), []
+    tracks, rounded = blur_rounding(model.tracks, sources, np.random.default_rng([options.seed, 0]))
     if rounded:
         warnings.append(
             f"The values of {', '.join(rounded)} are rounded to a grid, such as whole pixels. So that this is not "
@@ -37,7 +38,7 @@ def prepared_series(tracks: Tracks, options: OneSectorOptions) -> tuple[Modelled
             "Cells jerk the same way at the same time, as on a shaking stage. This shared motion was taken out, so "
             "a change or a rhythm that all cells make together is missed."
         )
-    return modelled_series(tracks, options), tuple(warnings)
+    return modelled_series(model.refit(tracks), options.sectors[0]), tuple(warnings)
 
 
 def _sources(tracks: Tracks, options: OneSectorOptions) -> list[str]:
@@ -53,7 +54,6 @@ def state_tests(series: ModelledSeries, options: OneSectorOptions) -> Findings:
     """The table `tests`, and the simulated statistics as the drawing `null`."""
     statistics, warnings = _Statistics.of(series)
     names = statistics.names
-    table = pd.DataFrame({"quantity": names, "family": "states"})
     if statistics.blocks:
         observed = statistics(series.values[None])[0]
         p, simulated = monte_carlo_test(
@@ -68,7 +68,10 @@ def state_tests(series: ModelledSeries, options: OneSectorOptions) -> Findings:
     else:
         observed = p = low = middle = high = np.full(len(names), np.nan)
         simulated = np.empty((0, len(names)))
-    table = table.assign(
+    table = table_of_tests(
+        names,
+        family="states",
+        kind="states",
         statistic=observed,
         model=middle,
         model_low=low,

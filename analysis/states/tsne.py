@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Array, Tracks
+from ..data import Array
 from ..errors import UnsuitableData
+from ..models import FittedModel, per_model
 from ..numerics import FULL_REACH, embed, map_threads, run_lengths, transform, wavelet_bank, window_starts
 from ..options import option
 from ..progress import report_progress, stage
-from ..result import Findings, per_condition
+from ..result import Findings
 from .series import ModelledSeries, OneSectorOptions
 from .switching import prepared_series, state_tests
 
@@ -33,8 +34,8 @@ class TsneOptions(OneSectorOptions):
     )
 
 
-@per_condition
-def tsne(tracks: Tracks, options: TsneOptions) -> Findings:
+@per_model
+def tsne(model: FittedModel, options: TsneOptions) -> Findings:
     """Map the data beside simulations of the fitted linear model, and test for discrete states.
 
     One sector is used: the lowest chosen, or the xy velocity of tracks alone. Nothing is resampled, and no wavelet
@@ -49,7 +50,8 @@ def tsne(tracks: Tracks, options: TsneOptions) -> Findings:
     maps : per `source`, the `peaks` of its density, and what was mapped.
     """
     report_progress(0, "Fitting the linear model")
-    series, warnings = prepared_series(tracks, options)
+    tracks = model.tracks
+    series, warnings = prepared_series(model, options)
     windows = _Windows.of(series, options)
     with stage(0.1, 0.5):
         tested = state_tests(series, options)

@@ -6,14 +6,13 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..data import Tracks
 from ..errors import FitError, UnsuitableData
-from ..kinematics import ModeOptions, sectors_of
+from ..inference import CHIRALITY
+from ..models import FittedModel, ModelOptions, per_model
 from ..options import option
 from ..progress import report_progress
-from ..result import Findings, per_condition
+from ..result import Findings
 from ..units import Units
-from .blocks import CHIRALITY
 from .design import FEWEST_RUNS, Design, design_of
 from .size import size_sector
 from .spread import Spread
@@ -25,7 +24,7 @@ SPEEDS = ("speed_xy", "speed_z", "<speed>", "<v0>", "<v1>")
 
 
 @dataclass(frozen=True, kw_only=True)
-class VariabilityOptions(ModeOptions):
+class VariabilityOptions(ModelOptions):
     uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction", "min_effect", "seed")
 
     window: int | None = option(
@@ -42,8 +41,8 @@ class VariabilityOptions(ModeOptions):
     )
 
 
-@per_condition
-def variability(tracks: Tracks, options: VariabilityOptions) -> Findings:
+@per_model
+def variability(model: FittedModel, options: VariabilityOptions) -> Findings:
     """Test whether cells differ by more than their finite tracks explain.
 
     With a polarity axis or measurements, the quantities are the means and the second-order quantities of each
@@ -61,7 +60,7 @@ def variability(tracks: Tracks, options: VariabilityOptions) -> Findings:
         ``memory``: whether a variable's correlations outlive the model's.
         ``windows``: the reach of Eq. 14.
     """
-    sectors = list(sectors_of(tracks, options).values())
+    tracks, sectors = model.tracks, list(model.sectors.values())
     design = design_of(tracks, sectors, options.window)
     size = size_sector(tracks, sectors[0])
     if size is not None and np.isfinite(size.x[np.isfinite(sectors[0].x).all(axis=1)]).all():
@@ -71,7 +70,7 @@ def variability(tracks: Tracks, options: VariabilityOptions) -> Findings:
     for number, sector in enumerate(chosen):
         report_progress(number / (len(chosen) + 1), f"Simulating identical cells in sector {sector.m}")
         try:
-            fitted = fit_block(sector, design, options.simulations, options.seed)
+            fitted = fit_block(model.of(sector), design, options.simulations, options.seed)
             fits.append(with_paper_model(fitted, design, options.simulations, options.seed))
         except (FitError, UnsuitableData) as error:
             warnings.append(f"{'Size' if sector is size else f'Sector {sector.m}'} is left out. {error}")

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ..data import Array
+from ..inference import CHIRALITY
 from ..kinematics import Sector
-from ..kinematics.moments import Pair, cell_scales, quantities_of, series_of, term, variables_of
-from ..models.linear import DIFFUSION, LinearLangevin
-from ..models.walk import WalkFit
+from ..kinematics.moments import Pair, cell_scales, quantities_of, series_of, term
+from ..models import SectorModel
+from ..models.linear import DIFFUSION
 from ..numerics import about_cell_means
 from .design import Batch
 
-MEANS, CHIRALITY = "means", "chirality"
+MEANS = "means"
 # `family` is that of the tests. `shifted` marks values that depend on a track's length, since its own mean is removed.
 # `amplitude` marks those that set the size of their own noise, such as a variance.
 LABELS = ["quantity", "reading", "family", "shifted", "amplitude"]
@@ -40,16 +41,16 @@ class Block:
 
 
 class Null(NamedTuple):
-    """Identical cells. `draw` replaces a sector's values; `reference` (K, K) is the paper's M."""
+    """Identical cells. `reference` (K, K) is the paper's M."""
 
-    draw: Callable[[Sector, np.random.Generator], Sector]
+    model: SectorModel
     scales: Array
     reference: Array
 
 
 def sector_block(sector: Sector) -> Block:
     """A sector's means, unless symmetry makes them zero, and its second-order quantities with their mirror images."""
-    variables, parts, means = variables_of(sector), _parts(sector), _means(sector)
+    variables, parts, means = sector.variables, _parts(sector), _means(sector)
     rows = [
         (f"<{v.name}>", f"mean {v.words}", CHIRALITY if sector.m else MEANS, False, False) for v in variables[:means]
     ] + [
@@ -77,8 +78,8 @@ def sector_block(sector: Sector) -> Block:
     return Block(sector=sector, labels=_labels(sector, rows), terms=terms, scales=scales)
 
 
-def langevin_null(block: Block, model: LinearLangevin) -> Null:
-    sector, p, k = block.sector, model.positions, len(model.D)
+def langevin_null(block: Block, model: SectorModel) -> Null:
+    sector, p, k = block.sector, len(block.sector.positions), len(block.sector.variables)
     parts, means, lagged = _parts(sector), _means(sector), model.covariance(np.arange(-2, 3))
     diffusion = np.tensordot(DIFFUSION, lagged[np.subtract.outer(range(3), range(3)) + 2, p:, p:])
     moments = {"xx": lagged[2, :p, :p], "uu": lagged[2, p:, p:], "D": diffusion}
@@ -93,16 +94,8 @@ def langevin_null(block: Block, model: LinearLangevin) -> Null:
             if (a.kind, handed) == (b.kind, also_handed):
                 reference[row, column] = factor * (B[a.i, b.i] * B[a.j, b.j] + sign * B[a.i, b.j] * B[a.j, b.i])
 
-    def draw(like: Sector, rng: np.random.Generator) -> Sector:
-        (x,), (w,) = model.simulate(like.tracks.frame, like.tracks.starts, rng)
-        return replace(like, x=np.where(np.isnan(like.x), np.nan, x), w=np.where(np.isnan(like.w), np.nan, w))
-
     expected = [moments[q.kind][q.i, q.j] if q.kind in moments else 0.0 for q, _ in parts]
-    return Null(draw, block.scales(np.pad(expected, (means, 0))), reference)
-
-
-def is_walk(sector: Sector) -> bool:
-    return sector.tracks.level == "tracks" and not sector.positions
+    return Null(model, block.scales(np.pad(expected, (means, 0))), reference)
 
 
 def walk_block(sector: Sector) -> Block:
@@ -126,21 +119,16 @@ def walk_block(sector: Sector) -> Block:
     return Block(sector=sector, labels=_labels(sector, rows), terms=terms, scales=scales)
 
 
-def walk_null(block: Block, fit: WalkFit) -> Null:
+def walk_null(block: Block, model: SectorModel) -> Null:
     """The reference is the measured variance from step to step within a cell."""
-    drift, terms = fit.drift.mean(axis=0), block.terms(block.sector).T
+    terms = block.terms(block.sector).T
     within = np.nanmean(about_cell_means(terms, block.sector.tracks.starts) ** 2, axis=0)
 
-    def draw(like: Sector, rng: np.random.Generator) -> Sector:
-        tracks = like.tracks
-        steps = tracks.increments(fit.walk.simulate(tracks.frame, tracks.starts, len(drift), rng)) + drift
-        return replace(like, w=steps[:, :1] + 1j * steps[:, 1:] if like.is_complex else steps)
-
-    return Null(draw, block.scales(np.nanmean(terms, axis=0)), np.diag(within))
+    return Null(model, block.scales(np.nanmean(terms, axis=0)), np.diag(within))
 
 
 def _means(sector: Sector) -> int:
-    return 0 if sector.is_complex else len(variables_of(sector))
+    return 0 if sector.is_complex else len(sector.variables)
 
 
 def _parts(sector: Sector) -> list[tuple[Pair, bool]]:
@@ -159,7 +147,7 @@ def _labels(sector: Sector, rows: list[tuple[str, str, str, bool, bool]]) -> pd.
 
 def _words(sector: Sector, q: Pair) -> str:
     rates = len(sector.positions) if q.kind in ("uu", "Luu") else 0
-    a, b = (variables_of(sector)[i].words + (" rate" if i < rates else "") for i in (q.i, q.j))
+    a, b = (sector.variables[i].words + (" rate" if i < rates else "") for i in (q.i, q.j))
     if q.kind.startswith("L"):
         return f"rotation of {a}" if q.i == q.j else f"lead of {a} over {b}"
     if q.kind == "D":

@@ -81,7 +81,9 @@ def simulate_chance(block: Block, null: Null, design: Design, simulations: int, 
         members = np.resize(rng.permutation(own), count)
         found, crossed = [], 0.0
         for batch in design.batches(members):
-            cells, deviations, near = _measure(block, null.draw(block.part(batch), rng), design, batch.members)
+            cells, deviations, near = _measure(
+                block, null.model.simulate(rng, like=block.part(batch))[0], design, batch.members
+            )
             crossed += deviations @ near.T
             found.append(cells)
         return _summarise(block, _joined(found), np.asarray(crossed) / count, design.sizes[members])

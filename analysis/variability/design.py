@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data import Array, Tracks
 from ..errors import UnsuitableData
+from ..inference import typical_span
 from ..kinematics import Sector
 
 FEWEST_CELLS = 3
@@ -81,7 +82,7 @@ def design_of(tracks: Tracks, sectors: Iterable[Sector], window: int | None = No
             f"steps in shorter runs. These data have {len(cells)}."
         )
     sizes = runs[cells] + 3
-    typical = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
+    typical = typical_span(sizes, sizes)
     few_and_long = bool(len(cells) <= FEW_CELLS and sizes.mean() >= LONG_TRACK)
     return Design(
         tracks=tracks,

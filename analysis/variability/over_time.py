@@ -5,9 +5,8 @@ import pandas as pd
 import scipy
 
 from ..data import Array
-from ..inference import ragged_average
-from ..kinematics.moments import variables_of
-from .blocks import CHIRALITY, Block
+from ..inference import CHIRALITY, ragged_average
+from .blocks import Block
 from .chance import Cells, Chance
 from .design import Design
 from .spread import diagonals, simulation_error
@@ -26,7 +25,7 @@ def memory_tests(block: Block, cells: Cells, chance: Chance, paper: Chance, desi
     """Is the integral of a variable's autocorrelation larger than the model's?"""
     measured = cells.memory / np.where(cells.variances > 0, cells.variances, np.nan)
     by_paper = paper.memory / paper.variances
-    rows = [(block.sector.m, v.name, f"memory of {v.words}", "long memory") for v in variables_of(block.sector)]
+    rows = [(block.sector.m, v.name, f"memory of {v.words}", "long memory") for v in block.sector.variables]
     tests = _excess(measured, chance.scaled_memory, by_paper, design, simulation_error(chance, design))
     return pd.DataFrame(rows, columns=["m", "quantity", "reading", "family"]).join(tests)
 
@@ -44,11 +43,11 @@ def _excess(measured: Array, expected: Array, by_paper: Array, design: Design, i
     margin = scipy.special.stdtrit(freedom, 0.975) * error
     return pd.DataFrame(
         {
-            "effect": excess.mean / level,
-            "effect_low": (excess.mean - margin) / level,
-            "effect_high": (excess.mean + margin) / level,
-            "cells": excess.cells,
-            "p": np.minimum(2 * scipy.special.stdtr(freedom, -excess.mean / error), 1),
+            "effect": excess.value / level,
+            "effect_low": (excess.value - margin) / level,
+            "effect_high": (excess.value + margin) / level,
+            "cells": excess.n,
+            "p": np.minimum(2 * scipy.special.stdtr(freedom, -excess.value / error), 1),
             "p_paper": ragged_average(measured - by_paper[design.classes], sizes).p,
         }
     )

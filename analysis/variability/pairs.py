@@ -7,7 +7,8 @@ import pandas as pd
 import scipy
 
 from ..data import Array
-from .blocks import CHIRALITY, MEANS
+from ..inference import CHIRALITY
+from .blocks import MEANS
 from .design import Design
 from .spread import Calibrated, Spread
 

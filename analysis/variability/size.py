@@ -8,7 +8,8 @@ import scipy
 from ..data import Array, Tracks
 from ..errors import FitError
 from ..kinematics import Sector, Variable
-from ..models.linear import LinearLangevin
+from ..models.linear import LangevinFit, LinearLangevin
+from ..numerics import cell_means
 from .chance import Cells, of_exponential
 from .design import Design
 
@@ -25,7 +26,7 @@ def size_sector(tracks: Tracks, like: Sector) -> Sector | None:
     return replace(like, positions=(SIZE,), velocities=(), x=size[:, None], w=like.w[:, :0])
 
 
-def match_exponential(cells: Cells, design: Design) -> LinearLangevin:
+def match_exponential(sector: Sector, cells: Cells, design: Design) -> LangevinFit:
     """The autocovariance C e^(−λk) whose expected variance and Eq. 14, about each cell's mean, are those measured."""
     weights, layouts = np.bincount(design.classes, design.sizes), design.examples
     variance, within = (design.sizes @ values[:, 0] for values in (cells.variances, cells.within))
@@ -42,4 +43,5 @@ def match_exponential(cells: Cells, design: Design) -> LinearLangevin:
     rate = scipy.optimize.brentq(mismatch, *RATES)
     kicks = variance / expected(rate)[0] * rate * INSTANT * (rate + INSTANT)
     A_x, A_v, D, noise = np.reshape([-rate * INSTANT, -rate - INSTANT, kicks, 0], (4, 1, 1))
-    return LinearLangevin(A_x=A_x, A_v=A_v, D=D, noise=noise)
+    process = LinearLangevin(A_x=A_x, A_v=A_v, D=D, noise=noise)
+    return LangevinFit(sector=sector, process=process, means=np.nan_to_num(cell_means(sector.x, sector.tracks.starts)))

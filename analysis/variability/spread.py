@@ -6,7 +6,8 @@ import numpy as np
 import scipy
 
 from ..data import Array
-from .blocks import CHIRALITY, Block, Null, is_walk
+from ..inference import CHIRALITY
+from .blocks import Block, Null
 from .chance import Cells, Chance, of_exponential
 from .design import Design
 
@@ -67,7 +68,7 @@ def calibrated_spread(block: Block, cells: Cells, chance: Chance, design: Design
     # If a few cells hold most of the noise, they count as fewer cells. For an amplitude, that is the finding.
     uneven = (measured**2).mean(axis=0) / correction**2 / ((expected**2).mean(axis=0) + of_within)
     inflation = np.where(block.labels["amplitude"], 1, np.maximum(uneven, 1)) * simulation_error(chance, design)
-    if is_walk(block.sector):
+    if block.sector.is_lab_velocity:
         # A walk has no stops or spurts. They outlast its own fluctuations, so Eq. 14 sees less of them.
         correction += np.maximum(correction - 1, 0) * np.maximum(level / _seen_if_slow(design) - 1, 0)
     return Calibrated(

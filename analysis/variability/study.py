@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Array, Tracks
+from ..data import Array
 from ..errors import FitError, UnsuitableData
-from ..kinematics import Sector
-from ..models.linear import fit_sector, match_moments
-from ..models.walk import fit_tracks
-from .blocks import Block, Null, is_walk, langevin_null, sector_block, walk_block, walk_null
+from ..models import SectorModel
+from ..models.linear import match_moments
+from .blocks import Block, Null, langevin_null, sector_block, walk_block, walk_null
 from .chance import Chance, observe, simulate_chance
 from .design import Design
 from .over_time import memory_tests, temporal_tests
@@ -51,29 +50,21 @@ class Study(NamedTuple):
     pairs: Callable[[], pd.DataFrame]  # slower than all the rest
 
 
-def fit_block(sector: Sector, design: Design, simulations: int, seed: int) -> Fitted:
-    """Raises `FitError` or `UnsuitableData` if no model can be fitted."""
-    if is_walk(sector):
-        walks = fit_tracks(_long_enough(design)).sectors
-        if sector.m not in walks:
-            raise UnsuitableData("The cells do not move along z.")
-        block = walk_block(sector)
-        null = walk_null(block, walks[sector.m])
-    else:
-        fit = fit_sector(sector)
-        block = sector_block(fit.sector)
-        null = langevin_null(block, fit.model)
+def fit_block(model: SectorModel, design: Design, simulations: int, seed: int) -> Fitted:
+    sector = model.sector
+    block = walk_block(sector) if sector.is_lab_velocity else sector_block(sector)
+    null = walk_null(block, model) if sector.is_lab_velocity else langevin_null(block, model)
     chance = simulate_chance(block, null, design, simulations, (seed, sector.m, len(block.labels)))
     return Fitted(block=block, null=null, chance=chance)
 
 
 def with_paper_model(fitted: Fitted, design: Design, simulations: int, seed: int) -> Fitted:
     block, sector = fitted.block, fitted.block.sector
-    if is_walk(sector) or not design.few_and_long:
+    if sector.is_lab_velocity or not design.few_and_long:
         return fitted
     with suppress(FitError, UnsuitableData):  # the table's `model` column records it
         is_size = sector.positions == (SIZE,)
-        model = match_exponential(observe([block], design)[0][0], design) if is_size else match_moments(sector).model
+        model = match_exponential(sector, observe([block], design)[0][0], design) if is_size else match_moments(sector)
         null = langevin_null(block, model)
         chance = simulate_chance(block, null, design, simulations, (seed, sector.m, len(block.labels)))
         return replace(fitted, paper=(null, chance))
@@ -146,7 +137,3 @@ def _table(
             p_paper=scipy.special.chdtrc(cells - 1, paper.statistic),
         )
     )
-
-
-def _long_enough(design: Design) -> Tracks:
-    return design.tracks.take_cells(np.isin(np.arange(len(design.tracks.cells)), design.cells))

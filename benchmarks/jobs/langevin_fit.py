@@ -12,7 +12,7 @@ from statsmodels.tsa.statespace.mlemodel import MLEModel
 
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.kinematics import Sector, Variable
-from amoeboid.analysis.models.linear import LinearLangevin, fit_sector
+from amoeboid.analysis.models.linear import LinearLangevin, fit_linear
 from benchmarks.race import Race
 
 TRUTH = LinearLangevin(
@@ -58,7 +58,7 @@ def with_amoeboid(x):
     cells = pd.DataFrame({"movie": ["1"], "cell": ["1"]})
     tracks = Tracks(position=x, frame=np.arange(len(x)), starts=np.array([0, len(x)]), cells=cells)
     variables = Variable("x", "x", 1), Variable("y", "y", 1)  # as for the peers, the mean is known to be zero
-    model = fit_sector(Sector(m=1, positions=variables, velocities=(), x=x, w=x[:, :0], tracks=tracks)).model
+    model = fit_linear(Sector(m=1, positions=variables, velocities=(), x=x, w=x[:, :0], tracks=tracks)).process
     return -np.trace(model.A_v), np.trace(model.D)
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from statsmodels.tsa.statespace.mlemodel import MLEModel
 
-from amoeboid.analysis.dynamics.langevin.walk_tables import langevin_of_tracks
+from amoeboid.analysis.dynamics.langevin import langevin
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from benchmarks.race import Race
 
@@ -79,7 +79,7 @@ def races():
         tracks = simulate_persistent(options)
         yield Race(
             job=f"Whole langevin analysis of tracks, {name}",
-            ours=partial(langevin_of_tracks, tracks),
+            ours=partial(langevin, tracks),
             peers={PEER: partial(fit_with_statsmodels, tracks)},
             goal=5,
             check=partial(check, tracks),

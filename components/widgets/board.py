@@ -10,6 +10,7 @@ from plotly.io.json import to_json_plotly
 
 from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.errors import InputError
+from amoeboid.analysis.models import MODEL_CHOICE
 from amoeboid.analysis.options import Options, Settings
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import ANALYSES, find_analysis
@@ -32,8 +33,7 @@ CLEANING = "clean"
 # A choice made on one page holds on every other page that offers it.
 CARRIED_OVER = {
     *(spec.name for spec in fields(Options)),
-    "measurements",
-    "half_step",
+    *MODEL_CHOICE,
     "zones",
     "split_parts",
     "split_axis",

@@ -58,7 +58,7 @@ def test_the_command_line_and_a_stored_result_give_the_numbers_of_the_api(analys
 
 @pytest.mark.parametrize("analysis", ANALYSES.values(), ids=ANALYSES)
 def test_each_analysis_is_a_documented_public_function(analysis):
-    assert getattr(amoeboid, analysis.compute.__name__) is analysis.compute
+    assert getattr(amoeboid, analysis.compute.__name__).__wrapped__ is analysis.compute
     assert getattr(amoeboid, analysis.options.__name__) is analysis.options
     assert analysis.compute.__doc__
     shared_flags = {spec.name for settings in (ReadOptions, amoeboid.Cleaning) for spec in fields(settings)}

@@ -8,8 +8,7 @@ import pandas as pd
 from amoeboid.analysis.collective import MaxentOptions, maxent
 from amoeboid.analysis.data import Array
 from amoeboid.analysis.result import Findings
-from amoeboid.views.collective import box
-from amoeboid.views.collective import verdicts as words
+from amoeboid.views.collective import box, verdicts as words
 from amoeboid.views.collective.parts import Parts, field_panel, field_size, joined_points
 from amoeboid.views.drawing.figure import Axis, Figure, Heatmap, Layer, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK

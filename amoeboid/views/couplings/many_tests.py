@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.couplings import FAMILIES, ManyTestsOptions
-from amoeboid.analysis.couplings.second_order import CHIRALITY
 from amoeboid.analysis.data import Array
+from amoeboid.analysis.inference import CHIRALITY
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing.figure import Figure
 from amoeboid.views.effects import TOO_FEW, about_cells, effects_figure, evidence, none_established, too_small

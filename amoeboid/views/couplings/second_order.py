@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.couplings.second_order import CHIRALITY, MEASUREMENTS, SecondOrderOptions, second_order
+from amoeboid.analysis.couplings.second_order import MEASUREMENTS, SecondOrderOptions, second_order
+from amoeboid.analysis.inference import CHIRALITY
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings import lab_frame as tracks_only_tests
 from amoeboid.views.effects import (

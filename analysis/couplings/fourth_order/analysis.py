@@ -6,27 +6,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...data import Array, Tracks
+from ...data import Array
 from ...errors import FitError, UnsuitableData
-from ...inference import POWER_SUMS, CellAverage, average_from_sums, power_sums
-from ...kinematics import VXY, axis_warnings
+from ...inference import POWER_SUMS, Estimate, average_from_sums, power_sums
+from ...kinematics import axis_warnings
 from ...kinematics.moments import (
     Estimator,
     Sectors,
     batches_of,
     estimator_of,
+    gaussian_sectors,
+    of_long_cells,
     quantities_of_order,
     recording_of,
     second_moments,
-    sectors_to_test,
     symbols_of,
 )
-from ...models.linear import LangevinFit, fit_sector
-from ...numerics import about_group_means
+from ...models import FittedModel, SectorModel, per_model
 from ...progress import report_progress, stage
 from ...quality import without_shaking
-from ...result import Findings, per_condition
-from ..tables import ManyTestsOptions, Tally, t_values
+from ...result import Findings
+from ..tables import ManyTestsOptions, Tally
 from .stand_ins import NOMINAL, stand_in_rates
 from .twins import Null, null_of, p_allowing_for_skew, simulated_twins, twins_per_cell, weighted_cumulants
 
@@ -38,8 +38,8 @@ class FourthOrderOptions(ManyTestsOptions):
     pass
 
 
-@per_condition
-def fourth_order(tracks: Tracks, options: FourthOrderOptions) -> Findings:
+@per_model
+def fourth_order(model: FittedModel, options: FourthOrderOptions) -> Findings:
     """Test every fourth cumulant that symmetry allows against simulations of the fitted linear Gaussian model.
 
     With a polarity axis, a finding needs an adjusted p of at most `alpha` and an effect above `min_effect`. With
@@ -54,13 +54,14 @@ def fourth_order(tracks: Tracks, options: FourthOrderOptions) -> Findings:
         ``rehearsal``: the share of the tests on simulated cells (`true` and `true_paper`) below each `nominal` p.
         ``calibration``: the same for the paper's stand-ins, with these track lengths and the fitted rates.
     """
-    tracks, shaking = without_shaking(tracks)
-    sectors = sectors_to_test(tracks, options)
+    tracks, shaking = without_shaking(model.tracks)
+    sectors = gaussian_sectors(tracks, options)
+    of_long_cells(sectors)  # refuses too few cells before any fit
     quantities_of_order(symbols_of(sectors), 4)  # refuses too many variables before any fit
     with stage(0, 0.2):
-        fits, warnings = fitted_models(sectors)
+        fits, warnings = fitted_models(model.refit(tracks), sectors)
     axis = axis_warnings({sector.m: sector for sector in sectors})
-    sectors = [fit.sector for fit in fits]
+    sectors = of_long_cells([fit.sector for fit in fits])
     estimator, kept, count = estimator_of(symbols_of(sectors), 4), sectors[0].tracks, twins_per_cell(sectors)
     tally, test = Tally(estimator, kept, options.seed), CalibratedTest(estimator)
     rehearsals = [CalibratedTest(estimator) for _ in range(REHEARSALS)]
@@ -77,10 +78,10 @@ def fourth_order(tracks: Tracks, options: FourthOrderOptions) -> Findings:
         for number, rehearsal in enumerate(rehearsals):
             rehearsal.add(twins[number], null_of(np.delete(twins, number, axis=0)), weights)
     tests, effects = tally.tests(test.p)
-    found = tally.findings(tracks, tests.assign(t_paper=t_values(test.paper), p_paper=test.paper.p), effects)
+    found = tally.findings(tracks, tests.assign(t_paper=test.paper.t, p_paper=test.paper.p), effects)
 
     report_progress(0.9, "Simulating the stand-ins")
-    rates = np.concatenate([fit.model.rates.real for fit in fits])
+    rates = np.concatenate([fit.rates.real for fit in fits])
     calibration = stand_in_rates(kept.lengths, rates.min(), np.median(rates), np.random.default_rng(options.seed))
     rehearsed = pd.concat(_rehearsed(rehearsals, tests["family"].to_numpy()), ignore_index=True)
     return replace(
@@ -103,7 +104,7 @@ class CalibratedTest:
         self._cumulants += weighted_cumulants(null, weights)
 
     @property
-    def paper(self) -> CellAverage:
+    def paper(self) -> Estimate:
         return average_from_sums(self._plain)
 
     @property
@@ -111,16 +112,13 @@ class CalibratedTest:
         return p_allowing_for_skew(average_from_sums(self._centred), self._cumulants)
 
 
-def fitted_models(sectors: Sectors) -> tuple[list[LangevinFit], list[str]]:
-    """The linear model of each sector that has one, and a sentence for whatever is left out."""
+def fitted_models(model: FittedModel, sectors: Sectors) -> tuple[list[SectorModel], list[str]]:
+    """The model of each sector that has one, and a sentence for whatever is left out."""
     fits, warnings = [], []
     for number, sector in enumerate(sectors):
         report_progress(number / len(sectors), f"Fitting sector {sector.m}")
-        if VXY in sector.velocities:  # the model has no drift
-            movie = sector.tracks.movie_index
-            sector = replace(sector, w=about_group_means(sector.w, sector.tracks.starts, movie))
         try:
-            fits.append(fit_sector(sector))
+            fits.append(model.of(sector))
         except (FitError, UnsuitableData) as error:
             warnings.append(f"Sector {sector.m} is left out, since its tests need a fitted model. {error}")
     if not fits:

@@ -1,21 +1,19 @@
 """A t-test of fourth-order quantities that is calibrated on each cell's simulated twins.
 
 In a finite track these quantities are neither centred on zero nor symmetric, even if the process is Gaussian. Twins
-are drawn from the linear model with the cell's own frames and missing values, and so share both faults.
+are drawn from the fitted model with the cell's own frames and missing values, and so share both faults.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...data import Array
-from ...inference import CellAverage
+from ...inference import Estimate
 from ...kinematics.moments import BATCH_CELLS, BATCH_ROWS, Estimator, Sectors, recording_of, second_moments
-from ...models.linear import LangevinFit
+from ...models import SectorModel
 from ...numerics import map_threads
-from ..tables import t_values
 
 # Each cell gets as many twins as make up this many cells or rows in all, whichever is fewer.
 TWIN_CELLS, TWIN_ROWS = 400, 100_000
@@ -38,7 +36,7 @@ def twins_per_cell(sectors: Sectors) -> int:
 
 
 def simulated_twins(
-    estimator: Estimator, fits: Sequence[LangevinFit], batch: Sectors, count: int, seed: Sequence[int]
+    estimator: Estimator, fits: Sequence[SectorModel], batch: Sectors, count: int, seed: Sequence[int]
 ) -> Array:
     """The normalised values of `count` twins of each cell of `batch`, as (count, cells, quantities)."""
     tracks = batch[0].tracks
@@ -47,9 +45,7 @@ def simulated_twins(
 
     def normalised(first: int) -> Array:
         simulations = [
-            replace(fit, sector=sector, means=np.zeros((cells, fit.means.shape[1]))).simulate(
-                np.random.default_rng([*seed, first, sector.m]), min(at_once, count - first)
-            )
+            fit.simulate(np.random.default_rng([*seed, first, sector.m]), min(at_once, count - first), like=sector)
             for fit, sector in zip(fits, batch, strict=True)
         ]
         recording = recording_of(*zip(*simulations, strict=True))
@@ -71,12 +67,12 @@ def weighted_cumulants(null: Null, weights: Array) -> Array:
     return np.array([weights**2.0 @ null.second, weights**3.0 @ null.third])
 
 
-def p_allowing_for_skew(average: CellAverage, cumulants: Array) -> Array:
+def p_allowing_for_skew(average: Estimate, cumulants: Array) -> Array:
     """The t-test's p, raised where skew makes its tail heavier, and never lowered.
 
     For a sum of skewness g that is x when self-normalised, Cramér's expansion multiplies the tail by exp(−g x³/3).
     """
-    t, n = t_values(average), average.cells
+    t, n = average.t, average.n
     x = np.clip(t * np.sqrt(n / (n - 1 + t * t)), -FARTHEST, FARTHEST)
     skewness = cumulants[1] / np.where(cumulants[0] > 0, cumulants[0], np.nan) ** 1.5
     return np.minimum(average.p * np.exp(np.maximum(-skewness * x**3 / 3, 0)), 1)

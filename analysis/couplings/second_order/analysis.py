@@ -8,19 +8,18 @@ import pandas as pd
 
 from ...data import Array, Tracks
 from ...errors import FitError, UnsuitableData
-from ...inference import CellAverage, ragged_average
-from ...kinematics import ModeOptions, Sector, axis_warnings, sectors_of
-from ...kinematics.moments import LEAST_DIFFUSIVITY, Pair, variables_of
-from ...models.linear import fit_sector
+from ...inference import CHIRALITY, Estimate, ragged_average
+from ...kinematics import Sector, axis_warnings, sectors_of
+from ...kinematics.moments import LEAST_DIFFUSIVITY, Pair
+from ...models import FittedModel, ModelOptions, per_model
 from ...numerics import cell_means
 from ...progress import report_progress, stage
-from ...result import Findings, per_condition
+from ...result import Findings
 from .lab_frame import second_order_of_tracks
 from .readings import handed_reading, reading
 from .sector_tests import measure_couplings
 
 DRAWN_CELLS = 40
-CHIRALITY = "chirality"
 MEASUREMENTS = "measurements"
 KINDS = {
     "xx": "covariance",
@@ -33,12 +32,12 @@ KINDS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class SecondOrderOptions(ModeOptions):
+class SecondOrderOptions(ModelOptions):
     uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction", "min_effect")
 
 
-@per_condition
-def second_order(tracks: Tracks, options: SecondOrderOptions) -> Findings:
+@per_model
+def second_order(model: FittedModel, options: SecondOrderOptions) -> Findings:
     """Test covariances, angular momenta (time irreversibility), diffusivities and chirality against zero.
 
     With a polarity axis, a finding needs an adjusted p of at most `alpha` and an effect above `min_effect`. With
@@ -54,17 +53,17 @@ def second_order(tracks: Tracks, options: SecondOrderOptions) -> Findings:
         `reading` says what the sign means.
         ``chirality``: the same for the quantities that a mirror would reverse, as one family.
     """
-    if tracks.level == "tracks":
+    tracks, sectors = model.tracks, model.sectors
+    if sectors[1].in_lab_frame:
         return _of_tracks_alone(tracks, options)
-    sectors = sectors_of(tracks, options)
     parts, warnings = [], list(axis_warnings(sectors))
     for number, (m, sector) in enumerate(sectors.items()):
         with stage(number / len(sectors), (number + 1) / len(sectors)):
             report_progress(0, f"Testing sector {m}")
             try:
-                long_time = _long_time_diffusivity(sector)
+                long_time = _long_time_diffusivity(model, sector)
             except (FitError, UnsuitableData) as error:
-                long_time = np.full((len(variables_of(sector)),) * 2, np.nan)
+                long_time = np.full((len(sector.variables),) * 2, np.nan)
                 warnings.append(f"Some effect sizes of sector {m} need the fitted model, and are missing. {error}")
         parts.append(sector_tests(sector, long_time))
         if m == 1 and not sector.is_complex:
@@ -108,14 +107,14 @@ def sector_tests(sector: Sector, long_time_diffusivity: Array | None) -> tuple[p
     With no model (None) there is no reference, and the effect is the normalised value.
     """
     found = measure_couplings(sector)
-    means = ragged_average(found.values, sector.tracks.lengths).mean
+    means = ragged_average(found.values, sector.tracks.lengths).value
     parts = [(q, handed) for handed in (False, True)[: 1 + sector.is_complex] for q in found.quantities]
     # Of a variable with itself, only the sense of rotation can be tested.
     kept = [k for k, (q, handed) in enumerate(parts) if q.i != q.j or (handed and q.kind in ("Lxx", "Luu"))]
     rows = []
     for k in kept:
         q, handed = parts[k]
-        words = (handed_reading if handed else reading)(sector, q, found.normalised.mean[k] > 0)
+        words = (handed_reading if handed else reading)(sector, q, found.normalised.value[k] > 0)
         if abs(found.shared_error[k]) > abs(means[k]) / 2:
             words += " (or noise)"
         rows.append(
@@ -125,7 +124,7 @@ def sector_tests(sector: Sector, long_time_diffusivity: Array | None) -> tuple[p
     if long_time_diffusivity is not None:
         matrices = {"long time": long_time_diffusivity} | _matrices(found.quantities, means)
         effects = (found.values - found.shared_error)[:, kept] / [_reference(*parts[k], matrices) for k in kept]
-    normalised = CellAverage(*np.array(found.normalised._replace(p=found.p))[:, kept])
+    normalised = Estimate(*np.array(found.normalised._replace(p=found.p))[:, kept])
     return _table(sector, rows, normalised, means[kept], effects), effects
 
 
@@ -137,39 +136,39 @@ def _sidedness(sector: Sector) -> tuple[pd.DataFrame, Array]:
     normalised = ragged_average(means / np.sqrt(squares), tracks.lengths)
     rows = [
         (CHIRALITY, f"<{v.name}>", "mean", f"{v.words} favours the side from {'x to y' if mean > 0 else 'y to x'}")
-        for v, mean in zip(variables_of(sector), normalised.mean, strict=True)
+        for v, mean in zip(sector.variables, normalised.value, strict=True)
     ]
-    effects = means / np.sqrt(ragged_average(squares, tracks.lengths).mean)
-    return _table(sector, rows, normalised, ragged_average(means, tracks.lengths).mean, effects), effects
+    effects = means / np.sqrt(ragged_average(squares, tracks.lengths).value)
+    return _table(sector, rows, normalised, ragged_average(means, tracks.lengths).value, effects), effects
 
 
 def _table(
-    sector: Sector, rows: list[tuple[str, str, str, str]], normalised: CellAverage, values: Array, effects: Array
+    sector: Sector, rows: list[tuple[str, str, str, str]], normalised: Estimate, values: Array, effects: Array
 ) -> pd.DataFrame:
     effect = ragged_average(effects, sector.tracks.lengths)
     labels = pd.DataFrame(rows, columns=["family", "quantity", "kind", "reading"], dtype=str)
     labels.insert(0, "m", sector.m)
     return labels.assign(
-        estimate=normalised.mean,
+        estimate=normalised.value,
         low=normalised.low,
         high=normalised.high,
         value=values,
-        effect=effect.mean,
+        effect=effect.value,
         effect_low=effect.low,
         effect_high=effect.high,
-        cells=normalised.cells.astype(int),
+        cells=normalised.n.astype(int),
         p=normalised.p,
     )
 
 
-def _long_time_diffusivity(sector: Sector) -> Array:
+def _long_time_diffusivity(model: FittedModel, sector: Sector) -> Array:
     """D∞ of the fitted model; NaN for a variable that the fit left out, or if no quantity needs it."""
-    variables = variables_of(sector)
+    variables = sector.variables
     matrix = np.full((len(variables), len(variables)), np.nan)
     if sector.positions:
-        fit = fit_sector(sector)
-        fitted = [variables.index(variable) for variable in variables_of(fit.sector)]
-        matrix[np.ix_(fitted, fitted)] = fit.model.long_time_diffusivity
+        fit = model.of(sector)
+        fitted = [variables.index(variable) for variable in fit.sector.variables]
+        matrix[np.ix_(fitted, fitted)] = fit.long_time_diffusivity
     return matrix
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...data import Array, Tracks
 from ...errors import UnsuitableData
-from ...inference import CROWD, FEWEST_CELLS, Average, Clusters, adjust_p, average
-from ...models.walk import SECTOR_AXES, moving_sectors
+from ...inference import CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, clustered_mean
+from ...kinematics import SECTOR_AXES, moving_sectors
 from ...numerics import sum_by
 from ...progress import report_progress
 from ...result import Findings
@@ -49,12 +49,12 @@ def second_order_of_tracks(tracks: Tracks) -> Findings:
         for quantity, terms in chain([("drift", steps / step_length)], _correlations(tracks, steps, clusters)):
             report_progress(len(tests) / 9, f"Testing {quantity}")
             scale = step_length / units.per_frame if quantity == "drift" else 1.0
-            (common,) = _described(m, quantity, average(terms, clusters), scale)
+            (common,) = _described(m, quantity, clustered_mean(terms, clusters), scale)
             tests.append(_labelled(common, units))
             if quantity in ("drift", "anisotropy"):
                 each = [common]
                 if len(names) > 1:
-                    each = _described(m, quantity, average(terms, clusters, by_movie=True), scale)
+                    each = _described(m, quantity, clustered_mean(terms, clusters, by_movie=True), scale)
                     tests.append(_labelled(_clearest(each), units))
                 movies += [{"movie": name} | row for name, row in zip(names, each, strict=True)]
     if tracks.provenance.drift_removed:  # it is then zero by construction
@@ -113,9 +113,9 @@ def _power(tracks: Tracks, steps: Array) -> tuple[Array, Array]:
     return np.bincount(tracks.cell_index, np.nan_to_num(np.vecdot(steps, steps))) / np.maximum(counts, 1), counts
 
 
-def _described(m: int, quantity: str, found: Average, scale: float) -> list[Row]:
+def _described(m: int, quantity: str, found: Estimate, scale: float) -> list[Row]:
     """A row per mean, which is the effect size; times `scale`, the estimate. A vector gives its length and angle."""
-    mean, margin, p = found.mean, found.margin, found.p
+    mean, margin, p = found.value, found.high - found.value, found.p
     if mean.shape[1] == 2:
         size, angle = np.hypot(*mean.T), np.degrees(np.arctan2(mean[:, 1], mean[:, 0]))
         reach = np.hypot(*(margin * mean).T) / np.where(size > 0, size, np.nan)
@@ -127,7 +127,7 @@ def _described(m: int, quantity: str, found: Average, scale: float) -> list[Row]
         p = np.where(size > 0, p / 2, 1 - p / 2)
     names = ("estimate", "low", "high", "effect_size", "effect_low", "effect_high", "angle", "p", "cells")
     effects = (size, low, size + reach)
-    rows = zip(*(effect * scale for effect in effects), *effects, angle, p, found.cells, strict=True)
+    rows = zip(*(effect * scale for effect in effects), *effects, angle, p, found.n, strict=True)
     return [{"m": m, "quantity": quantity} | dict(zip(names, row, strict=True)) for row in rows]
 
 

@@ -1,13 +1,13 @@
 """What the sign of a second-order quantity means, in words."""
 
 from ...kinematics import Sector
-from ...kinematics.moments import Pair, variables_of
+from ...kinematics.moments import Pair
 
 
 def reading(sector: Sector, quantity: Pair, positive: bool) -> str:
     """The real part's meaning. For m > 0, "with" is to the same side."""
     a, b = _names(sector, quantity)
-    first, second = (variables_of(sector)[index].words for index in (quantity.i, quantity.j))
+    first, second = (sector.variables[index].words for index in (quantity.i, quantity.j))
     # ⟨ẋ w⟩ = −⟨x ẇ⟩: a position's change against a velocity tells which comes first, as an angular momentum does.
     mixed = quantity.kind == "uu" and quantity.i < len(sector.positions) <= quantity.j
     if quantity.kind == "Lxx" or mixed:
@@ -37,6 +37,6 @@ def handed_reading(sector: Sector, quantity: Pair, positive: bool) -> str:
 def _names(sector: Sector, quantity: Pair) -> list[str]:
     changes = quantity.kind in ("uu", "Luu")
     return [
-        variables_of(sector)[index].words + (" rate" if changes and index < len(sector.positions) else "")
+        sector.variables[index].words + (" rate" if changes and index < len(sector.positions) else "")
         for index in (quantity.i, quantity.j)
     ]

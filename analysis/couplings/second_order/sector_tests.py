@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...data import Array
-from ...inference import ALIKE, CellAverage, ragged_average
+from ...inference import ALIKE, Estimate, ragged_average
 from ...kinematics import Sector
 from ...kinematics.moments import Pair, Series, cell_scales, cell_values, error_free_term, quantities_of, series_of
 from ...numerics import about_group_means, cell_counts, cell_means
@@ -28,7 +28,7 @@ class Couplings:
     quantities: list[Pair]
     values: Array  # (cells, parts), as measured
     scaled: Array  # the same, over each cell's own scale
-    normalised: CellAverage  # the average of `scaled`
+    normalised: Estimate  # the average of `scaled`
     p: Array
     shared_error: Array  # how much of each mean over cells may be measurement error common to both variables
 
@@ -53,7 +53,7 @@ def measure_couplings(sector: Sector) -> Couplings:
         if crowds is not None:
             own = cell_values(less_shared(series, crowds), quantities)
             checks.append(ragged_average(_parts(own, cell_scales(own, quantities)), weights))
-        agree = np.all([check.mean * normalised.mean > 0 for check in checks], axis=0)
+        agree = np.all([check.value * normalised.value > 0 for check in checks], axis=0)
         p = np.max([np.where(agree, 0, 1), *(check.p for check in checks)], axis=0)
     error = _shared_error(series, quantities, values, weights)
     return Couplings(
@@ -70,7 +70,7 @@ def _shared_error(series: Series, quantities: list[Pair], values: Array, weights
     for k, q in enumerate(quantities):
         if q.kind == "uu":
             error_free[:, k] = cell_means(error_free_term(series, q.i, q.j), series.starts)
-    measured, confirmed = (ragged_average(_parts(own, 1.0), weights).mean for own in (values, error_free))
+    measured, confirmed = (ragged_average(_parts(own, 1.0), weights).value for own in (values, error_free))
     return measured - np.clip(confirmed, np.minimum(measured, 0), np.maximum(measured, 0))
 
 

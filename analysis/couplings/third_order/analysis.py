@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...data import Array, Tracks
+from ...data import Array
 from ...errors import FitError, UnsuitableData
-from ...inference import CellAverage, confirmed_p
+from ...inference import Estimate, confirmed_p
 from ...kinematics import axis_warnings
 from ...kinematics.moments import (
     Sectors,
@@ -19,10 +19,11 @@ from ...kinematics.moments import (
     series_of,
     symbols_of,
 )
+from ...models import FittedModel, per_model
 from ...options import option
 from ...progress import report_progress, stage
 from ...quality import without_shaking
-from ...result import Findings, per_condition
+from ...result import Findings
 from ..second_order import SHARED, crowds_of, less_shared, shared_part
 from ..tables import ManyTestsOptions, Tally
 from .functions import covariance_functions
@@ -37,8 +38,8 @@ class ThirdOrderOptions(ManyTestsOptions):
     )
 
 
-@per_condition
-def third_order(tracks: Tracks, options: ThirdOrderOptions) -> Findings:
+@per_model
+def third_order(model: FittedModel, options: ThirdOrderOptions) -> Findings:
     """Test every product of three variables that symmetry allows. All vanish in a linear Gaussian model.
 
     With a polarity axis, a finding needs an adjusted p of at most `alpha` and an effect above `min_effect`. With
@@ -55,7 +56,7 @@ def third_order(tracks: Tracks, options: ThirdOrderOptions) -> Findings:
         ``functions``: third-order covariance functions by `lag`, in frames.
         ``shape_factors``, ``shape_fit``: for 3-D shapes, the deformation behind them and its quadratic map.
     """
-    tracks, shaking = without_shaking(tracks)
+    tracks, shaking = without_shaking(model.tracks)
     sectors = sectors_to_test(tracks, options)
     if not quantities_of_order(symbols_of(sectors), 3):
         raise UnsuitableData(
@@ -65,9 +66,9 @@ def third_order(tracks: Tracks, options: ThirdOrderOptions) -> Findings:
     with stage(0, 0.2):
         tally = tally_third_order(sectors, options.seed)
     p = _p_beyond_what_is_shared(sectors, tally.normalised)
-    if tracks.level == "tracks":  # no least effect stands between such an error and a finding
+    if sectors[0].in_lab_frame:  # no least effect stands between such an error and a finding
         check = beyond_error(sectors)
-        p = confirmed_p(p, tally.normalised.mean, check.p, check.mean)
+        p = confirmed_p(p, tally.normalised.value, check.p, check.value)
     tests, effects = tally.tests(p)
     share = error_contributions(sectors) / tests["value"].replace(0, np.nan).to_numpy()
     spurious = np.nan_to_num(share.clip(0, 1))
@@ -81,7 +82,7 @@ def third_order(tracks: Tracks, options: ThirdOrderOptions) -> Findings:
     if options.shape_map and tracks.level == "shape" and tracks.dimensions == 3:
         try:
             with stage(0.5, 1):
-                mapped = shape_map(tracks, options)
+                mapped = shape_map(model.refit(tracks), options.seed)
         except (FitError, UnsuitableData) as error:
             warnings.append(f"The part that the shape variables' own nonlinearity explains is not estimated. {error}")
         else:
@@ -112,11 +113,11 @@ def tally_third_order(sectors: Sectors, seed: int) -> Tally:
     return tally
 
 
-def _p_beyond_what_is_shared(sectors: Sectors, found: CellAverage) -> Array:
+def _p_beyond_what_is_shared(sectors: Sectors, found: Estimate) -> Array:
     """A change of focus or light would count once per cell, so a finding must outlast the removal of frame means."""
     even, crowds = sectors[0], crowds_of(sectors[0])
     if crowds is None or shared_part(series := series_of(even), crowds) <= SHARED:
         return found.p
     own = less_shared(series, crowds)
     check = tally_third_order([replace(even, x=own.x, w=own.u[:, len(even.positions) :]), *sectors[1:]], 0).normalised
-    return confirmed_p(found.p, found.mean, check.p, check.mean)
+    return confirmed_p(found.p, found.value, check.p, check.value)

@@ -55,7 +55,7 @@ def covariance_functions(sectors: Sectors) -> pd.DataFrame:
         "quantity": ["<{} {} | {}>".format(*(label(symbols, factor) for factor in factors)) for factors in products],
         "reading": ["{} × {} after {}".format(*own) for own in words],
     }
-    columns = {"lag": np.add.outer(offsets, lags), "value": average.mean, "low": average.low, "high": average.high}
+    columns = {"lag": np.add.outer(offsets, lags), "value": average.value, "low": average.low, "high": average.high}
     table = pd.DataFrame(names, dtype=str).iloc[np.repeat(np.arange(len(products)), len(lags))]
     return table.assign(**{name: values.ravel() for name, values in columns.items()}).reset_index(drop=True)
 

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from ...data import Array
-from ...inference import CellAverage, average_from_sums, power_sums
+from ...inference import Estimate, average_from_sums, power_sums
 from ...kinematics import Sector
 from ...kinematics.moments import (
     At,
@@ -38,10 +38,10 @@ WITH_DIFFUSIVITY = CONTRIBUTIONS | {"xD": ((-6 / 11, 0, 0), At.U_SLOPE)}
 def error_contributions(sectors: Sectors) -> Array:
     """The mean over cells for each third-order quantity; NaN for the kinds that have no such term."""
     sums = [power_sums(own, np.diff(recording.starts)) for recording, own in _by_cell(sectors, CONTRIBUTIONS)]
-    return average_from_sums(np.sum(sums, axis=0)).mean
+    return average_from_sums(np.sum(sums, axis=0)).value
 
 
-def beyond_error(sectors: Sectors) -> CellAverage:
+def beyond_error(sectors: Sectors) -> Estimate:
     """The test of each quantity, once every cell's own contribution is taken off its value.
 
     Values stay undivided: a cell's own scale holds its error too, and would bring back a bias.

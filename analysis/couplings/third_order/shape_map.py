@@ -16,7 +16,7 @@ import scipy
 from ...data import HARMONICS, Array, Tracks
 from ...errors import FitError, UnsuitableData
 from ...inference import POWER_SUMS, average_from_sums, power_sums
-from ...kinematics import ModeOptions, Sector, Variable, frames_of, shapes_in_frames
+from ...kinematics import Sector, Variable, frames_of, shapes_in_frames
 from ...kinematics.moments import (
     Factors,
     Symbol,
@@ -29,7 +29,7 @@ from ...kinematics.moments import (
     symbols_of,
     turn,
 )
-from ...models.linear import fit_sector
+from ...models import FittedModel
 from ...numerics import about_cell_means, cell_means
 from ...progress import report_progress
 from .radial_shapes import radial_surfaces
@@ -50,9 +50,9 @@ class ShapeMap(NamedTuple):
     drawings: dict[str, pd.DataFrame]
 
 
-def shape_map(tracks: Tracks, options: ModeOptions) -> ShapeMap:
+def shape_map(model: FittedModel, seed: int) -> ShapeMap:
     """For 3-D shapes, from a sample of the tracks if they are many. Raises `FitError` or `UnsuitableData`."""
-    rng, tracks = np.random.default_rng(options.seed), _sample(tracks)
+    rng, tracks = np.random.default_rng(seed), _sample(model.tracks)
     uropod = tracks.vectors("uropod")
     assert uropod is not None
     by_name = shapes_in_frames(tracks, frames_of(tracks, uropod))
@@ -70,7 +70,9 @@ def shape_map(tracks: Tracks, options: ModeOptions) -> ShapeMap:
     mapped, radii = _mapped(factors * draws + offsets)
     fit = pd.DataFrame(_quadratic_fit(factors * draws + offsets, mapped))
     report_progress(0.5, "Simulating the shape map")
-    expected = _third_order(sectors_to_test(tracks, options), _moments(shapes)[0], factors, offsets, fit, rng)
+    expected = _third_order(
+        model, sectors_to_test(tracks, model.options), _moments(shapes)[0], factors, offsets, fit, rng
+    )
 
     cells, first = np.unique(owner, return_index=True)
     simulated = _cell_covariances(mapped, np.append(first, DRAWS))
@@ -179,10 +181,16 @@ def _quadratic_fit(deformations: Array, shapes: Array) -> Iterator[dict[str, obj
 
 
 def _third_order(
-    sectors: list[Sector], means: Array, factors: Array, offsets: Array, fit: pd.DataFrame, rng: np.random.Generator
+    model: FittedModel,
+    sectors: list[Sector],
+    means: Array,
+    factors: Array,
+    offsets: Array,
+    fit: pd.DataFrame,
+    rng: np.random.Generator,
 ) -> Array:
     """Send simulations of the linear model through the quadratic map. Velocities and turning stay as they are."""
-    fits = [fit_sector(sector) for sector in sectors]
+    fits = [model[sector.m] for sector in sectors]
     if dropped := [variable.words for own in fits for variable in own.dropped]:
         raise UnsuitableData(f"The linear model leaves out {', '.join(dropped)}.")
     estimator, tracks = estimator_of(symbols_of(sectors), 3), sectors[0].tracks
@@ -194,7 +202,7 @@ def _third_order(
     ]
     terms = [fit.loc[fit["variable"] == name, ["factors", "coefficient"]].to_numpy() for name in NAMES]
     replicates = -(-SIMULATED_ROWS // len(tracks.frame))
-    simulations = [replace(own, means=0 * own.means).simulate(rng, replicates) for own in fits]
+    simulations = [own.simulate(rng, replicates, like) for own, like in zip(fits, sectors, strict=True)]
     copies = []
     for simulated in zip(*simulations, strict=True):
         for sign in (1, -1):  # what is linear cancels between the two, and with it most of the noise
@@ -209,4 +217,4 @@ def _third_order(
     for copy in copies:
         recording = recording_of(copy)
         sums += power_sums(estimator.values(recording) / estimator.scales(second_moments(recording)), tracks.lengths)
-    return average_from_sums(sums).mean
+    return average_from_sums(sums).value

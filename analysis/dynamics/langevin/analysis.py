@@ -9,14 +9,15 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ...data import Tracks
 from ...errors import FitError, UnsuitableData
-from ...kinematics import ModeOptions, Sector, Variable, sectors_of
+from ...kinematics import Sector, Variable
+from ...models import FittedModel, ModelOptions, per_model
 from ...models.linear import (
+    MaximumLikelihood,
     deviations_of,
+    fit_linear,
     has_memory,
     match_moments,
-    maximise_likelihood,
     points_per_cell,
     uncertainty_of,
     without,
@@ -25,7 +26,7 @@ from ...models.walk import WalkModel
 from ...numerics import map_processes
 from ...options import option
 from ...progress import report_progress, stage
-from ...result import Findings, per_condition
+from ...result import Findings
 from .linear_tables import (
     eigenmodes_table,
     failed_moment_times,
@@ -36,20 +37,16 @@ from .linear_tables import (
     no_memory_times,
     times_table,
 )
-from .walk_tables import langevin_of_tracks
+from .walk_tables import walk_findings
 
 SHORTEST_SINGLE_CELL = 30  # points
 SINGLE_CELL_DRAWS = 500
 
 
 @dataclass(frozen=True, kw_only=True)
-class LangevinOptions(ModeOptions):
+class LangevinOptions(ModelOptions):
     uses: ClassVar[tuple[str, ...]] = ("sectors", "seed")
 
-    noise: bool = option(True, "Measurement noise", "Fit an error on every measured value. Ignored, it shortens times.")
-    time_scales: WalkModel = option(
-        "auto", "Time scales", "For tracks alone: how many persistence times to fit.", advanced=True
-    )
     single_cells: int = option(
         100,
         "Single cells",
@@ -59,16 +56,16 @@ class LangevinOptions(ModeOptions):
     )
 
 
-@per_condition
-def langevin(tracks: Tracks, options: LangevinOptions) -> Findings:
+@per_model
+def langevin(model: FittedModel, options: LangevinOptions) -> Findings:
     """Fit the linear underdamped Langevin model (Low, Eq. 17) to each sector, and give its correlation times.
 
     The likelihood is exact for gaps, missing values and measurement noise. Intervals allow for cells being
-    different. Tracks alone get a persistent random walk with drift instead (`langevin_of_tracks`).
+    different. Tracks alone get a persistent random walk with drift instead (`walk_findings`).
 
     Parameters
     ----------
-    tracks : at any level, in 2-D or 3-D.
+    model : tracks at any level, in 2-D or 3-D, or their `fit_model`.
     options : `LangevinOptions`.
 
     Returns
@@ -79,37 +76,38 @@ def langevin(tracks: Tracks, options: LangevinOptions) -> Findings:
         the pooled model, and `cell_times` holds the fits of single cells. `moment_times` and `moment_matrices` are
         the paper's estimator (Appendix A), which has no noise term and no intervals.
     """
-    if tracks.level != "tracks":
-        sectors = sectors_of(tracks, options)
-        if not sectors.keys() & options.sectors:
-            raise UnsuitableData(f"These data have only the sectors {', '.join(map(str, sectors))}. Choose from those.")
-        return _of_sectors([sector for m, sector in sectors.items() if m in options.sectors], options)
+    if not isinstance(model, WalkModel):
+        if not model.sectors.keys() & options.sectors:
+            listed = ", ".join(map(str, model.sectors))
+            raise UnsuitableData(f"These data have only the sectors {listed}. Choose from those.")
+        return _of_sectors(model, [m for m in model.sectors if m in options.sectors], options)
     if not options.measurements:
-        return langevin_of_tracks(tracks, noise=options.noise, model=options.time_scales)
+        return walk_findings(model.tracks, {m: own.fit for m, own in model.walks.items()})
     with stage(0, 0.7):
-        measured = _of_sectors([sectors_of(tracks, options)[0]], options)
+        measured = _of_sectors(model, [0], options)
     with stage(0.7, 1):
-        planar = replace(tracks, position=tracks.position[:, :2])
-        walk = langevin_of_tracks(planar, noise=options.noise, model=options.time_scales)
+        walk = walk_findings(model.tracks, {1: model.walks[1].fit})
     own = measured.tables["times"].assign(model="linear", second_time_suspected=False)
     times = pd.concat([own, walk.tables["times"].assign(reason="")], ignore_index=True)
     tables = {**measured.tables, **walk.tables, "times": times}
     return replace(walk, tables=tables, warnings=measured.warnings + walk.warnings)
 
 
-def _of_sectors(sectors: list[Sector], options: LangevinOptions) -> Findings:
+def _of_sectors(model: FittedModel, sectors: list[int], options: LangevinOptions) -> Findings:
     parts: dict[str, list[pd.DataFrame]] = {}
     warnings: list[str] = []
-    for number, sector in enumerate(sectors):
+    for number, m in enumerate(sectors):
         with stage(number / len(sectors), (number + 1) / len(sectors)):
-            for name, table in _sector_tables(sector, options, warnings):
-                table.insert(0, "m", sector.m)
+            for name, table in _sector_tables(model, model.sectors[m], options, warnings):
+                table.insert(0, "m", m)
                 parts.setdefault(name, []).append(table)
     tables = {name: pd.concat(own, ignore_index=True) for name, own in parts.items()}
-    return Findings(tables=tables, units=sectors[0].tracks.units, warnings=tuple(dict.fromkeys(warnings)))
+    return Findings(tables=tables, units=model.tracks.units, warnings=tuple(dict.fromkeys(warnings)))
 
 
-def _sector_tables(sector: Sector, options: LangevinOptions, warnings: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+def _sector_tables(
+    model: FittedModel, sector: Sector, options: LangevinOptions, warnings: list[str]
+) -> Iterator[tuple[str, pd.DataFrame]]:
     points = points_per_cell(sector)
     cells = np.count_nonzero(points)
     sample = {"cells": cells, "steps": points.sum() - cells}
@@ -122,17 +120,18 @@ def _sector_tables(sector: Sector, options: LangevinOptions, warnings: list[str]
         if len(memoryless) == len(varying.scale):
             yield "times", no_memory_times().assign(**sample)
             return
-        maximum = maximise_likelihood(without(varying.sector, memoryless), noise=options.noise)
+        fit = model.of(without(varying.sector, memoryless))
+        if not isinstance(fit, MaximumLikelihood):
+            raise UnsuitableData(f"The {model.name} has no correlation times.")
         with stage(0.1, 0.4):
-            uncertainty = uncertainty_of(maximum, np.random.default_rng([options.seed, sector.m]))
+            uncertainty = uncertainty_of(fit, np.random.default_rng([options.seed, sector.m]))
     except (FitError, UnsuitableData) as error:
         yield "times", failed_times(str(error)).assign(**sample)
         return
-    fit = maximum.fit
     if cells == 1:
         warnings.append("With one cell, intervals describe that cell, and not cells of its kind.")
     yield "times", times_table(fit, uncertainty).assign(**sample)
-    yield "matrices", matrices_with_intervals(fit, uncertainty, maximum.likelihood.scale)
+    yield "matrices", matrices_with_intervals(fit, uncertainty, fit.likelihood.scale)
     yield "eigenmodes", eigenmodes_table(fit, uncertainty)
     with stage(0.4, 0.95):
         if single := list(_single_cells(fit.sector, options)):
@@ -166,11 +165,11 @@ def _single_cells(sector: Sector, options: LangevinOptions) -> Iterator[pd.DataF
 
 def _times_of_cell(alone: Sector, options: LangevinOptions) -> pd.DataFrame:
     try:
-        maximum = maximise_likelihood(alone, noise=options.noise)
-        if maximum.fit.dropped:
-            raise UnsuitableData(f"In this cell {maximum.fit.dropped[0].name} is constant, missing or redundant.")
+        fit = fit_linear(alone, noise=options.noise)
+        if fit.dropped:
+            raise UnsuitableData(f"In this cell {fit.dropped[0].name} is constant, missing or redundant.")
         rng = np.random.default_rng([options.seed, alone.m, 1])
-        table = times_table(maximum.fit, uncertainty_of(maximum, rng, SINGLE_CELL_DRAWS))
+        table = times_table(fit, uncertainty_of(fit, rng, SINGLE_CELL_DRAWS))
     except (FitError, UnsuitableData) as error:
         table = failed_times(str(error))
     for place, label in enumerate(("movie", "cell")):

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ...data import Array
-from ...models.linear import Continuous, Interval, LangevinFit, Uncertainty, typical_span
+from ...inference import typical_span
+from ...models.linear import Continuous, LangevinFit, Uncertainty, points_per_cell
 
 # The power of time that divides each matrix.
 TIME_POWERS = {"A_x": 2, "A_v": 1, "D": 3, "noise": 0}
@@ -12,8 +13,9 @@ TIME_POWERS = {"A_x": 2, "A_v": 1, "D": 3, "noise": 0}
 
 def times_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame:
     """`time` is given only where it is resolved; `best_fit` always is."""
-    span, per_frame = typical_span(fit.sector), fit.sector.tracks.units.per_frame
-    (time, low, high), resolved = uncertainty.times(span)
+    points, per_frame = points_per_cell(fit.sector), fit.sector.tracks.units.per_frame
+    span = typical_span(points - 1, points)  # gaps do not count
+    (time, low, high, *_), resolved = uncertainty.times(span)
     return pd.DataFrame(
         {
             "rank": np.arange(len(time)) + 1,
@@ -35,7 +37,7 @@ def failed_times(reason: str) -> pd.DataFrame:
 
 
 def moment_times_table(fit: LangevinFit) -> pd.DataFrame:
-    rates = fit.model.rates.real
+    rates = fit.rates.real
     return pd.DataFrame(
         {
             "rank": np.arange(len(rates)) + 1,
@@ -60,7 +62,7 @@ def failed_moment_times(reason: str) -> pd.DataFrame:
 
 def matrices_table(fit: LangevinFit) -> pd.DataFrame:
     """A row per entry of A_x, A_v, D and the noise's covariance. `value_per_frame` is in the paper's units."""
-    model, variables = fit.model, (*fit.sector.positions, *fit.sector.velocities)
+    model, variables = fit.process, fit.sector.variables
     p, names = model.positions, [variable.name for variable in variables]
     rates = [f"d{name}" for name in names[:p]] + names[p:]
     labels = [
@@ -76,15 +78,15 @@ def matrices_table(fit: LangevinFit) -> pd.DataFrame:
 
 def matrices_with_intervals(fit: LangevinFit, uncertainty: Uncertainty, scale: Array) -> pd.DataFrame:
     """`scale` is the unit of each variable in the models of `uncertainty`."""
-    table, p = matrices_table(fit), fit.model.positions
-    drift = np.array(uncertainty.interval(lambda models: models.acceleration))
+    table, p = matrices_table(fit), fit.process.positions
+    drift = np.array(uncertainty.interval(lambda models: models.acceleration).interval)
     drift *= scale[:, None] / np.append(scale[:p], scale)
-    diffusion = np.array(uncertainty.interval(lambda models: models.diffusion))
+    diffusion = np.array(uncertainty.interval(lambda models: models.diffusion).interval)
     own = uncertainty.interval(lambda models: np.log(models.diffusion.diagonal(axis1=1, axis2=2)))
-    diffusion[:, np.eye(len(scale), dtype=bool)] = np.exp(np.clip(own, -100, 100))
-    noise = np.array(uncertainty.interval(lambda models: models.noise))
+    diffusion[:, np.eye(len(scale), dtype=bool)] = np.exp(np.clip(own.interval, -100, 100))
+    noise = np.array(uncertainty.interval(lambda models: models.noise).interval)
     own = uncertainty.interval(lambda models: np.sqrt(models.noise.diagonal(axis1=1, axis2=2)))
-    noise[:, np.eye(len(scale), dtype=bool)] = np.clip(own, 0, None) ** 2
+    noise[:, np.eye(len(scale), dtype=bool)] = np.clip(own.interval, 0, None) ** 2
     parts = drift[..., :p], drift[..., p:], diffusion * np.outer(scale, scale), noise * np.outer(scale, scale)
     _, low, high = np.hstack([part.reshape(3, -1) for part in parts]) * _per_time(fit, table)
     return table.assign(low=low, high=high)
@@ -92,7 +94,7 @@ def matrices_with_intervals(fit: LangevinFit, uncertainty: Uncertainty, scale: A
 
 def eigenmodes_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame:
     """How much of each mode lies in each variable, with variables in units of their standard deviation."""
-    variables, p = (*fit.sector.positions, *fit.sector.velocities), fit.model.positions
+    variables, p = fit.sector.variables, fit.process.positions
     observed = np.r_[:p, 2 * p : p + len(variables)]
     spread = np.sqrt(uncertainty.best.covariance[0].diagonal()[observed])
 
@@ -104,7 +106,7 @@ def eigenmodes_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame
         return vectors / largest / np.linalg.norm(vectors / largest, axis=2, keepdims=True)
 
     best = components(uncertainty.best)[0]
-    share = Interval(*np.clip(uncertainty.interval(lambda models: np.abs(components(models)) ** 2), 0, 1))
+    share = uncertainty.interval(lambda models: np.abs(components(models)) ** 2).mapped(lambda ends: ends.clip(0, 1))
     return pd.DataFrame(
         {
             "rank": np.repeat(np.arange(len(best)) + 1, len(variables)),
@@ -112,7 +114,7 @@ def eigenmodes_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame
             "meaning": [variable.words for variable in variables] * len(best),
             "real": best.real.ravel(),
             "imag": best.imag.ravel(),
-            "share": share.estimate.ravel(),
+            "share": share.value.ravel(),
             "low": share.low.ravel(),
             "high": share.high.ravel(),
         }
@@ -124,5 +126,5 @@ def _per_time(fit: LangevinFit, table: pd.DataFrame) -> Array:
 
 
 def _periods(fit: LangevinFit) -> Array:
-    turning = np.abs(fit.model.rates.imag)
+    turning = np.abs(fit.rates.imag)
     return 2 * np.pi * fit.sector.tracks.units.per_frame / np.where(turning > 0, turning, np.nan)

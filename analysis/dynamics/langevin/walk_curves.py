@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...data import Tracks
-from ...inference import POWER_SUMS, CellAverage, average_from_sums, power_sums, skewed_interval
-from ...models.walk import SECTOR_AXES, WalkFit
+from ...inference import POWER_SUMS, Estimate, average_from_sums, power_sums, skewed_interval
+from ...kinematics import SECTOR_AXES
+from ...models.walk import WalkFit
 from ...numerics import LaggedSums, lagged_products, squared_displacements, well_sampled
 
 FEWEST_LAGS, MOST_LAGS = 12, 200
@@ -25,10 +26,10 @@ def measured_and_fitted(tracks: Tracks, m: int, fit: WalkFit) -> pd.DataFrame:
     covariance = _pooled(lagged_products(steps, *layout, reach), reach)
     walks = (fit.walk, fit.walks["one"])
     curves = (
-        (msd.mean, *skewed_interval(msd), msd.cells, *(coordinates * walk.msd(lags) for walk in walks)),
-        (*covariance[:3], covariance.cells, *(coordinates * walk.step_covariance(lags) for walk in walks)),
+        (msd.value, *skewed_interval(msd), msd.n, *(coordinates * walk.msd(lags) for walk in walks)),
+        (*covariance[:3], covariance.n, *(coordinates * walk.step_covariance(lags) for walk in walks)),
     )
-    shown = np.append(well_sampled(msd.cells) & (lags > 0), well_sampled(covariance.cells))
+    shown = np.append(well_sampled(msd.n) & (lags > 0), well_sampled(covariance.n))
     names = ("curve", "lag", "time", "measured", "low", "high", "cells", "fitted", "one_time")
     keys = (
         np.repeat(["msd", "step_covariance"], len(lags)),
@@ -39,7 +40,7 @@ def measured_and_fitted(tracks: Tracks, m: int, fit: WalkFit) -> pd.DataFrame:
     return pd.DataFrame({name: column[shown] for name, column in zip(names, columns, strict=True)})
 
 
-def _pooled(batches: Iterable[LaggedSums], reach: int) -> CellAverage:
+def _pooled(batches: Iterable[LaggedSums], reach: int) -> Estimate:
     sums = np.zeros((POWER_SUMS, reach + 1))
     for batch in batches:
         shape = batch.pairs.shape[:2]

@@ -7,19 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...data import AXES, Tracks
-from ...inference import CROWD, Clusters, average
-from ...models.walk import (
-    FEWEST_TRACKS,
-    SECTOR_AXES,
-    Estimate,
-    WalkFit,
-    WalkModel,
-    advantage,
-    estimate_walk,
-    fit_single_cells,
-    fit_tracks,
-    unit_msd,
-)
+from ...inference import CROWD, Clusters, Estimate, clustered_mean
+from ...kinematics import PLACES, SECTOR_AXES
+from ...models.walk import FEWEST_TRACKS, WalkFit, advantage, estimate_walk, fit_single_cells, unit_msd
 from ...numerics import sum_by
 from ...progress import report_progress, stage
 from ...result import Findings
@@ -28,20 +18,17 @@ from .walk_curves import measured_and_fitted
 
 Row = dict[str, Any]
 
-PLACES = {1: "in xy", 0: "along z"}
 JUMPS_DOMINATE = 0.3  # share of the variance in the longest 1% of steps; Gaussian steps have under 0.09
 NOTABLY_SHARED = 0.1
 
 
-def langevin_of_tracks(tracks: Tracks, *, noise: bool = True, model: WalkModel = "auto") -> Findings:
-    """Fit drift, persistence and localisation noise, with intervals over tracks; xy is m = 1 and z is m = 0.
+def walk_findings(tracks: Tracks, sectors: dict[int, WalkFit]) -> Findings:
+    """Drift, persistence and localisation noise, with intervals over tracks; xy is m = 1 and z is m = 0.
 
     Tables: `times`, `walk` (diffusion coefficients, effective time, speed and noise), `models` (the evidence for
     each), `drift` (per movie), `cells` (a one-time fit of each) and `curves` (measured and fitted, by lag).
     """
     units = tracks.units
-    report_progress(0, "Fitting persistent walks")
-    sectors = fit_tracks(tracks, noise, model).sectors
     parts = []
     warnings = [*tracks.provenance.drift_warnings]
     for number, (m, fit) in enumerate(sectors.items()):
@@ -103,7 +90,7 @@ def _estimates(fit: WalkFit, units: Units) -> tuple[list[Row], list[Row]]:
 
 
 def _row(name: str, estimate: Estimate, scale: float) -> Row:
-    value, low, high = (float(number * scale) for number in estimate)
+    value, low, high = (float(number * scale) for number in estimate.interval)
     return {name: value, "low": low, "high": high, "status": "unresolved" if np.isnan(value) else "ok"}
 
 
@@ -126,11 +113,11 @@ def _models(fit: WalkFit, per_frame: float) -> Iterator[Row]:
 
 def _drift(tracks: Tracks, m: int, fit: WalkFit) -> pd.DataFrame:
     """Each movie's fitted drift. Its margin is that of the mean step, which allows for a shaking stage."""
-    measured = average(tracks.increments(tracks.position[:, SECTOR_AXES[m]]), Clusters.of(tracks), by_movie=True)
+    measured = clustered_mean(tracks.increments(tracks.position[:, SECTOR_AXES[m]]), Clusters.of(tracks), by_movie=True)
     movies, axes = tracks.cells["movie"].unique(), AXES[SECTOR_AXES[m]]
     cells = np.bincount(fit.moves.movie, fit.moves.counts > 0).astype(int)
     velocity = np.where(cells[:, None] > 0, fit.fits[fit.model].drift, np.nan).ravel() / tracks.units.per_frame
-    margin = measured.margin.ravel() / tracks.units.per_frame
+    margin = (measured.high - measured.value).ravel() / tracks.units.per_frame
     labels = {"movie": movies.repeat(len(axes)), "axis": np.tile(axes, len(movies))}
     numbers = {"velocity": velocity, "low": velocity - margin, "high": velocity + margin}
     return pd.DataFrame({**labels, **numbers, "cells": cells.repeat(len(axes))})

@@ -25,6 +25,8 @@ from .recording import (
     Sectors,
     at_every_place,
     batches_of,
+    gaussian_sectors,
+    of_long_cells,
     recording_of,
     sectors_to_test,
 )
@@ -39,5 +41,4 @@ from .terms import (
     quantities_of,
     series_of,
     term,
-    variables_of,
 )

@@ -8,7 +8,7 @@ from math import factorial
 import numpy as np
 
 from ...data import Array
-from ..variables import VXY
+from ..sector import VXY
 from .quantities import Kind, Quantity, Symbols, quantities_of_order, turn
 from .recording import At, Recording
 from .terms import LEAST_DIFFUSIVITY

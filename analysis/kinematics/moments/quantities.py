@@ -67,7 +67,7 @@ def symbols_of(sectors: Iterable[Sector]) -> Symbols:
     return tuple(
         Symbol(variable, variable in sector.positions, sector.is_complex)
         for sector in sectors
-        for variable in (*sector.positions, *sector.velocities)
+        for variable in sector.variables
     )
 
 

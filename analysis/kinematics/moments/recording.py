@@ -10,8 +10,8 @@ import numpy as np
 from ...data import Array, Tracks
 from ...errors import UnsuitableData
 from ...numerics import about_cell_means
-from ..sector import Sector
-from ..variables import VXY, ModeOptions, sectors_of
+from ..sector import VXY, Sector
+from ..variables import ModeOptions, sectors_of
 from .products import LEAST_TERMS, Signals
 from .quantities import Symbols, symbols_of
 from .terms import series_of
@@ -61,20 +61,29 @@ def at_every_place(x: Array, u: Array, low: int, high: int) -> Array:
 
 
 def sectors_to_test(tracks: Tracks, options: ModeOptions) -> list[Sector]:
-    """Every sector of the cells that are long enough to count."""
+    return of_long_cells(gaussian_sectors(tracks, options))
+
+
+def gaussian_sectors(tracks: Tracks, options: ModeOptions) -> list[Sector]:
     sectors = sectors_of(tracks, options)
-    if tracks.level == "tracks" and options.measurements:
+    if sectors[1].in_lab_frame and options.measurements:
         # Speed is positive, and so not Gaussian in any model. The velocity's components take its place.
         measured, sectors = sectors[0], sectors_of(tracks, replace(options, measurements=()))
         along_z = sectors.get(0, replace(measured, velocities=(), w=measured.w[:, :0]))
         sectors = {0: replace(along_z, positions=measured.positions, x=measured.x), 1: sectors[1]}
+    return list(sectors.values())
+
+
+def of_long_cells(sectors: Sectors) -> list[Sector]:
+    """The sectors of the cells that are long enough to count."""
+    tracks = sectors[0].tracks
     long_enough = tracks.step_counts >= LEAST_TERMS
     if long_enough.sum() < 2:
         raise UnsuitableData(
             f"These tests compare cells, and need at least two with {LEAST_TERMS} or more steps between consecutive "
             f"frames. These data have {long_enough.sum()}."
         )
-    return on_rows(list(sectors.values()), np.repeat(long_enough, tracks.lengths))
+    return on_rows(sectors, np.repeat(long_enough, tracks.lengths))
 
 
 def on_rows(sectors: Sectors, rows: Array) -> list[Sector]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...data import Array
 from ...numerics import about_cell_means, cell_means
-from ..sector import Sector, Variable
+from ..sector import Sector
 from .quantities import Symbol, quantities_of_order
 
 # xx: covariance of positions; Lxx: their angular momentum; xw: a position with a velocity;
@@ -67,15 +67,11 @@ def increment_names(sector: Sector) -> list[str]:
     return [f"d{variable.name}" for variable in sector.positions] + [variable.name for variable in sector.velocities]
 
 
-def variables_of(sector: Sector) -> tuple[Variable, ...]:
-    return (*sector.positions, *sector.velocities)
-
-
 def quantities_of(sector: Sector) -> list[Pair]:
     """Every quantity with i <= j. The real part of an angular momentum with i = j is zero by construction."""
     x, u = [variable.name for variable in sector.positions], increment_names(sector)
     # Every sector gets the list of a complex one, in which a variable can rotate.
-    symbols = tuple(Symbol(replace(v, m=1), v in sector.positions, True) for v in variables_of(sector))
+    symbols = tuple(Symbol(replace(v, m=1), v in sector.positions, True) for v in sector.variables)
     products = {(q.kind.name, q.factors[0] // 2, q.factors[1] // 2) for q in quantities_of_order(symbols, 2)}
     found = []
     for form, i, j in products:

@@ -4,11 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ...data import Array
+from ...data import Array, Tracks
 from ...errors import UnsuitableData
 from ...kinematics import Sector, Variable
 from ...numerics import cell_means
+from ..fitted import SectorModel
 from .process import LinearLangevin
 
 MOST_VARIABLES = 10
@@ -19,28 +21,30 @@ COLLINEAR = 1e-5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class LangevinFit:
-    """A model with the data it describes.
+class LangevinFit(SectorModel):
+    """`process` describes deviations from `means` (cells, k), each cell's mean of x and w, which are 0 unless m = 0."""
 
-    Attributes
-    ----------
-    sector : the sector that was fitted, less the `dropped` variables, which were constant or redundant.
-    means : (cells, k), each cell's mean of x and w. The model describes deviations from them. Zero unless m = 0.
-    """
-
-    model: LinearLangevin
-    sector: Sector
+    process: LinearLangevin
     means: Array
-    dropped: tuple[Variable, ...]
 
-    def simulate(self, rng: np.random.Generator, replicates: int = 1) -> list[Sector]:
-        """Sectors drawn from the model, with the data's cells, means, frames and missing values."""
-        sector, p = self.sector, self.model.positions
-        x, w = self.model.simulate(sector.tracks.frame, sector.tracks.starts, rng, replicates)
-        means = self.means[sector.tracks.cell_index]
-        x += np.where(np.isnan(sector.x), np.nan, means[:, :p])
-        w += np.where(np.isnan(sector.w), np.nan, means[:, p:])
-        return [replace(sector, x=own_x, w=own_w) for own_x, own_w in zip(x, w, strict=True)]
+    @property
+    def rates(self) -> Array:
+        return self.process.rates
+
+    @property
+    def long_time_diffusivity(self) -> Array:
+        return self.process.long_time_diffusivity
+
+    def covariance(self, lags: ArrayLike) -> Array:
+        return self.process.covariance(lags)
+
+    def draw(self, rng: np.random.Generator, replicates: int, like: Tracks | None) -> tuple[Array, Array]:
+        tracks = like or self.sector.tracks
+        x, w = self.process.simulate(tracks.frame, tracks.starts, rng, replicates)
+        if like is None:
+            of_x, of_w = np.hsplit(self.means[tracks.cell_index], [self.process.positions])
+            x, w = x + of_x, w + of_w
+        return x, w
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,13 +58,10 @@ class Deviations:
     means: Array
     dropped: tuple[Variable, ...]
 
-    def fit(self, model: LinearLangevin) -> LangevinFit:
-        return LangevinFit(model=model, sector=self.sector, means=self.means, dropped=self.dropped)
-
 
 def deviations_of(sector: Sector) -> Deviations:
     """Remove each cell's means (m = 0 only), and variables that tell nothing new. Raises `UnsuitableData`."""
-    tracks, p, variables = sector.tracks, len(sector.positions), (*sector.positions, *sector.velocities)
+    tracks, p, variables = sector.tracks, len(sector.positions), sector.variables
     if len(variables) > MOST_VARIABLES:
         raise UnsuitableData(
             f"Sector {sector.m} has {len(variables)} variables, and a model can have at most {MOST_VARIABLES}. "

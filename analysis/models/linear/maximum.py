@@ -1,15 +1,18 @@
 """The linear Langevin model of a sector, by exact likelihood."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import FitError, UnsuitableData
+from ...data import Array
+from ...errors import UnsuitableData
 from ...kinematics import Sector
+from ..store import remembered
 from .fit import Deviations, LangevinFit, deviations_of
-from .likelihood import Likelihood, Optimum
+from .likelihood import Likelihood
 
 VALUES_PER_PARAMETER = 5
 # Large data are fitted on ever larger samples, starting with this many steps. That saves most passes over the whole.
@@ -17,30 +20,40 @@ FIRST_SAMPLE = 2000
 SAMPLE_GROWTH = 8
 
 
-class Maximum(NamedTuple):
-    fit: LangevinFit
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MaximumLikelihood(LangevinFit):
     likelihood: Likelihood
-    optimum: Optimum
+    parameters: Array
 
 
-def fit_sector(sector: Sector, *, noise: bool = True) -> LangevinFit:
+def fit_linear(sector: Sector, *, noise: bool = True) -> MaximumLikelihood:
     """Fit one model to all cells of a sector, with gaps, missing values and (with `noise`) measurement error.
 
     For m = 0 each cell has its own means, which are integrated out. Raises `UnsuitableData` if there are too few
     points or nothing varies, and `FitError` if the search does not converge.
     """
-    return maximise_likelihood(sector, noise=noise).fit
+    own, tracks = deviations_of(sector), sector.tracks
+    likelihood = likelihood_of(own, noise=noise)
+    best = remembered(
+        partial(_search, likelihood), ("linear", sector.m, noise), own.x, own.w, tracks.frame, tracks.starts
+    )
+    return MaximumLikelihood(
+        sector=own.sector,
+        dropped=own.dropped,
+        process=likelihood.model(best),
+        means=own.means,
+        likelihood=likelihood,
+        parameters=best,
+    )
 
 
-def maximise_likelihood(sector: Sector, *, noise: bool) -> Maximum:
-    deviations = deviations_of(sector)
-    likelihood = likelihood_of(deviations, noise=noise)
+def _search(likelihood: Likelihood) -> Array:
     samples = [*_samples_of(likelihood), likelihood]
     optimum = samples[0].minimise(likelihood.coordinates.start)
     for smaller, larger in pairwise(samples):
         share = smaller.sizes.sum() / larger.sizes.sum()
         optimum = larger.minimise(optimum.parameters, optimum.inverse_curvature * share, tolerance=1e-4)
-    return Maximum(deviations.fit(likelihood.model(optimum.parameters)), likelihood, optimum)
+    return optimum.parameters
 
 
 def likelihood_of(deviations: Deviations, *, noise: bool) -> Likelihood:
@@ -66,10 +79,3 @@ def _samples_of(likelihood: Likelihood) -> Iterator[Likelihood]:
     while (taken := reached[count := np.searchsorted(reached, min(steps, reached[-1]))]) * 4 <= reached[-1]:
         yield likelihood.of_pieces(order[: count + 1])
         steps = taken * SAMPLE_GROWTH
-
-
-def fitted(sector: Sector) -> LangevinFit:
-    try:
-        return fit_sector(sector)
-    except FitError as error:
-        raise UnsuitableData(f"The linear model could not be fitted, so it cannot be simulated. {error}") from error

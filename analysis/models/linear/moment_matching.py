@@ -60,7 +60,7 @@ def match_moments(sector: Sector) -> LangevinFit:
     model = model_of(solution.x, deviations.scale)
     if not np.abs(solution.fun).max() < MATCHED or np.linalg.eigvalsh(model_of(solution.x, np.ones(k)).D)[0] <= 0:
         raise FitError("No stable model matches the moments.")
-    return deviations.fit(model)
+    return LangevinFit(process=model, sector=deviations.sector, means=deviations.means, dropped=deviations.dropped)
 
 
 def _cell_moments(deviations: Deviations) -> tuple[Array, Array]:

@@ -5,8 +5,9 @@ from functools import cache, partial
 
 import numpy as np
 
+from ...inference import UNKNOWN, Estimate
 from .fit import WalkFit
-from .uncertainty import Estimate, Jackknife, suspects_second_time, time_bounds
+from .uncertainty import Refits, suspects_second_time, time_bounds
 
 SHORT_LAG = 5  # frames over which diffusion is measured when its long-time value is out of reach
 
@@ -26,26 +27,26 @@ class WalkEstimates:
 
 
 def estimate_walk(fit: WalkFit) -> WalkEstimates:
-    jackknife = cache(partial(Jackknife.of, fit))
+    refits_of = cache(partial(Refits.of, fit))
 
     @cache
     def time_of(model: str, component: int) -> Estimate:
         bounds = time_bounds(fit, model, component)
-        return Estimate(np.nan, *bounds) if bounds else jackknife(model).estimate(lambda walk: walk.times[component])
+        return Estimate(np.nan, *bounds) if bounds else refits_of(model).estimate(lambda walk: walk.times[component])
 
     def diffusion_of(model: str) -> Estimate:
         if np.isnan(time_of(model, 0).value):
-            return Estimate(np.nan, np.nan, np.nan)
-        return jackknife(model).diffusion(lambda walk: walk.diffusion)
+            return UNKNOWN
+        return refits_of(model).diffusion(lambda walk: walk.diffusion)
 
     # Without evidence of persistence, the one-time fit still says how much there could be.
     model = "one" if fit.model == "none" and not fit.imposed else fit.model
-    refits, diffusion, span = jackknife(model), diffusion_of(model), fit.moves.typical_span
+    refits, diffusion, span = refits_of(model), diffusion_of(model), fit.moves.typical_span
     times = [time_of(model, component) for component in range(len(refits.walk.times))]
     suspected = fit.model == "one" and not fit.imposed and suspects_second_time(fit)
     if suspected:
-        longest = np.fmin(jackknife("two").estimate(lambda walk: walk.times[0]).high, span)
-        largest = jackknife("two").diffusion(lambda walk: walk.diffusion_within(int(span))).high
+        longest = np.fmin(refits_of("two").estimate(lambda walk: walk.times[0]).high, span)
+        largest = refits_of("two").diffusion(lambda walk: walk.diffusion_within(int(span))).high
         times[0] = times[0]._replace(high=max(times[0].high, longest))
         diffusion = diffusion._replace(high=np.maximum(diffusion.high, largest))
     return WalkEstimates(

@@ -1,16 +1,18 @@
 """The pooled fit of tracks alone: drift, no, one or two persistence times, and localisation noise."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import scipy
 
-from ...data import Array, Provenance, Tracks
+from ...data import Array, Tracks
 from ...errors import UnsuitableData
+from ...kinematics import PLACES, SECTOR_AXES
 from ...numerics import maximise
+from ..options import TimeScales
+from ..store import remembered
 from .likelihood import (
     FIRST_TIME,
     NOISE_SHARE,
@@ -22,10 +24,8 @@ from .likelihood import (
     log_likelihood,
     whole,
 )
-from .moves import CELL, MOVIE, SECTOR_AXES, Moves, moving_sectors
+from .moves import CELL, MOVIE, Moves
 from .process import PersistentWalk
-
-WalkModel = Literal["auto", "none", "one", "two"]
 
 FREE = {"none": (), "one": (FIRST_TIME,), "two": (FIRST_TIME, SECOND_TIME, SECOND_SHARE)}
 SHORTEST_TIME, LONGEST_TIME = 0.02, 1e4  # frames
@@ -76,59 +76,40 @@ class WalkFit:
         return scales
 
 
-@dataclass(frozen=True, eq=False)
-class TrackFit:
-    """The fits of xy (m = 1) and, if the cells move along it, of z (m = 0)."""
-
-    tracks: Tracks
-    sectors: Mapping[int, WalkFit]
-
-    def simulate(self, rng: np.random.Generator, unequal: bool = True) -> Tracks:
-        """Tracks of the chosen models, with the data's cells, frames, gaps, drifts and starting points.
-
-        If `unequal`, each cell also keeps its own speed.
-        """
-        tracks = self.tracks
-        first_row = tracks.starts[tracks.cell_index]
-        position, age = tracks.position[first_row], (tracks.frame - tracks.frame[first_row])[:, None]
-        for m, fit in self.sectors.items():
-            walked = fit.walk.simulate(tracks.frame, tracks.starts, fit.moves.coordinates, rng)
-            scales = fit.scales[tracks.cell_index, None] if unequal else 1.0
-            position[:, SECTOR_AXES[m]] += (walked - walked[first_row]) * scales + fit.drift[tracks.cell_index] * age
-        return replace(tracks, position=position, columns={}, provenance=Provenance(simulated=True))
-
-
-def fit_tracks(tracks: Tracks, noise: bool = True, model: WalkModel = "auto") -> TrackFit:
-    """Fit a persistent random walk to all tracks together, by exact likelihood, xy and z apart.
+def fit_walk(tracks: Tracks, m: int = 1, noise: bool = True, model: TimeScales = "auto") -> WalkFit:
+    """Fit a persistent random walk to all tracks together, by exact likelihood, in xy (m = 1) or along z (m = 0).
 
     Each movie has its own drift. With `model="auto"`, a further time scale is taken only if it wins by three standard
-    errors over tracks. Raises `UnsuitableData` if there are too few steps, or no random motion in xy.
+    errors over tracks. Raises `UnsuitableData` if there are too few steps, or no random motion.
     """
-    sectors = {}
-    for m in moving_sectors(tracks):
-        moves = Moves.of(tracks, m)
-        if len(moves.values) - len(np.unique(moves.pieces[:, MOVIE])) < FEWEST_MOVES:
-            raise UnsuitableData(f"Fitting a model needs more than {FEWEST_MOVES} steps, besides one in each movie.")
-        # What is left of uniform motion after subtracting it is rounding error.
-        if np.abs(moves.values).max() > 1e-12 * np.abs(tracks.position[:, SECTOR_AXES[m]]).max():
-            sectors[m] = fit_moves(moves, noise, model)
-        elif m == 1:
-            raise UnsuitableData("These cells have no random motion to fit: in xy they stand still or move as one.")
-    return TrackFit(tracks, sectors)
+    moves = Moves.of(tracks, m)
+    if len(moves.values) - len(np.unique(moves.pieces[:, MOVIE])) < FEWEST_MOVES:
+        raise UnsuitableData(f"Fitting a model needs more than {FEWEST_MOVES} steps, besides one in each movie.")
+    # What is left of uniform motion after subtracting it is rounding error.
+    if np.abs(moves.values).max() <= 1e-12 * np.abs(tracks.position[:, SECTOR_AXES[m]]).max():
+        raise UnsuitableData(f"These cells have no random motion to fit: {PLACES[m]} they stand still or move as one.")
+    return fit_moves(moves, noise, model)
 
 
-def fit_moves(moves: Moves, noise: bool = True, model: WalkModel = "auto") -> WalkFit:
-    angle = 0.4 * noise
-    fits = {"none": _best(moves, free_parameters("none", noise), [[-np.inf, -np.inf, 0, angle]])}
-    starts = [[np.log(time), -np.inf, 0, angle] for time in (0.3, 3, 30)]
-    fits["one"] = _best(moves, free_parameters("one", noise), starts)
-    if model in ("auto", "two"):
-        fits["two"] = _best(moves, free_parameters("two", noise), two_time_starts(fits["one"].shape, noise))
+def fit_moves(moves: Moves, noise: bool = True, model: TimeScales = "auto") -> WalkFit:
+    names = list(FREE)[: 3 if model in ("auto", "two") else 2]
+    data = moves.values, moves.gaps, moves.gap_code, moves.pieces
+    shapes = remembered(partial(_search, moves, noise, names), ("walk", moves.coordinates, noise, names), *data)
+    fits = {name: evaluate(moves, shape) for name, shape in zip(names, shapes, strict=True)}
     held = "none"
     for name in list(fits)[1:]:
         if advantage(fits[name], fits[held]) > CONVINCING:
             held = name
     return WalkFit(moves, fits, held if model == "auto" else model, noise, imposed=model != "auto")
+
+
+def _search(moves: Moves, noise: bool, names: list[str]) -> Array:
+    """The best shape of each named model."""
+    angle = 0.4 * noise
+    none = _best(moves, free_parameters("none", noise), [[-np.inf, -np.inf, 0, angle]])
+    one = _best(moves, free_parameters("one", noise), [[np.log(time), -np.inf, 0, angle] for time in (0.3, 3, 30)])
+    two = [_best(moves, free_parameters("two", noise), two_time_starts(one, noise))] if "two" in names else []
+    return np.array([none, one, *two])
 
 
 def free_parameters(model: str, noise: bool) -> list[int]:
@@ -174,8 +155,8 @@ def best_shape(moves: Moves, free: list[int], starts: Array, low: Array = LOW, h
     return shapes[values.argmax()]
 
 
-def _best(moves: Moves, free: list[int], starts: list[list[float]]) -> Evaluation:
+def _best(moves: Moves, free: list[int], starts: list[list[float]]) -> Array:
     shape = best_shape(moves, free, np.array(starts))
     if shape[SECOND_TIME] > shape[FIRST_TIME]:
         shape[:3] = shape[SECOND_TIME], shape[FIRST_TIME], np.pi / 2 - shape[SECOND_SHARE]
-    return evaluate(moves, shape)
+    return shape

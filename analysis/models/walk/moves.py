@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ...data import Array, Tracks
+from ...inference import deal, typical_span
+from ...kinematics import SECTOR_AXES
 from ...numerics import sum_by
 
-SECTOR_AXES = {1: slice(0, 2), 0: slice(2, 3)}
 BEGIN, END, CELL, MOVIE, GROUP = range(5)
-MOST_GROUPS = 20
 # With fewer tracks than this, their spread says too little, and stretches of track stand in for them.
 FEWEST_TRACKS = 5
 STRETCHES = 12
@@ -76,21 +76,13 @@ class Moves:
 
     @property
     def typical_span(self) -> float:
-        """The span of the track that holds the median move, when tracks are sorted by span."""
-        spans = self.spans[self.pieces[:, CELL]]
-        return float(np.quantile(spans, 0.5, weights=self.sizes, method="inverted_cdf"))
+        return typical_span(self.spans[self.pieces[:, CELL]], self.sizes)
 
     def thinned(self, most: int) -> "Moves":
         """About `most` of the moves, from evenly spaced pieces: enough to find where to start a search."""
         pieces = self.pieces[:: -(-self.sizes.sum() // most)].copy()
         pieces[:, END] = np.minimum(pieces[:, END], pieces[:, BEGIN] + max(most // len(pieces), 1000))
         return replace(self, pieces=pieces)
-
-
-def moving_sectors(tracks: Tracks) -> list[int]:
-    """xy, and z too if any track changes along it."""
-    moves_along_z = tracks.dimensions == 3 and np.delete(np.diff(tracks.position[:, 2]), tracks.starts[1:-1] - 1).any()
-    return [1, 0] if moves_along_z else [1]
 
 
 def _pieces(counts: Array, movie: Array) -> Array:
@@ -101,6 +93,4 @@ def _pieces(counts: Array, movie: Array) -> Array:
     part = np.arange(len(cell)) - (np.cumsum(parts) - parts)[cell]
     begin = (np.cumsum(counts) - counts)[cell] + part * counts[cell] // parts[cell]
     end = np.append(begin, counts.sum())[1:]
-    group = np.empty_like(cell)
-    group[np.argsort(begin - end, kind="stable")] = np.arange(len(cell)) % MOST_GROUPS
-    return np.column_stack([begin, end, cell, movie[cell], group])[np.argsort(movie[cell], kind="stable")]
+    return np.column_stack([begin, end, cell, movie[cell], deal(end - begin)])[np.argsort(movie[cell], kind="stable")]

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ...data import Array
+from ...inference import is_resolved, within_reach
 from .estimates import SHORT_LAG
 from .fit import WalkFit, climb, free_parameters
 from .likelihood import FIRST_TIME, NO_GROUP, NOISE_SHARE, log_likelihood, unit_walks
 from .moves import CELL, FEWEST_TRACKS, Moves
 from .process import unit_msd
-from .uncertainty import SHORTEST_RESOLVED
 
 FEWEST_CELL_MOVES = 10
 CELLS_AT_ONCE = 4096
@@ -51,12 +51,15 @@ def _fit_batch(fit: WalkFit, moves: Moves) -> Array:
     starts[:, FIRST_TIME], starts[:, NOISE_SHARE] = np.clip(starts[0, FIRST_TIME], 0, 3), 0.3 * fit.noise
     shapes, best = climb(moves, jobs, free, starts)
     span, time = moves.spans[moves.pieces[:, CELL]], np.exp(shapes[:, FIRST_TIME])
-    resolved = np.isfinite(best) & (time > SHORTEST_RESOLVED) & (time < span)
-    for end in (span, np.full(count, SHORTEST_RESOLVED)):
-        if resolved.any():
-            starts[:, FIRST_TIME] = np.log(end)
-            _, fixed = climb(moves, jobs[resolved], free[1:], starts[resolved])
-            resolved[resolved] = best[resolved] - fixed > REJECTING_LOSS
+    tried = np.isfinite(best) & within_reach(time, span)
+
+    def rejects(end: Array | float) -> Array:
+        starts[:, FIRST_TIME], loss = np.log(end), np.zeros(count)
+        if tried.any():
+            loss[tried] = best[tried] - climb(moves, jobs[tried], free[1:], starts[tried])[1]
+        return loss > REJECTING_LOSS
+
+    resolved = is_resolved(time, span, rejects)
     variance = np.where(np.isfinite(best), log_likelihood(moves, jobs, shapes[:, None])[1][:, 0], np.nan)
     walks = unit_walks(shapes)
     return np.column_stack([time, walks[:, 1] * variance, walks[:, 4] * variance, resolved])

@@ -4,8 +4,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.spatial.distance import pdist
 
 from amoeboid.analysis.cleaning import Cleaning, cell_key, clean, preview_cleaning

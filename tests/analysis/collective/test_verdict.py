@@ -2,8 +2,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from amoeboid.analysis.collective import verdict
 from amoeboid.analysis.collective.distance_curve import correlation_by_distance

@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import scipy.stats
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.couplings.second_order.lab_frame import second_order_of_tracks
 from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.inference import Clusters, average
+from amoeboid.analysis.inference import Clusters, clustered_mean
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Result
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
@@ -22,16 +21,18 @@ def judged(tracks, **values):
 
 def test_cells_that_share_nothing_get_hotellings_test():
     values, cell = np.random.default_rng(0).normal(0.3, 1, (20, 2)), np.arange(20).repeat(5000)
-    found = average(values[cell], Clusters(cell, np.arange(len(cell)), np.zeros_like(cell), 1))
+    found = clustered_mean(values[cell], Clusters(cell, np.arange(len(cell)), np.zeros_like(cell), 1))
     mean = values.mean(axis=0)
     t_squared = 20 * mean @ np.linalg.solve(np.cov(values.T), mean)
     assert found.p[0] == pytest.approx(scipy.stats.f.sf(t_squared * 18 / (2 * 19), 2, 18), rel=1e-3)
-    assert found.margin[0] == pytest.approx(scipy.stats.t.ppf(0.975, 19) * scipy.stats.sem(values), rel=1e-3)
+    assert (found.high - found.value)[0] == pytest.approx(
+        scipy.stats.t.ppf(0.975, 19) * scipy.stats.sem(values), rel=1e-3
+    )
 
 
 def test_a_wandering_stage_is_no_drift():
     movies = (simulate("the same, stage wanders by 0.2 µm", seed) for seed in range(300))
-    p = [average(tracks.increments(tracks.position), Clusters.of(tracks)).p[0] for tracks in movies]
+    p = [clustered_mean(tracks.increments(tracks.position), Clusters.of(tracks)).p[0] for tracks in movies]
     assert 0.02 < np.mean(np.array(p) <= 0.05) <= 0.07
 
 

@@ -8,7 +8,6 @@ from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.dynamics import CovarianceOptions, covariance
 from amoeboid.analysis.dynamics.covariance import about_own_means, covariance_functions
 from amoeboid.analysis.kinematics import sectors_of
-from amoeboid.analysis.kinematics.moments import variables_of
 from amoeboid.analysis.simulate import APPENDIX_A
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
@@ -19,7 +18,7 @@ def test_covariances_equal_direct_sums_on_ragged_tracks_with_gaps(m):
     tracks = simulate_tcells(TCellSimulation(cells=6, frames=50, gaps=0.15))
     tracks = tracks.take_rows(tracks.frame <= 9 * tracks.cell_index)
     sector = sectors_of(tracks)[m]
-    series = pd.DataFrame(np.hstack([sector.x, sector.w]), tracks.frame, [v.name for v in variables_of(sector)])
+    series = pd.DataFrame(np.hstack([sector.x, sector.w]), tracks.frame, [v.name for v in sector.variables])
     cells = [own - own.mean() if m == 0 else own for _, own in series.groupby(tracks.cell_index)]
     table = covariance_functions(sector, 6)
     assert len(table) == 7 * series.shape[1] ** 2

@@ -3,17 +3,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.langevin.walk_tables import langevin_of_tracks
+from amoeboid.analysis.dynamics.langevin import LangevinOptions, langevin
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Result
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from amoeboid.views.dynamics.langevin.walk_page import present
 from calibration.track_fit import CASES, CELLS, outcome
+
+
+def langevin_of_tracks(tracks, **options):
+    return langevin(tracks, LangevinOptions(**options)).by_condition[""]
 
 
 def outcomes(name, runs):
@@ -85,7 +88,7 @@ def test_brownian_tracks_get_a_bound_and_their_diffusion_coefficient():
 
 @pytest.mark.parametrize("model", ["none", "one", "two"])
 def test_a_model_can_be_imposed_and_the_noise_left_out(model):
-    findings = langevin_of_tracks(simulate_persistent(replace(CELLS, noise=0)), noise=False, model=model)
+    findings = langevin_of_tracks(simulate_persistent(replace(CELLS, noise=0)), noise=False, time_scales=model)
     assert findings.tables["times"]["model"].tolist() == [model] * (1 + (model == "two"))
     assert (findings.tables["models"]["noise"] == 0).all()
     assert "xy plane" in page_of(findings).headline

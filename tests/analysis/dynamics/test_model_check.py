@@ -1,3 +1,4 @@
+import sys
 from functools import partial
 
 import numpy as np
@@ -56,7 +57,7 @@ def test_large_data_are_sampled_and_too_little_is_refused(monkeypatch):
     tracks = truth.walks(np.random.default_rng(0))
     with pytest.raises(UnsuitableData, match="turns"):
         model_check(tracks.take_rows(tracks.frame % 3 > 0), QUICK)
-    monkeypatch.setitem(model_check.__wrapped__.__globals__, "MOST_POINTS", 500)
+    monkeypatch.setattr(sys.modules[model_check.__module__], "MOST_POINTS", 500)
     result = model_check(tracks, QUICK)
     assert "500 points from a random" in result.warnings[0]
     assert 400 < result.tables["tests"]["steps"][0] < 500

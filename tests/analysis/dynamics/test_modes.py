@@ -9,7 +9,6 @@ from amoeboid.analysis.data import AXES, HARMONICS, SHAPE_COLUMNS, Tracks
 from amoeboid.analysis.dynamics import ModeSummaryOptions, modes
 from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.kinematics import ModeOptions, comoving_frames, sectors_of
-from amoeboid.analysis.kinematics.moments import variables_of
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 
 SMALL = TCellSimulation(cells=3, frames=40, gaps=0.1)
@@ -56,7 +55,7 @@ def test_table_1(tcells, reference_data, half_step, column):
 def test_each_level_of_data_has_its_sectors():
     def names(tracks, **options):
         sectors = sectors_of(tracks, ModeOptions(**options))
-        return {m: " ".join(v.name for v in variables_of(s)) + "*" * s.is_complex for m, s in sectors.items()}
+        return {m: " ".join(v.name for v in s.variables) + "*" * s.is_complex for m, s in sectors.items()}
 
     tracks = simulate_tcells(SMALL)
     assert names(tracks) == {0: "s20 s30 v0", 1: "s21 s31 th v1*", 2: "s22 s32*"}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from amoeboid.analysis.couplings.second_order.lab_frame import second_order_of_tracks
-from amoeboid.analysis.dynamics.langevin.walk_tables import langevin_of_tracks
+from amoeboid.analysis.dynamics.langevin import langevin
 from amoeboid.analysis.readers import read
 
 
@@ -23,7 +23,7 @@ def public(reference_data, pattern):
     ],
 )
 def test_fits_of_real_cells(reference_data, pattern, one_time_fit, model, status, time_or_bound, diffusion_5):
-    findings = langevin_of_tracks(public(reference_data, pattern))
+    findings = langevin(public(reference_data, pattern)).by_condition[""]
     frame, tables = findings.units.per_frame, findings.tables
     one, longest = tables["models"].query("m == 1 and model == 'one'").iloc[0], tables["times"].iloc[0]
     assert (one["longest_time"] / frame, one["diffusion"] * frame, one["noise"]) == pytest.approx(

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.kinematics import BodyMotion, comoving_frames, lab_motion, polarity_axes
 from amoeboid.analysis.kinematics.body_frames import body_motion, planar_body_motion

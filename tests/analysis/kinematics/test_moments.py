@@ -3,8 +3,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.kinematics import ModeOptions, Variable

@@ -6,8 +6,13 @@ import pytest
 
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.kinematics import sectors_of
-from amoeboid.analysis.models.linear import fit_sector, has_memory, match_moments, maximise_likelihood, uncertainty_of
-from amoeboid.analysis.models.linear import intervals as langevin_intervals
+from amoeboid.analysis.models.linear import (
+    fit_linear,
+    has_memory,
+    intervals as langevin_intervals,
+    match_moments,
+    uncertainty_of,
+)
 from amoeboid.analysis.simulate import APPENDIX_A
 from calibration.langevin import analyse, draw, persistent_velocity, relaxing_position, with_noise
 
@@ -26,35 +31,35 @@ def rng():
 @pytest.mark.parametrize("noise", [False, True])
 def test_likelihood_times_of_the_t_cells(tcells, expected, m, noise):
     times = expected["maximum_likelihood"]["with_noise" if noise else "no_noise"][f"m={m}"]["pooled"]
-    assert 4.17 / fit_sector(sectors_of(tcells)[m], noise=noise).model.rates.real[:2] == pytest.approx(times, rel=0.1)
+    assert 4.17 / fit_linear(sectors_of(tcells)[m], noise=noise).process.rates.real[:2] == pytest.approx(times, rel=0.1)
 
 
 @pytest.mark.parametrize("m", [0, 1, 2])
 def test_moment_matching_gives_the_rates_of_appendix_a(tcells, expected, m):
     printed = -np.array(expected["appendix_a"][f"m={m}"]["eigenvalues_re"]["paper"])
-    assert match_moments(sectors_of(tcells)[m]).model.rates.real == pytest.approx(printed, rel=0.12)
+    assert match_moments(sectors_of(tcells)[m]).process.rates.real == pytest.approx(printed, rel=0.12)
 
 
 @pytest.mark.parametrize("m", [0, 2])
 def test_both_estimators_find_the_truth_in_long_tracks_with_gaps(m, rng):
     truth = APPENDIX_A[m]
     sector, scale = draw(truth, m, 4, 30_000, rng, gaps=0.002), np.sqrt(truth.D.diagonal())
-    for fit in fit_sector(sector, noise=False), match_moments(sector):
-        assert fit.model.rates[0].real == pytest.approx(truth.rates[0].real, rel=0.1)
-        assert np.abs((fit.model.D - truth.D) / np.outer(scale, scale)).max() < 0.05
-        assert np.abs((fit.model.A_v - truth.A_v) * scale / scale[:, None]).max() < 0.05
+    for fit in fit_linear(sector, noise=False), match_moments(sector):
+        assert fit.rates[0].real == pytest.approx(truth.rates[0].real, rel=0.1)
+        assert np.abs((fit.process.D - truth.D) / np.outer(scale, scale)).max() < 0.05
+        assert np.abs((fit.process.A_v - truth.A_v) * scale / scale[:, None]).max() < 0.05
 
 
 def test_noise_is_found_and_ignoring_it_shortens_the_time(rng):
     sector = draw(replace(persistent_velocity(5), noise=np.eye(1)), 1, 100, 200, rng, gaps=0.05)
-    model = fit_sector(sector).model
+    model = fit_linear(sector).process
     assert (1 / model.rates[0].real, model.noise[0, 0]) == pytest.approx((5, 1), rel=0.1)
-    assert 1 / fit_sector(sector, noise=False).model.rates[0].real < 2.5
+    assert 1 / fit_linear(sector, noise=False).process.rates[0].real < 2.5
 
 
 def test_an_error_shared_by_variables_does_not_bias_the_times(rng):
     truth = replace(APPENDIX_A[2], noise=5e-5 * np.array([[1, -0.9], [-0.9, 1]]))
-    model = fit_sector(draw(truth, 2, 20, 1000, rng)).model
+    model = fit_linear(draw(truth, 2, 20, 1000, rng)).process
     assert model.noise == pytest.approx(truth.noise, rel=0.05)
     assert model.rates[0].real == pytest.approx(truth.rates[0].real, rel=0.15)
 
@@ -62,7 +67,7 @@ def test_an_error_shared_by_variables_does_not_bias_the_times(rng):
 def test_units_and_azimuth_do_not_matter(rng):
     sector = draw(with_noise(APPENDIX_A[1]), 1, 5, 100, rng)
     turned = replace(sector, x=sector.x * [1e9, 1] * np.exp(0.7j), w=sector.w * [1, 1e-7] * np.exp(0.7j))
-    assert fit_sector(turned).model.rates == pytest.approx(fit_sector(sector).model.rates, rel=0.01)
+    assert fit_linear(turned).process.rates == pytest.approx(fit_linear(sector).process.rates, rel=0.01)
 
 
 def test_each_cells_means_do_not_matter_and_return_in_simulations(rng):
@@ -70,15 +75,15 @@ def test_each_cells_means_do_not_matter_and_return_in_simulations(rng):
     offset = 100.0 * sector.tracks.cell_index[:, None]
     shifted = replace(sector, x=sector.x + offset, w=sector.w - offset)
     shifted.x[7, 0] = sector.x[7, 0] = np.nan
-    fit = fit_sector(shifted)
-    assert fit.model.rates == pytest.approx(fit_sector(sector).model.rates, rel=0.01)
+    fit = fit_linear(shifted)
+    assert fit.rates == pytest.approx(fit_linear(sector).process.rates, rel=0.01)
     for simulated in fit.simulate(rng, 2):
         assert simulated.x == pytest.approx(shifted.x, abs=2, nan_ok=True)
         assert simulated.w == pytest.approx(shifted.w, abs=2, nan_ok=True)
 
 
 def test_too_few_points_are_refused(rng):
-    for estimator in fit_sector, match_moments:
+    for estimator in fit_linear, match_moments:
         with pytest.raises(UnsuitableData):
             estimator(draw(APPENDIX_A[2], 2, 2, 5, rng))
 
@@ -95,16 +100,20 @@ def test_intervals_cover_the_pooled_time_of_unequal_cells(rng):
 
 
 def test_one_newton_step_gives_the_jackknife_of_many_cells(rng, monkeypatch):
-    maximum = maximise_likelihood(draw(with_noise(persistent_velocity(3)), 0, 200, 260, rng, 0.3), noise=True)
+    maximum = fit_linear(draw(with_noise(persistent_velocity(3)), 0, 200, 260, rng, 0.3), noise=True)
     quick = uncertainty_of(maximum, rng).left_out.acceleration.std()
     monkeypatch.setattr(langevin_intervals, "ONE_STEP_POINTS", np.inf)
     assert quick == pytest.approx(uncertainty_of(maximum, rng).left_out.acceleration.std(), rel=0.1)
 
 
 def test_growing_samples_lead_to_the_maximum_of_all_the_data(rng):
-    maximum = maximise_likelihood(draw(with_noise(APPENDIX_A[2]), 2, 100, 150, rng, 0.1), noise=True)
+    maximum = fit_linear(draw(with_noise(APPENDIX_A[2]), 2, 100, 150, rng, 0.1), noise=True)
     direct = maximum.likelihood.minimise(maximum.likelihood.coordinates.start)
-    assert maximum.optimum.cost < direct.cost + 0.05
+    assert (
+        maximum.likelihood.minimise(maximum.parameters).cost
+        <= maximum.likelihood(maximum.parameters)[0]
+        < direct.cost + 0.05
+    )
 
 
 def test_times_out_of_reach_get_a_bound(rng):

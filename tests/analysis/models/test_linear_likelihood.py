@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.models.linear import likelihood as linear_sde_likelihood
 from amoeboid.analysis.models.linear.likelihood import Likelihood

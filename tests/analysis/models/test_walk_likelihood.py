@@ -3,12 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import scipy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from amoeboid.analysis.models.walk import CELL, SECTOR_AXES, fit_single_cells, fit_tracks
+from amoeboid.analysis.kinematics import SECTOR_AXES
+from amoeboid.analysis.models import ModelOptions, fit_model
+from amoeboid.analysis.models.walk import fit_single_cells
+from amoeboid.analysis.models.walk.fit import fit_walk
 from amoeboid.analysis.models.walk.likelihood import evaluate, log_likelihood, whole
-from amoeboid.analysis.models.walk.moves import GROUP, Moves
+from amoeboid.analysis.models.walk.moves import CELL, GROUP, Moves
 from amoeboid.analysis.numerics import maximise
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
@@ -62,7 +64,7 @@ def test_leaving_a_group_out_equals_dropping_its_tracks():
 
 def test_fit_reaches_the_peak_that_a_general_optimiser_finds():
     tracks = simulate_persistent(PersistentSimulation(persistence=(8, 0.7), diffusion=(3, 1), gaps=0.1))
-    fit = fit_tracks(tracks).sectors[1]
+    fit = fit_walk(tracks)
     search = scipy.optimize.minimize(
         lambda shape: -log_likelihood(fit.moves, whole(fit.moves), shape[None, None])[0].item(),
         [2, 0, 1, 0.3],
@@ -74,9 +76,9 @@ def test_fit_reaches_the_peak_that_a_general_optimiser_finds():
 
 def test_scouting_a_sample_ends_at_the_same_peak(monkeypatch):
     tracks = simulate_persistent(PersistentSimulation(cells=200, persistence=(8, 0.7), diffusion=(3, 1)))
-    direct = fit_tracks(tracks).sectors[1].walk
+    direct = fit_walk(tracks).walk
     monkeypatch.setattr("amoeboid.analysis.models.walk.fit.SCOUTED_MOVES", 2000)
-    assert fit_tracks(tracks).sectors[1].walk.times == pytest.approx(direct.times, rel=2e-3)
+    assert fit_walk(tracks).walk.times == pytest.approx(direct.times, rel=2e-3)
 
 
 @given(angle=st.floats(0, 6.28), scale=st.floats(-8, 8), drift=st.floats(-50, 50))
@@ -85,31 +87,31 @@ def test_fit_ignores_rotation_units_drift_and_the_arrow_of_time(angle, scale, dr
     moved = ((tracks.position @ [1, 1j] + drift * tracks.frame) * np.exp(1j * angle) * 10**scale)[::-1]
     position, starts = np.column_stack([moved.real, moved.imag]), len(moved) - tracks.starts[::-1]
     other = replace(tracks, position=position, frame=-tracks.frame[::-1], starts=starts)
-    walk, same = (fit_tracks(given, model="one").sectors[1].walk for given in (tracks, other))
+    walk, same = (fit_walk(given, model="one").walk for given in (tracks, other))
     assert same.times == pytest.approx(walk.times, rel=1e-3)
     assert same.diffusion / 100**scale == pytest.approx(walk.diffusion, rel=1e-3)
 
 
 def test_a_single_cell_gets_the_fit_that_it_would_get_alone():
     tracks = simulate_persistent(PersistentSimulation(cells=1, movies=3, frames=300, gaps=0.1, speed_spread=0.5))
-    alone = [fit_tracks(movie, model="one").sectors[1].walk for movie in tracks.split("movie").values()]
-    cells = fit_single_cells(fit_tracks(tracks).sectors[1])
+    alone = [fit_walk(movie, model="one").walk for movie in tracks.split("movie").values()]
+    cells = fit_single_cells(fit_walk(tracks))
     assert cells["time"].tolist() == pytest.approx([walk.times[0] for walk in alone], rel=2e-3)
     assert cells["diffusion_5"].tolist() == pytest.approx([walk.diffusion_within(5) for walk in alone], rel=2e-3)
 
 
 def test_simulations_of_a_fit_keep_the_layout_the_model_and_the_unequal_speeds():
     tracks = simulate_persistent(replace(FLAWED, cells=400, frames=60, speed_spread=0.4, noise=0))
-    fit = fit_tracks(tracks, model="one")
-    copy = fit.simulate(np.random.default_rng(0))
-    refit = fit_tracks(copy, model="one")
+    model = fit_model(tracks, ModelOptions(time_scales="one"))
+    copy = model.simulate(np.random.default_rng(0))
+    refit = model.refit(copy)
     assert np.array_equal(copy.frame, tracks.frame)
-    assert np.array_equal(copy.position[copy.starts[:-1]], tracks.position[tracks.starts[:-1]])
+    assert copy.position[copy.starts[:-1]] == pytest.approx(tracks.position[tracks.starts[:-1]], abs=1e-12)
     for m in (0, 1):
-        assert refit.sectors[m].walk.times == pytest.approx(fit.sectors[m].walk.times, rel=0.15)
-        assert refit.sectors[m].drift == pytest.approx(fit.sectors[m].drift, abs=0.06)
-    assert np.log([fit.sectors[1].scales, refit.sectors[1].scales]).std(axis=1) == pytest.approx(0.4, abs=0.05)
-    assert fit_tracks(fit.simulate(np.random.default_rng(0), unequal=False)).sectors[1].scales.std() < 0.07
+        assert refit[m].fit.walk.times == pytest.approx(model[m].fit.walk.times, rel=0.15)
+        assert refit[m].fit.drift == pytest.approx(model[m].fit.drift, abs=0.06)
+    assert np.log([model[1].fit.scales, refit[1].fit.scales]).std(axis=1) == pytest.approx(0.4, abs=0.05)
+    assert model.refit(model.simulate(np.random.default_rng(0), like=tracks))[1].fit.scales.std() < 0.07
 
 
 def test_newton_climbs_a_curved_valley_and_stops_at_limits():

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.inference import ragged_average
 from amoeboid.analysis.numerics import lagged
@@ -65,8 +64,8 @@ def test_the_ragged_average_is_the_plain_one_for_weights_that_are_alike():
         known = ~np.isnan(values[:, column])
         own, shares = values[known, column], weights[known] / weights[known].sum()
         error = np.sqrt(shares @ (own - shares @ own) ** 2 / (known.sum() - 1))
-        assert (found.mean[column], found.error[column]) == pytest.approx((shares @ own, error))
-    np.testing.assert_allclose([found.mean[2:4], found.p[2:4]], [[values[0, 2], np.nan], [np.nan, np.nan]])
+        assert (found.value[column], found.error[column]) == pytest.approx((shares @ own, error))
+    np.testing.assert_allclose([found.value[2:4], found.p[2:4]], [[values[0, 2], np.nan], [np.nan, np.nan]])
 
 
 @pytest.mark.parametrize("spread", [lambda weights: 1, lambda weights: weights**-0.5])

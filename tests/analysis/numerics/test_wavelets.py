@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 import scipy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.numerics import gaussian_slope, mexican_hat, run_lengths, transform, wavelet_bank, window_starts
 

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import zarr
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.readers import read, summarise, survey

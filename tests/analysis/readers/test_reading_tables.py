@@ -9,8 +9,7 @@ import pytest
 
 from amoeboid.analysis.data import SHAPE_COLUMNS, Tracks
 from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import ReadOptions, read, summarise, survey
-from amoeboid.analysis.readers import text as text_files
+from amoeboid.analysis.readers import ReadOptions, read, summarise, survey, text as text_files
 from amoeboid.views.spreadsheets import csv_bytes
 from tests.analysis.readers.exports import TABLES, assert_same, walks
 

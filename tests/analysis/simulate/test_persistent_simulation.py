@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.models.walk import PersistentWalk

@@ -4,8 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 import scipy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.inference import monte_carlo

@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import scipy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent

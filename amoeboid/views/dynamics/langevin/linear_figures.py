@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from amoeboid.analysis.data import Array
-from amoeboid.analysis.models.linear import SHORTEST_TIME
+from amoeboid.analysis.models.walk import SHORTEST_TIME
 from amoeboid.analysis.units import Units
 from amoeboid.views.drawing.figure import Axis, Band, Figure, Heatmap, Layer, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK

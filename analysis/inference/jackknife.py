@@ -1,0 +1,23 @@
+"""Intervals from refitting without each group of cells in turn."""
+
+from typing import Any
+
+import numpy as np
+
+from ..data import Array
+from .estimate import Estimate
+
+MOST_GROUPS = 20
+
+
+def deal(sizes: Array, groups: int = MOST_GROUPS) -> Array:
+    """Each unit's group. Dealing by size makes the groups weigh alike."""
+    return np.argsort(np.argsort(-sizes, kind="stable")) % groups
+
+
+def jackknife(value: Any, refits: Array, freedom: float | None = None) -> Estimate:
+    """`refits` has the value without each group, along axis 0. With a single group there is no interval."""
+    groups = len(refits)
+    with np.errstate(invalid="ignore"):
+        error = np.sqrt((groups - 1) * np.var(refits, axis=0)) if groups > 1 else np.nan
+    return Estimate.of(value, error, groups - 1 if freedom is None else freedom, groups)
