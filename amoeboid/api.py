@@ -7,12 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ParamSpec
 
-from amoeboid.analysis import readers
 from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.models import FittedModel, ModelOptions
 from amoeboid.analysis.options import as_text
+from amoeboid.analysis.readers import Source, read as read_files
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import ANALYSES, find_analysis
 from amoeboid.project import Project, is_project, open_project
@@ -63,7 +63,7 @@ def as_run(compute: Callable[Arguments, Result]) -> Callable[Arguments, Run]:
     return function
 
 
-def read(source: readers.Source | None = None, **options: Any) -> Tracks:
+def read(source: Source | None = None, **options: Any) -> Tracks:
     """Read tracks from a path, a list of paths, a folder, a zip, a project file or a pandas DataFrame.
 
     Parameters
@@ -80,7 +80,7 @@ def read(source: readers.Source | None = None, **options: Any) -> Tracks:
     return read_project(source, **options).tracks
 
 
-def read_project(source: readers.Source | None = None, **options: Any) -> Project:
+def read_project(source: Source | None = None, **options: Any) -> Project:
     """As `read`, but keeping the tracks as read apart from their cleaning, so that the whole can be saved."""
     cleaning = {spec.name: options.pop(spec.name) for spec in fields(Cleaning) if spec.name in options}
     if path := _project_among(source):
@@ -88,7 +88,7 @@ def read_project(source: readers.Source | None = None, **options: Any) -> Projec
             raise InputError(f"A project file has already been read and calibrated, so {given[0]} does not apply.")
         project = open_project(path)
     else:
-        project = Project(imported=readers.read(source, **options))
+        project = Project(imported=read_files(source, **options))
     combined = Cleaning.of({**project.revision.cleaning, **cleaning}).changed()
     return replace(project, revision=replace(project.revision, cleaning=combined))
 

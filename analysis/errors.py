@@ -1,5 +1,8 @@
 """The errors that reach users as a message, never as a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A file, table or option is wrong. The message names the place and the fix."""
@@ -11,3 +14,18 @@ class UnsuitableData(InputError):
 
 class FitError(RuntimeError):
     """A fit did not converge. Analyses record it in their result and go on."""
+
+
+class NoTracks(InputError):
+    """The file is something else than tracks. Beside files that are, it is skipped."""
+
+
+@contextmanager
+def refusing_damage(name: str, kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into a message. Its own text may hold local paths."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in compiled code is not an `Exception`
+        raise InputError(f"{name} is not a readable {kind}: it is damaged or cut short. Export it again.") from error

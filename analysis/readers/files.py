@@ -10,23 +10,29 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Literal
 
-from ..errors import InputError
+from ..errors import InputError, refusing_damage
 from . import limits
-from .limits import check_limit, refusing_damage
+from .limits import check_limit
 
 _ZARR_METADATA = (".zattrs", ".zarray", ".zgroup")
 _UTF8_NAME = 0x800  # a zip member's flag
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
     name: str  # relative, with forward slashes
     path: Path
     listed: bool = False  # named by the user, as opposed to found in a folder or zip
     archive: "File | None" = None  # the outermost zip that held it
+    designed_folder: bool = False  # its folder has a row of its own in the design
 
     def open(self, mode: Literal["rb"] = "rb") -> IO[bytes]:
         return self.path.open(mode)
+
+    def folder_name(self, up: int = 1) -> str:
+        """The name of the folder `up` levels above, even if names are relative to that folder."""
+        parts = PurePosixPath(self.name).parts
+        return "/".join(parts[:-up]) or (self.path.parent.name if len(parts) == 1 else "meshes")
 
     def start(self, size: int) -> bytes:
         with self.open() as stream:

@@ -1,8 +1,5 @@
 """How much input is accepted. Each limit is checked before the work that it bounds."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from ..errors import InputError
 
 FILE_BYTES = 4 * 2**30
@@ -14,19 +11,9 @@ EXPANSION = 1000  # unpacked over packed size; label images reach a few hundred
 EXPANSION_FLOOR = 2**28  # bytes below which any expansion is harmless
 ZIP_DEPTH = 3
 XML_DEPTH = 100
+LARGEST_FRAME = 2**40
 
 
 def check_limit(name: str, amount: int, limit: int, what: str) -> None:
     if amount > limit:
         raise InputError(f"{name}: {amount:,} {what} is more than the limit of {limit:,}. Bring the data in parts.")
-
-
-@contextmanager
-def refusing_damage(name: str, kind: str) -> Iterator[None]:
-    """Turn whatever a library raises on a damaged file into a message. Its own text may hold local paths."""
-    try:
-        yield
-    except (InputError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in compiled code is not an `Exception`
-        raise InputError(f"{name} is not a readable {kind}: it is damaged or cut short. Export it again.") from error

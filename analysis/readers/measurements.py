@@ -2,22 +2,19 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from ..data import AXES, FLAGS, SHAPE_COLUMNS, SURFACE_PREFIX, Array
 from ..errors import InputError
-from .layouts import BOOKKEEPING, OWN_TABLE
-from .names import parse_name
-from .table import Body, Table
+from .names import BOOKKEEPING, parse_name
 
 UROPOD = tuple(f"uropod_{axis}" for axis in AXES)
 REFERENCE_AXIS = tuple(f"xaxis_{axis}" for axis in AXES)
 # The columns that analyses look up by name.
 GEOMETRY = (*UROPOD, *REFERENCE_AXIS, *SHAPE_COLUMNS[2], *SHAPE_COLUMNS[3])
 _SPELLING = {parse_name(name).key: name for name in (*GEOMETRY, "area", "volume")}
-_RESERVED = ("cell", "frame", "time_s", "movie", "condition", "repeat", "frame_interval", *FLAGS, *AXES)
+RESERVED = ("cell", "frame", "time_s", "movie", "condition", "repeat", "frame_interval", *FLAGS, *AXES)
 
 
 def unescaped(label: str) -> str:
@@ -27,7 +24,7 @@ def unescaped(label: str) -> str:
 
 def is_measurement(name: str, derived: str = "") -> bool:
     key = parse_name(name).key
-    return not (name in _RESERVED or re.fullmatch(BOOKKEEPING, key) or (derived and re.fullmatch(derived, key)))
+    return not (name in RESERVED or re.fullmatch(BOOKKEEPING, key) or (derived and re.fullmatch(derived, key)))
 
 
 def usual_name(name: str) -> str:
@@ -45,29 +42,6 @@ def varying(columns: Mapping[str, Array]) -> dict[str, Array]:
         return len(values) > 1 and np.fmin.reduce(values) < np.fmax.reduce(values)
 
     return {name: v for name, v in columns.items() if name in GEOMETRY or varies(v[:100]) or varies(v)}
-
-
-def read_measurements(table: Table, body: Body, roles: Mapping[str, str]) -> dict[str, Array]:
-    exact = table.layout is OWN_TABLE
-    columns = {role: table.column(body, roles[role]).numbers() for role in UROPOD if role in roles}
-    for source in table.header.columns:
-        name = unescaped(source) if exact else usual_name(source)
-        wanted = name not in _RESERVED if exact else is_measurement(source, table.layout.derived)
-        if source in roles.values() or name in UROPOD or name in columns or not wanted:
-            continue
-        column = table.column(body, source)
-        if name in GEOMETRY:
-            columns[name] = column.numbers()
-            continue
-        is_numeric = column.cells.dtype.kind in "iufb"
-        if not is_numeric and replace(column, cells=column.cells.head(100)).parse()[1].mean() > 0.5:
-            continue
-        values, bad = column.parse()
-        columns[name] = np.where(bad, np.nan, values) if bad.any() else values
-        if bad.any() and not is_numeric and not np.isnan(columns[name]).all():
-            row = column.cells.index[np.argmax(bad)]
-            body.notes.append(f"{source!r} is taken as missing in {bad.sum():,} cells with no number, from row {row}.")
-    return columns if exact else varying(columns)
 
 
 def check_geometry(name: str, columns: Collection[str], dimensions: int) -> None:

@@ -79,3 +79,6 @@ def parse_interval(text: str) -> float:
             f"Write the frame interval as a positive number with its unit (60s, 10min, 250ms, 1h), not {text!r}."
         )
     return seconds
+
+
+HOW_TO_MAP = "Choose the columns in the preview, or with --column track=NAME --column frame=NAME --column x=NAME ..."

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -12,14 +11,14 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ..errors import InputError
-from .design import Row
+from ..errors import InputError, refusing_damage
 from .files import File, gather, name_sources
-from .inputs import Input, find_inputs, open_file, table_input
-from .limits import refusing_damage
+from .formats import find_inputs, table_input
+from .inputs import Input
 from .options import ReadOptions
-from .sheets import frame_table
-from .table import Table
+from .study import Row
+from .tables import Table, frame_grid, recognise
+from .trackers import LAYOUTS
 
 Location = str | PathLike[str]
 Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame
@@ -29,20 +28,21 @@ Design = Location | Sequence[Row]
 
 @dataclass
 class Sources:
-    """Zips are unpacked into `scratch`. `hasher` works beside the reading, except while `parsing` takes all cores."""
+    """Zips are unpacked into `scratch`. `hasher` works beside the reading."""
 
     options: ReadOptions
     scratch: Path
     hasher: ThreadPoolExecutor
-    parsing: threading.Lock = field(default_factory=threading.Lock)
     _side_files: list[File] = field(default_factory=list)
     _digests: dict[str, Future[str]] = field(default_factory=dict)
 
     def side_table(self, source: SideTable) -> Table:
         if isinstance(source, pd.DataFrame):
-            return frame_table("the second DataFrame", source, self.options)
+            return recognise(frame_grid("the second DataFrame", source, self.options), LAYOUTS)
         files = gather(name_sources([Path(source)]), self.scratch / str(len(self._side_files)))
-        found = open_file(files[0], replace(self.options, sheet=None)) if len(files) == 1 else []
+        found = find_inputs(files, replace(self.options, sheet=None)) if len(files) == 1 else []
+        if found and found[0].error:
+            raise found[0].error
         if not found or found[0].table is None:
             raise InputError(f"{Path(source).name} must be one table: a CSV file, a workbook or a Parquet file.")
         self._side_files.append(files[0])
@@ -53,7 +53,7 @@ class Sources:
     ) -> tuple[list[Input], list[File]]:
         """The inputs, and all files. A design file, which lies in the folder `beside`, brings its own list of them."""
         if isinstance(source, pd.DataFrame):
-            return [table_input(frame_table("DataFrame", source, self.options), [])], []
+            return [table_input(frame_grid("DataFrame", source, self.options), [])], []
         paths = [Path(source)] if isinstance(source, str | PathLike) else [Path(path) for path in source or ()]
         if beside is not None and paths:
             raise InputError("A design table lists the files to read. Give it or the files, but not both.")
@@ -63,9 +63,11 @@ class Sources:
         sides = {file.path.resolve() for file in self._side_files}
         files = gather(sources, self.scratch / "inputs")
         files = list({file.name: file for file in files if not sides or file.path.resolve() not in sides}.values())
+        designed = {row.get("file") for row in rows or ()}
+        files = [replace(file, designed_folder=file.folder_name() in designed) for file in files]
         if len(files) == 1:
             self._digest(files[0])
-        return find_inputs(files, self.options, {row.get("file") for row in rows or ()}), files
+        return find_inputs(files, self.options), files
 
     def take_sole(self, inputs: list[Input], test: Callable[[Input], bool]) -> Table | None:
         """Take out of `inputs`, as a side table, the one that passes the test, if it is just one and not alone."""
@@ -84,16 +86,13 @@ class Sources:
     def _digest(self, file: File) -> Future[str]:
         file = file.archive or file
         if file.name not in self._digests:
-            self._digests[file.name] = self.hasher.submit(self._sha256, file)
+            self._digests[file.name] = self.hasher.submit(_sha256, file)
         return self._digests[file.name]
 
-    def _sha256(self, file: File) -> str:
-        digest = hashlib.sha256()
-        with refusing_damage(file.name, "file"), file.open() as stream:
-            while block := stream.read(2**18):
-                with self.parsing:
-                    digest.update(block)
-        return digest.hexdigest()
+
+def _sha256(file: File) -> str:
+    with refusing_damage(file.name, "file"), file.path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _listed_file(row: Row, beside: Path) -> tuple[str, Path]:

@@ -17,7 +17,7 @@ class Spots:
     """
 
     name: str
-    format: str
+    format: str = ""  # if it is not simply that of the `Format` or `Layout`
     points: pd.DataFrame
     columns: dict[str, Array] = field(default_factory=dict)
     links: Array | None = None  # (links, 2) positions in `points`, where the file says which spot follows which
@@ -36,7 +36,7 @@ class Spots:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Part:
+class InputTracks:
     """The tracks of one input. A `movie` is empty unless the file names it."""
 
     tracks: Tracks

@@ -5,7 +5,9 @@ from .axis import READING, body_frames
 from .boundary import Boundary
 from .collection import Collection
 from .correction import correct_axis
+from .labels import read_labels
 from .playback import find_cell, likeness, one_cell
 from .preview import template
-from .reading import MESH_SUFFIXES, is_movie, read_labels, read_meshes, read_outlines
+from .reading import MESH_SUFFIXES, read_meshes, read_outlines
 from .shape import SUDDEN_TURN, ShapeOptions, shape
+from .tiff import is_movie

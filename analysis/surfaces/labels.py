@@ -7,8 +7,9 @@ import numpy as np
 import scipy
 
 from ..data import Array, Tracks
-from ..errors import InputError
+from ..errors import InputError, refusing_damage
 from ..progress import report_progress
+from ..result import single_threaded_blas
 from ..unit_names import PIXEL
 from ..units import MICROMETRE
 from .acquisition import Acquisition, Source, by_frame
@@ -16,7 +17,7 @@ from .axis import READING
 from .boundary import IN_PIECES
 from .collection import Collection
 from .masks import masks_in
-from .tiff import Calibration, open_labels, readable
+from .tiff import Calibration, open_labels
 
 # Labels that jump to another cell in more than this share of steps were numbered anew in each frame.
 MOST_SWAPS = 0.05
@@ -26,9 +27,11 @@ COARSE_Z = 0.2
 Places = dict[int, tuple[Array, float]]  # label -> centroid and radius
 
 
-def read_label_movie(files: Sequence[Source], acquisition: Acquisition) -> Tracks:
+@single_threaded_blas()
+def read_labels(files: Sequence[Source], acquisition: Acquisition = Acquisition()) -> Tracks:
+    """Read one movie of tracked labels, 2-D or 3-D: a TIFF with a time axis, or a TIFF per frame."""
     name = files[0].name
-    with open_labels(files[0], acquisition.axes, one_frame=len(files) > 1) as first, readable(name):
+    with open_labels(files[0], acquisition.axes, one_frame=len(files) > 1) as first, refusing_damage(name, "TIFF"):
         stated, dimensions, total = first.calibration(), first.dimensions, first.frames * len(files)
     if total == 1:
         raise InputError(
@@ -77,7 +80,7 @@ def _frames(files: Sequence[Source], axes: str | None) -> Iterator[tuple[int, st
                     f"{file.name} is a whole movie, among files of one frame each. Put it in another folder."
                 )
             for number in range(tiff.frames):
-                with readable(file.name):
+                with refusing_damage(file.name, "TIFF"):
                     image = tiff.frame(number)
                 if (shape := shape or image.shape) != image.shape:
                     raise InputError(f"{file.name} has the size {image.shape}, but earlier frames have {shape}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
-from skimage.measure import find_contours, marching_cubes
+import skimage
 
 from ..data import Array
 from ..errors import InputError
@@ -50,9 +50,9 @@ class Mask:
         around, _ = scipy.ndimage.label(pieces != sizes.argmax() + 1)
         solid = around != around.flat[0]
         if solid.ndim == 2:
-            contour = max(find_contours(solid, 0.5), key=len)[:-1]
+            contour = max(skimage.measure.find_contours(solid, 0.5), key=len)[:-1]
             return Boundary(self._placed(smooth_outline(contour)))
-        vertices, faces = marching_cubes(solid, 0.5)[:2]
+        vertices, faces = skimage.measure.marching_cubes(solid, 0.5)[:2]
         return Boundary(smooth_surface(self._placed(vertices), faces), faces)
 
     def _placed(self, padded_indices: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Meshes, label images and outlines, read a frame at a time into tracks with shape variables."""
+"""Meshes and outlines, read a frame at a time into tracks with shape variables."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -16,16 +16,6 @@ from .acquisition import Acquisition, Source, by_frame
 from .axis import READING
 from .boundary import Boundary, Unusable, closed_outline, closed_surface
 from .collection import Collection
-
-__all__ = [
-    "MESH_SUFFIXES",
-    "Acquisition",
-    "Source",
-    "is_movie",
-    "read_labels",
-    "read_meshes",
-    "read_outlines",
-]
 
 MESH_SUFFIXES = (".ply", ".obj", ".stl", ".off")
 LARGEST_MESH = 256 * 2**20  # bytes
@@ -48,8 +38,6 @@ def read_meshes(cells: Mapping[str, Sequence[Source]], acquisition: Acquisition 
 @single_threaded_blas()
 def read_outlines(table: pd.DataFrame, acquisition: Acquisition = Acquisition(), name: str = "the table") -> Tracks:
     """Read one movie's outlines: `cell, frame, x, y`, a row per vertex, in order of `vertex` or else of the rows."""
-    if absent := [column for column in ("cell", "frame", "x", "y") if column not in table]:
-        raise InputError(f"The outlines in {name} need the columns cell, frame, x and y; {absent[0]} is missing.")
     numbers = table[[c for c in ("frame", "x", "y", "vertex") if c in table]].apply(pd.to_numeric, errors="coerce")
     if table["cell"].isna().any() or (numbers["frame"] % 1 != 0).any():
         raise InputError(f"Each row of {name} needs a cell and a whole frame number.")
@@ -67,22 +55,6 @@ def read_outlines(table: pd.DataFrame, acquisition: Acquisition = Acquisition(),
         report_progress(READING * done / len(outlines), "Measuring outlines")
         collection.add(cell, int(frame), f"{name}, cell {cell}, frame {frame:g}", partial(closed_outline, points[own]))
     return collection.tracks(acquisition, MICROMETRE if acquisition.pixel_size else UNKNOWN_LENGTH)
-
-
-@single_threaded_blas()
-def read_labels(files: Sequence[Source], acquisition: Acquisition = Acquisition()) -> Tracks:
-    """Read one movie of tracked labels, 2-D or 3-D: a TIFF with a time axis, or a TIFF per frame."""
-    from .labels import read_label_movie
-
-    return read_label_movie(files, acquisition)
-
-
-def is_movie(file: Source, axes: str | None = None) -> bool:
-    """Whether a TIFF has a time axis, and so is a movie of its own rather than one frame of its folder's."""
-    from .tiff import open_labels
-
-    with open_labels(file, axes, one_frame=True) as tiff:
-        return tiff.frames > 1
 
 
 def _load_mesh(file: Source, scale: Array) -> Boundary:

@@ -7,11 +7,10 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import tifffile
 from defusedxml import ElementTree
 
 from ..data import Array
-from ..errors import InputError
+from ..errors import InputError, refusing_damage
 from ..unit_names import length_unit, seconds_per
 from ..units import MICROMETRE
 from .acquisition import Source
@@ -33,7 +32,7 @@ class Calibration:
 class LabelTiff:
     """An open TIFF. Its frames come as (Y, X) or (Z, Y, X), whatever the order in the file."""
 
-    def __init__(self, tiff: tifffile.TiffFile, name: str, axes: str | None, one_frame: bool) -> None:
+    def __init__(self, tiff: Any, name: str, axes: str | None, one_frame: bool) -> None:
         self._tiff, self._series, self.name = tiff, tiff.series[0], name
         if len(tiff.series) > 1:
             raise InputError(f"{name} holds {len(tiff.series)} separate images. Save each movie as one stack.")
@@ -113,22 +112,20 @@ class LabelTiff:
 @contextmanager
 def open_labels(file: Source, axes: str | None, one_frame: bool) -> Iterator[LabelTiff]:
     """Open a TIFF. With `one_frame`, three unnamed axes are (Z, Y, X)."""
+    import tifffile
+
     with file.open("rb") as stream:
-        with readable(file.name):
+        with refusing_damage(file.name, "TIFF"):
             tiff = tifffile.TiffFile(stream, name="labels.tif", _multifile=False)  # OME may not name other files
             labels = LabelTiff(tiff, file.name, axes, one_frame)
         with tiff:
             yield labels
 
 
-@contextmanager
-def readable(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # each codec has errors of its own
-        raise InputError(f"{name} is damaged, or is not a TIFF ({error}). Save it again.") from error
+def is_movie(file: Source, axes: str | None = None) -> bool:
+    """Whether a TIFF has a time axis, and so is a movie of its own rather than one frame of its folder's."""
+    with open_labels(file, axes, one_frame=True) as tiff:
+        return tiff.frames > 1
 
 
 def _length(value: Any, unit: Any) -> float | None:

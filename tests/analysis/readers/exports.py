@@ -1,5 +1,7 @@
 """One set of tracks, written as each tracker documents its export."""
 
+import zipfile
+
 import numpy as np
 import pandas as pd
 
@@ -114,3 +116,14 @@ TABLES = {
 }
 FORMATS = TABLES | {"TrackMate XML": trackmate_xml, "TrackMate simple XML": simple_xml, "MTrackJ": mdf}
 FLAT = ("Fiji Manual Tracking", "ibidi table", "MetaMorph", "CELLMIA")
+
+# Spots 1-2 are a mother, and 3-4 and 5-6 her daughters.
+DIVISION = pd.DataFrame({"cell": 7, "frame": [0, 1, 2, 3, 2, 3], "x": [0.0, 1, 10, 12, -10, -13], "y": 0.0})
+DIVISION_EDGES = [(1, 2), (2, 3), (3, 4), (2, 5), (5, 6)]
+
+
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path

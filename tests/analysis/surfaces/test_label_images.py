@@ -103,7 +103,7 @@ def test_what_cannot_be_known_is_asked_for(tmp_path, image, keywords, given, mes
 
 def test_damaged_and_oversized_files_are_named(tmp_path):
     (tmp_path / "text.tif").write_text("no image")
-    with pytest.raises(InputError, match=r"text\.tif is damaged"):
+    with pytest.raises(InputError, match=r"text\.tif is not a readable TIFF"):
         read_labels([tmp_path / "text.tif"])
     tifffile.imwrite(tmp_path / "huge.tif", shape=(20_000, 20_000), dtype=np.uint8)  # a sparse file
     with pytest.raises(InputError, match="the limit is"), open_labels(tmp_path / "huge.tif", None, one_frame=True):

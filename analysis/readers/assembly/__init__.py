@@ -1,0 +1,5 @@
+"""One input's `Spots` to calibrated tracks."""
+
+from .assemble import assemble
+from .calibration import SCALED_TWICE
+from .graphs import connected, link_rows

@@ -1,0 +1,160 @@
+"""Several inputs' tracks as one dataset."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...data import SAME_INTERVAL, Provenance, Tracks
+from ...errors import InputError
+from ..spots import InputTracks
+
+_SAME_SETTING = 1.02
+
+
+class Labels(NamedTuple):
+    """What to call one input's cells. A file's own columns go before `proposed`, and `given` before both."""
+
+    proposed: Mapping[str, str]
+    given: Mapping[str, str]
+
+
+def labelled(tracks: Sequence[Tracks], labels: Sequence[Labels]) -> list[Tracks]:
+    """Name each cell's movie, condition and repeat. Files share a movie only where the design says so."""
+    uses = Counter(movie for own in tracks for movie in own.cells["movie"].unique())
+    uses.update(label.proposed["movie"] for own, label in zip(tracks, labels, strict=True) if not _names_movies(own))
+    result = []
+    for own, (proposed, given) in zip(tracks, labels, strict=True):
+        cells, movie = own.cells, given["movie"] or proposed["movie"]
+        changes = {
+            name: given[name] or cells[name].replace("", proposed[name])
+            for name in ("condition", "repeat")
+            if given[name] or proposed.get(name)
+        }
+        if not _names_movies(own):
+            changes["movie"] = movie
+        elif movie != proposed["movie"] or any(uses[name] > 1 for name in cells["movie"].unique()):
+            changes["movie"] = movie if cells["movie"].nunique() == 1 else movie + "/" + cells["movie"]
+        result.append(own.described(cells.assign(**changes), own.provenance))
+    return result
+
+
+def on_one_interval(parts: Sequence[InputTracks]) -> tuple[list[Tracks], list[str]]:
+    """Movies filmed at one setting show slightly different intervals in their time stamps. Give them the median."""
+    tracks = [part.tracks for part in parts]
+    measured = [part.tracks.cells["frame_interval"].dropna().unique() for part in parts if part.timed_by_file]
+    intervals = np.concatenate([[], *measured])
+    if len(intervals) < 2 or not 1 < intervals.max() / intervals.min() <= _SAME_SETTING:
+        return tracks, []
+    common = float(np.median(intervals))
+    for index, own in enumerate(tracks):
+        if parts[index].timed_by_file:
+            known = own.cells["frame_interval"]
+            tracks[index] = replace(own, cells=own.cells.assign(frame_interval=known.where(known.isna(), common)))
+    note = (
+        f"The time stamps give intervals of {intervals.min():.6g} to {intervals.max():.6g} s; {common:.6g} s is used."
+    )
+    return tracks, [note] if intervals.max() / intervals.min() > 1 + SAME_INTERVAL else []
+
+
+def _names_movies(tracks: Tracks) -> bool:
+    return bool((tracks.cells["movie"] != "").any())
+
+
+def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Sequence[str], pixel_sizes: str) -> Tracks:
+    """One `Tracks` from each input's, by name."""
+    parts = list(inputs.values())
+    origins = [part.provenance for part in parts]
+    provenance = Provenance(
+        format=", ".join(dict.fromkeys(origin.format for origin in origins)),
+        files=files,
+        pixel_sizes=pixel_sizes,
+        dropped=dict(sum((Counter(origin.dropped) for origin in origins), Counter())),
+        notes=(*_notes(inputs), *notes, *_lookalikes(parts)),
+        polarity_axis="; ".join(dict.fromkeys(filter(None, (origin.polarity_axis for origin in origins)))),
+        shared_clock=all(origin.shared_clock for origin in origins),
+        drift_removed=any(origin.drift_removed for origin in origins),
+    )
+    if len(parts) == 1:
+        return parts[0].described(parts[0].cells, provenance)
+    if len(kinds := {part.dimensions: name for name, part in inputs.items()}) > 1:
+        raise InputError(
+            f"{kinds[3]} is 3-D but {kinds[2]} is 2-D. Read them apart, or leave z out of all (--column z=)."
+        )
+    names = dict.fromkeys(name for part in parts for name in part.columns)
+    columns = {
+        name: np.concatenate([part.columns.get(name, np.full(len(part.frame), np.nan, np.float32)) for part in parts])
+        for name in names
+    }
+    return Tracks(
+        position=np.concatenate([part.position for part in parts]),
+        frame=np.concatenate([part.frame for part in parts]),
+        starts=np.append(0, np.cumsum(np.concatenate([part.lengths for part in parts]))),
+        cells=_cells(inputs),
+        columns=columns,
+        length_unit=_length_unit(inputs),
+        provenance=provenance,
+    )
+
+
+def _cells(inputs: Mapping[str, Tracks]) -> pd.DataFrame:
+    cells = pd.concat([part.cells for part in inputs.values()], ignore_index=True)
+    source = np.repeat(np.arange(1, len(inputs) + 1), [len(part.cells) for part in inputs.values()])
+    # Two files of one movie, such as two channels, may both use an ID.
+    shared = cells["movie"].isin(cells["movie"][cells.duplicated(["movie", "cell"])])
+    cells["cell"] = cells["cell"].mask(shared, "file " + pd.Series(source).astype(str) + "/" + cells["cell"])
+    clocks = cells.groupby("movie")["frame_interval"].nunique(dropna=False)
+    if clocks.max() > 1:
+        raise InputError(f"The files of the movie {clocks.idxmax()!r} differ in frame interval. Give them the same.")
+    return cells
+
+
+def _length_unit(inputs: Mapping[str, Tracks]) -> str:
+    units = {part.length_unit: name for name, part in inputs.items()}
+    if len(units) > 1:
+        listed = " but ".join(f"{name} is in {unit}" for unit, name in list(units.items())[:2])
+        raise InputError(
+            f"The files' lengths cannot be compared: {listed}. If they are all in one unit, name it (--length-unit); "
+            "otherwise give each file its pixel_size in the design table."
+        )
+    return next(iter(units))
+
+
+def _notes(inputs: Mapping[str, Tracks]) -> list[str]:
+    """Each note once, with the files that it is about, and then what only shows when they are put together."""
+    about = defaultdict(list)
+    for name, part in inputs.items():
+        for note in dict.fromkeys(part.provenance.notes):
+            about[note].append(name)
+    notes = [note if len(names) == len(inputs) else f"{some_of(names)}: {note}" for note, names in about.items()]
+    if len({part.level for part in inputs.values()}) > 1:
+        richest = max(inputs.values(), key=lambda part: ("tracks", "uropod", "shape").index(part.level)).level
+        poorer = [name for name, part in inputs.items() if part.level != richest]
+        notes.append(f"{some_of(poorer)}: no {richest} columns, so analyses that use them leave these tracks out.")
+    intervals = np.concatenate([part.cells["frame_interval"].unique() for part in inputs.values()])
+    if len(distinct := dict.fromkeys("unconfirmed" if np.isnan(i) else f"{i:.4g} s" for i in intervals)) > 1:
+        notes.append(f"The movies differ in frame interval ({some_of(list(distinct))}), so not all can be pooled.")
+    copies = defaultdict(list)
+    for name, part in inputs.items():
+        copies[len(part.frame), part.position[:50].tobytes(), part.position[-50:].tobytes()].append(name)
+    return notes + [
+        f"{some_of(names)} hold the same tracks, which count twice." for names in copies.values() if names[1:]
+    ]
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+
+
+def _lookalikes(parts: Sequence[Tracks]) -> list[str]:
+    """They are not merged, since genotypes such as Aa and aa differ in nothing else."""
+    notes = []
+    for label in ("condition", "repeat"):
+        names = dict.fromkeys(name for part in parts for name in part.cells[label].unique())
+        spellings = Counter(name.casefold() for name in names)
+        if alike := [name for name in names if spellings[name.casefold()] > 1]:
+            notes.append(f"The {label}s {some_of(alike)} are kept apart, though they differ only in letter case.")
+    return notes

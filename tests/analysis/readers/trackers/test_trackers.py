@@ -1,0 +1,125 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import zarr
+
+from amoeboid.analysis.errors import InputError
+from amoeboid.analysis.readers import read, summarise, survey
+from tests.analysis.readers import exports
+from tests.analysis.readers.exports import (
+    DIVISION,
+    DIVISION_EDGES,
+    assert_same,
+    lines,
+    trackmate_xml,
+    walks,
+)
+
+
+def test_xml_cuts_at_a_division_and_leaves_out_rejected_tracks_and_the_log(write):
+    table = pd.concat([DIVISION, DIVISION[:2].assign(cell=8)])
+    tracks = read(write(trackmate_xml(table, [*DIVISION_EDGES, (7, 8)], rejected=[8], interval=30), "a.xml"))
+    assert tracks.cells["cell"].tolist() == ["7.1", "7.2", "7.3"]
+    assert summarise(tracks)["mean_step_length"] == 2
+    assert tracks.provenance.dropped == {"links at divisions and merges": 2, "untracked spots": 2}
+    assert (tracks.units.length, tracks.units.frame_interval) == ("µm", 30)
+    assert tracks.columns["area"].tolist() == [1, 2, 3, 4, 5, 6]
+    assert "alice" not in repr(tracks.provenance)
+
+
+def test_spots_table_is_cut_at_a_division_unless_the_edges_resolve_it(write):
+    survivor = pd.concat([DIVISION, pd.DataFrame({"cell": 7, "frame": [4, 5], "x": [14.0, 15], "y": 0.0})])
+    spots = write(lines(survivor, exports.TRACKMATE_HEAD, exports.TRACKMATE_ROW), "a_spots.csv")
+    alone = read(spots)
+    assert (alone.frame.tolist(), alone.lengths.tolist()) == ([0, 1, 4, 5], [2, 2])
+    assert alone.provenance.dropped == {"points of dividing or merging tracks": 4}
+    edges = pd.DataFrame([*DIVISION_EDGES, (4, 7), (7, 8)], columns=["SPOT_SOURCE_ID", "SPOT_TARGET_ID"])
+    assert read([spots, write(edges, "a_edges.csv")]).lengths.tolist() == [2, 4, 2]
+
+
+def test_cellprofiler_daughters_are_told_apart_by_their_parents(write):
+    head = exports.cellprofiler(walks()).splitlines()[0]
+    rows = ["1,1,0,0,0,1,0,0,0", "2,1,1,0,0,1,1,1,0", "3,1,9,0,0,1,2,1,0", "3,2,-9,0,0,1,2,1,0", "4,1,-8,0,0,1,3,2,0"]
+    tracks = read(write("\n".join([head, *rows, ""])))
+    assert (tracks.position[:, 0].tolist(), tracks.lengths.tolist()) == ([0, 1, 9, -9, -8], [2, 1, 2])
+
+
+@pytest.mark.parametrize("as_workbook", [False, True])
+def test_imaris_time_and_area_are_joined_by_spot(write, tmp_path, as_workbook):
+    table = walks(dimensions=3)
+    position = exports.IMARIS_HEAD + lines(table, "", exports.IMARIS_ROW)
+    head = "\n{0}\n ==================== \n{0},Unit,Category,Time,TrackID,ID,\n"
+    texts = {"Position": position} | {
+        name: lines(
+            table.assign(v=values, id=table.index + 1)[::-1],
+            head.format(name),
+            f"{{v}},{unit},Spot,{{frame}},1,{{id}},",
+        )
+        for name, unit, values in [("Time", "min", table.frame * 2.5), ("Area", "um^2", table.x), ("Speed", "um/s", 1)]
+    }
+    if as_workbook:
+        with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+            for name, text in texts.items():
+                pd.DataFrame([[*row.split(","), *[""] * 9][:9] for row in text.splitlines()]).to_excel(
+                    book, sheet_name=name, header=False, index=False
+                )
+    else:
+        for name, text in texts.items():
+            write(text, f"a_Statistics/a_{name}.csv")
+    found = survey(tmp_path)
+    assert_same(found.tracks, table)
+    assert found.tracks.units.frame_interval == 150
+    np.testing.assert_array_equal(found.tracks.columns["area"], table.x)
+    assert ["Speed" in skipped["file"] for skipped in found.skipped] == [True]
+
+
+def write_geff(folder, version):
+    axes = [
+        {"name": "t", "type": "time", "unit": "frame", "scale": 2, "scaled_unit": "minute"},
+        *({"name": axis, "type": "space", "unit": "pixel", "scale": 0.5, "scaled_unit": "micrometer"} for axis in "yx"),
+    ]
+    group = zarr.create_group(folder, zarr_format=version, attributes={"geff": {"axes": axes, "directed": True}})
+    arrays = {"nodes/ids": np.arange(1, 7, dtype="u8") * 10, "edges/ids": np.array(DIVISION_EDGES, "u8") * 10}
+    properties = {"t": DIVISION.frame, "x": DIVISION.x, "y": DIVISION.y, "radius": np.arange(6.0)}
+    arrays |= {f"nodes/props/{name}/values": np.asarray(values) for name, values in properties.items()}
+    for name, values in (arrays | {"nodes/props/radius/missing": np.arange(6) == 0}).items():
+        group.create_array(name, data=values)
+    return folder
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_geff_is_cut_at_divisions_and_scaled_as_its_axes_say(tmp_path, version):
+    tracks = read(write_geff(tmp_path / "a.geff", version))
+    assert (tracks.lengths.tolist(), tracks.position[:, 0].tolist()) == ([2, 2, 2], (DIVISION.x / 2).tolist())
+    assert (tracks.units.length, tracks.units.frame_interval) == ("µm", 120)
+    np.testing.assert_array_equal(tracks.columns["radius"], [np.nan, 1, 2, 3, 4, 5])
+
+
+def test_geff_is_never_unpickled(tmp_path):
+    path = write_geff(tmp_path / "a.geff", 2) / "nodes/ids/.zarray"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"filters": [{"id": "pickle"}]}))
+    with pytest.raises(InputError, match="codec 'pickle'"):
+        read(tmp_path)
+
+
+def test_lineage_file_alone_asks_for_the_masks(write):
+    with pytest.raises(InputError, match="mask TIFFs"):
+        read(write("1 0 20 0\n2 21 30 1\n3 21 28 1\n", "res_track.txt"))
+
+
+def test_cell_tracking_challenge_folder_is_read_beside_its_raw_images(write, tmp_path):
+    import tifffile
+
+    write("1 0 2 0\n2 3 3 1\n", "01_RES/res_track.txt")
+    (tmp_path / "01").mkdir()
+    for frame in range(4):
+        image = np.zeros((30, 40), np.uint16)
+        image[10:20, 5 + 2 * frame : 15 + 2 * frame] = 1 + (frame == 3)
+        tifffile.imwrite(tmp_path / f"01_RES/mask{frame:03d}.tif", image)
+        tifffile.imwrite(tmp_path / f"01/t{frame:03d}.tif", image + 5)
+    summary = summarise(read(tmp_path))
+    assert (summary["format"], summary["tracks"], summary["steps"]) == ("Cell Tracking Challenge", 2, 2)
+    assert summary["mean_step_length"] == pytest.approx(2)
+    assert summary["conditions"] == []
