@@ -1,4 +1,4 @@
-"""Where `analysis`, `components` and `assets` live: inside the package in a wheel, beside it in a checkout."""
+"""Where `analysis`, `components`, `assets` and `docs` live: inside the package in a wheel, beside it in a checkout."""
 
 from pathlib import Path
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Findings, Result
+from amoeboid.location import ROOT
 from amoeboid.views.drawing.figure import Figure
 
 
@@ -40,6 +42,11 @@ class Analysis:
     options: type[Options]
     compute: Callable[..., Result]  # (tracks, options), or (options) alone without `needs_data`
     present: Callable[[Findings, Any], Page]  # one condition's findings and the options; quick, and computes nothing
-    method: str  # Markdown with $TeX$ and the citation; never users' text
     demo: str = "tcells"  # offered when the data cannot feed it
     needs_data: bool = True
+
+    @cached_property
+    def method(self) -> str:
+        """Markdown with $TeX$: the analysis's own section of the manual."""
+        manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "methods").glob("*.md"))
+        return manual.split(f"## How `{self.name}` is computed\n")[1].split("\n#")[0]

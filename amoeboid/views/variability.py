@@ -13,30 +13,8 @@ from amoeboid.views.drawing.theme import INK
 from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import TESTED, headed
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, Scale, capitalised, count, duration, interval, number, p_value, speed_scale
+from amoeboid.views.words import Scale, capitalised, count, duration, interval, number, p_value, speed_scale
 
-METHOD = rf"""
-Identical cells give different averages $y_c$, because tracks are finite. A model fitted to all cells is simulated on
-your own frames and gaps to find that variance $\sigma_c^2$, and
-
-$$V = \sum_c (y_c - \bar y)^2 / \sigma_c^2$$
-
-measures the spread. The paper compares $V$ with $\chi^2$, which is too eager: second-order quantities are
-skewed, and $\sigma_c^2$ is itself estimated. Here $\sigma_c^2$ is rescaled by the fluctuations measured within the
-cells, up to a window $S$ (Eq. 14), and $V$ is compared with an $F$ distribution, as in an analysis of variance. A
-difference between cells is thus one that lasts longer than $S$. It may be one between movies, or between early and
-late tracks.
-
-The **ratio** is the variance between cells, beyond chance, over a reference: for a mean, the variance within one cell.
-The **effect** is its square root. With a polarity axis a finding needs both p and effect; with tracks alone p decides.
-There, speed is the mean length of a step per time, and persistence the mean cosine of the turn between two steps.
-Localisation noise lowers the persistence of slow cells most.
-
-A **pair** of quantities is significant if one hidden factor cannot explain how both vary. **Temporal heterogeneity**
-and **long memory** compare Eq. 14 with the model's, for each quantity and for each variable.
-
-{LOW}, sections 3 and 6, Tables 5, 6 and 10 to 17.
-"""
 PANELS = 6
 MOST_ROWS = 30
 LISTED = 2
@@ -218,5 +196,4 @@ VARIABILITY = Analysis(
     options=VariabilityOptions,
     compute=variability,
     present=present,
-    method=METHOD,
 )

@@ -13,7 +13,7 @@ from amoeboid.views.collective.parts import Parts, joined_points
 from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Rule
 from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import AGLIARI, number, p_value
+from amoeboid.views.words import number, p_value
 
 COLUMNS = {
     "verdict": "Verdict",
@@ -25,25 +25,6 @@ COLUMNS = {
     **{column: f"{name}, z" for column, (name, _, _) in words.TESTS.items()},
     "significant": "Holds after correction",
 }
-
-METHOD = rf"""
-The maximum-entropy coupling $J$ of {AGLIARI} cannot tell interaction from a shared cue, so this test uses positions.
-It takes the direction of each unrounded one-frame step, within one movie.
-
-- **Shared** compares $\sum_t |\sum_i x_i(t)|^2$, where $x_i$ is a direction less its track's mean, with 999 copies in
-  which whole tracks get random signs.
-- **Local** sums $U_{{ij}} = \sum_t w_{{ij}}\, e_i(t)\cdot r_j(t-1)$ over the 24 nearest cells. $r$ is a direction less
-  its frame's and its track's mean, the turn $e$ is what $r(t-1)$ and $r(t-2)$ leave of $r(t)$, and $w$ sets the
-  nearest 6 against the other 18. $z = \sum U_{{ij}} / \sqrt{{\sum_{{i<j}} (U_{{ij}} + U_{{ji}})^2}}$.
-- **Strict** and **fine** use weights that cancel any quadratic cue, and also $r^4$. **Without nearest** is strict
-  without the nearest cell. **Place** subtracts the same sum over the cells that were there 8 frames earlier.
-  **Delayed** sets the nearest 12 neighbours' last turn against their present one.
-
-**Alignment** needs local and place, and then either delayed, or strict, fine and without nearest together. Otherwise
-local or shared gives **coordinated**. The levels are fixed. If neighbours share position errors, steps two frames apart
-are compared instead. Attraction and repulsion are not tested, and alignment that reaches across the whole field cannot
-be told from a changing cue.
-"""
 
 
 def present(findings: Findings, options: AlignmentOptions) -> Page:
@@ -157,6 +138,5 @@ ALIGNMENT = Analysis(
     options=AlignmentOptions,
     compute=alignment,
     present=present,
-    method=METHOD,
     demo="aligning",
 )

@@ -2,7 +2,7 @@
 
 from amoeboid.analysis.collective import PUBLISHED, BoundsOptions, bounds
 from amoeboid.analysis.result import Findings
-from amoeboid.views.collective.box import METHOD, NO_PROOF, box_section, cases_section, solution_words
+from amoeboid.views.collective.box import NO_PROOF, box_section, cases_section, solution_words
 from amoeboid.views.headed import headed
 from amoeboid.views.page import Analysis, Page
 from amoeboid.views.words import count, number
@@ -27,7 +27,6 @@ BOUNDS = Analysis(
     options=BoundsOptions,
     compute=bounds,
     present=present,
-    method=METHOD,
     demo="aligning",
     needs_data=False,
 )

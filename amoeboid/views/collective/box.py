@@ -11,28 +11,13 @@ from amoeboid.views.collective.parts import outline
 from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.page import Section
-from amoeboid.views.words import AGLIARI, number
+from amoeboid.views.words import number
 
 Headed = Callable[[pd.DataFrame, Mapping[str, str]], pd.DataFrame]
 Boxes = Iterable[tuple[int, str, pd.DataFrame]]
 
 MULTIPLIERS = {"J": "J", "Hx": "Hx", "Hy": "Hy", "Hz": "Hz", "entropy_per_cell": "Entropy per cell (nats)"}
 NO_PROOF = "J describes the directions: J ≠ 0 is no proof that cells interact, and J = 0 no proof that they do not."
-
-METHOD = rf"""
-For the directions $\mathbf s_i$ of $N$ cells in one frame, the polarization is $\mathbf M = \sum_i \mathbf s_i / N$ and
-the correlation $C$ is the mean of $\mathbf s_i\cdot\mathbf s_j$ over all pairs. The distribution of largest entropy
-whose $\langle C\rangle$ and $\langle\mathbf M\rangle$ lie within given bounds is
-
-$$P = \exp\left(N\,[J\,C + \mathbf H\cdot\mathbf M]\right) / Z$$
-
-({AGLIARI}, Eq. S7). A multiplier is positive when its lower bound is active, negative when its upper bound is, and
-otherwise exactly zero. The solution has the $\mathbf M$ of the box that is nearest to zero, and the $C$ nearest to
-$|\mathbf M|^2$, the value for independent cells. Without a field, order appears at $J = 1$ in 2-D and $1.5$ in 3-D.
-
-The model couples all cells alike and knows nothing of distance or time. Independent cells under a fluctuating common
-cue have exactly the distribution of $J > 0$.
-"""
 
 
 def solution_words(row: Any) -> str:

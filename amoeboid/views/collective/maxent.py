@@ -22,12 +22,6 @@ BLIND_TO_DISTANCE = (
     "shaking stage can raise it."
 )
 
-METHOD = rf"""{box.METHOD}
-Positions are rounded to $\sigma$ (Eq. S39), and a step that rounds to zero may have any direction. **Term-wise** bounds
-let each pair with such a step count $\pm 1$, as in the paper's tables; **tight** bounds keep to what unit vectors can
-reach; **equality** takes the unrounded directions as exact. The bounds hold no sampling error. Each frame counts
-equally, and $N$ is the harmonic mean of their numbers of cells. The verdict is that of the Alignment page.
-"""
 FEW_UNDEFINED = 0.01
 
 
@@ -217,6 +211,5 @@ MAXENT = Analysis(
     options=MaxentOptions,
     compute=maxent,
     present=present,
-    method=METHOD,
     demo="aligning",
 )

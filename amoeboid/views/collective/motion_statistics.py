@@ -13,24 +13,11 @@ from amoeboid.views.collective.parts import Parts, field_panel
 from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import AGLIARI, Scale, count, number, speed_scale
+from amoeboid.views.words import Scale, count, number, speed_scale
 
 SUMMARY = {"quantity": "Quantity", "mean": "Mean", "median": "Median", "sd": "SD"}
 # Beyond this Kolmogorov distance, and beyond chance, a family does not describe the data even if it ranks first.
 POOR_FIT = 0.05
-
-METHOD = rf"""
-These are the statistics of sections S3 and S4 of {AGLIARI}, from velocities over one frame.
-
-The **pair correlation** (Eq. S37) is Pearson's coefficient of two cells of one movie over their common frames, if they
-have at least ten. The **autocorrelation** (Eq. S38) is
-$\sum_t [f(t+\tau) - \bar f][f(t) - \bar f] \,/\, \sum_t [f(t) - \bar f]^2$ with the track's own mean $\bar f$, which
-lowers it by about one over the track's length. The angle jumps at ±180°, so both are also given for the **direction**,
-its unit vector.
-
-The paper's families are fitted to the non-zero values by maximum likelihood, and ranked by the Bayesian information
-criterion. Steps of one cell are not independent, so the ranking describes and does not test.
-"""
 
 
 def present(findings: Findings, options: MotionStatisticsOptions) -> Page:
@@ -242,6 +229,5 @@ MOTION_STATISTICS = Analysis(
     options=MotionStatisticsOptions,
     compute=motion_statistics,
     present=present,
-    method=METHOD,
     demo="aligning",
 )

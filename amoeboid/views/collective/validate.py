@@ -10,27 +10,11 @@ from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Poin
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import headed
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import AGLIARI, count, number
+from amoeboid.views.words import count, number
 
 INFERRED = ("J", "Hx", "Hy")
 MAGNIFIED = 3
 PULL = "Pull of neighbours"
-
-METHOD = rf"""
-These are the tests of section S2 of {AGLIARI}.
-
-**XY model.** Every frame is an exact draw from $P = \exp(N[JC + \mathbf H\cdot\mathbf M])/Z$, so the fit should return
-the $J$ and $\mathbf H$ put in. From $T$ frames, a strong field comes out about $3/T$ too large, and $J$ a little low.
-
-**Self-propelled particles.** Each frame,
-$\mathbf s_i \leftarrow \mathrm{{unit}}(a\sum_j \mathbf s_j + \beta\sum_j \mathbf f_{{ij}} + \gamma\mathbf h + 9\vec\eta_i)$
-over the 9 nearest. $a$ is the **pull** of neighbours (the supplement's $\alpha$), $\gamma$ the **cue**, $\beta = 0.8$,
-$\mathbf h = (1, -1)/\sqrt 2$, and $\vec\eta$ a random unit vector. The
-supplement gives these parameters without the equation, so trends can be compared with the paper, but not values.
-
-**Consistency.** Positions are rounded to $\sigma$ and fitted. $\langle C\mathbf M\rangle - \langle C\rangle\langle\mathbf M\rangle$
-is not part of the fit, so it tests the model.
-"""  # noqa: E501
 
 
 def present(findings: Findings, options: ValidateOptions) -> Page:
@@ -143,7 +127,6 @@ VALIDATE = Analysis(
     options=ValidateOptions,
     compute=validate,
     present=present,
-    method=METHOD,
     demo="aligning",
     needs_data=False,
 )

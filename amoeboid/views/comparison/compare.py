@@ -14,18 +14,6 @@ from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.words import Scale, capitalised, count, duration, listed, number, p_value
 
 MOST_SENTENCES = 3
-METHOD = r"""
-Each **repeat** gives one value per measure and condition: the mean over its tracks or, for the MSD's and the models'
-measures, one fit to all of them. Conditions with at least two repeat labels in common are compared by a **paired
-t-test** on those. Others are compared by Welch's test or, if their numbers of repeats differ, by Cochran and Cox's.
-All measures and pairs form one family for the correction; the 95% intervals are not corrected.
-
-Displacement and straightness are averaged over every stretch of a fixed number of steps, the same in all conditions,
-so that they do not differ merely because the tracks' lengths do.
-
-The standardised difference is Cohen's $d$: the difference over the standard deviation between cells. Its interval, and
-that of the change in percent, are the difference's own interval rescaled; the latter stops at −100%.
-"""
 
 
 def present(findings: Findings, options: CompareOptions) -> Page:
@@ -133,6 +121,5 @@ COMPARE = Analysis(
     options=CompareOptions,
     compute=compare,
     present=present,
-    method=METHOD,
     demo="experiment",
 )

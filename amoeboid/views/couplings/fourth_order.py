@@ -21,21 +21,8 @@ from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.effects import too_small
 from amoeboid.views.headed import headed
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, capitalised
+from amoeboid.views.words import capitalised
 
-METHOD = rf"""
-For a Gaussian process, the mean of a product of four deviations is the sum of its three pairings. What remains,
-$\langle abcd \rangle - \langle ab \rangle \langle cd \rangle$ less the other two pairings,
-measures heavy tails and bursts. It is tested for every product of positions $x$, increments $u$, angular momenta $L$
-and diffusivities $D$ that a turn about the axis leaves unchanged, in three families by the number of increments.
-
-In a track of finite length these quantities are biased and skewed, so the paper's t-test fires on
-Gaussian data. Here each cell is compared with **twins**, simulated from the fitted linear model with the cell's own
-frames and gaps, and p is raised where the twins are skewed. The **effect** is on the scale of an excess kurtosis.
-With a polarity axis, a finding needs both p and effect; with tracks alone p decides.
-
-{LOW}, Appendix D, Table 9 and Figs. 9-22.
-"""
 RATES = {
     "figure": "Paper's figure",
     "family": "Family",
@@ -160,5 +147,4 @@ FOURTH_ORDER = Analysis(
     options=FourthOrderOptions,
     compute=fourth_order,
     present=present,
-    method=METHOD,
 )

@@ -15,14 +15,6 @@ from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, capitalised, count, listed, p_value, speed_scale
 
 SMALL = 0.3  # the paper's least effect
-METHOD = r"""
-**Tracks alone.** Let $w_t = v_x + i v_y$ be a step less the mean step of its frame (of its movie, in frames with fewer
-than ten cells), over the cell's root-mean-square step. **Persistence** is $\mathrm{Re}\langle w_{t+2} w_t^*\rangle$,
-tested one-sided; neighbouring steps are not used, because noise and blur correlate them. **Circling** is
-$\mathrm{Im}\langle w_{t+1} w_t^*\rangle$, **anisotropy** $\langle w_t^2\rangle$, and **drift** the mean of the raw
-steps. Errors add up the spread between cells, what the cells of a frame share (a shaking stage), and what movies
-differ by. The adjusted $p$ alone decides; the effect size is shown beside it.
-"""
 
 
 def present(findings: Findings, options: Options) -> Page:

@@ -20,31 +20,8 @@ from amoeboid.views.effects import (
 )
 from amoeboid.views.headed import TESTED, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, capitalised, count, listed, uncapitalised
+from amoeboid.views.words import capitalised, count, listed, uncapitalised
 
-METHOD = rf"""
-**With a polarity axis, or with measurements.** Within a sector, positions $x$ (shape, measurements) and increments
-$u$ (their changes, velocity, turning) give three kinds of quantity. **Covariances** $\langle x_i x_j^* \rangle$,
-$\langle x_i u_j^* \rangle$ and $\langle u_i u_j^* \rangle$ say what goes together. **Angular momenta**
-
-$$L(a, b) = \langle a\, \dot b^* \rangle - \langle \dot a\, b^* \rangle$$
-
-say what comes first: they vanish if a movie looks the same run backwards. **Diffusivities** $D$ say which random
-kicks arrive together, and are insensitive to measurement noise. Imaginary parts are reversed by a mirror, and test
-chirality; senses of rotation are as seen from in front of the cell, in right-handed axes. Leading is not causing.
-
-Each cell's value is divided by its own variances, and a t-test over cells, weighted by frames, gives p. If tracks
-are many, short or unequal in length, that test alone is biased. The quantity must then also pass a test without
-each cell's own means and variances, and the larger p counts. p is adjusted within each sector, and the table also
-adjusts it over all tests. The **effect** is the value over $\sqrt{{(B_{{ii}} B_{{jj}} \pm B_{{ij}}^2)/2}}$, where
-$B$ is the matching covariance or diffusivity. For covariances of increments it leaves out what an error shared by both
-variables, such as a faulty outline, could explain. With a polarity axis, a finding needs both p and effect.
-With tracks alone p decides, and the effect of a measurement is its normalised value, such as a correlation.
-
-{LOW}, section 3 and Tables 2 and 3.
-
-{tracks_only_tests.METHOD}
-"""
 LISTED = 2
 TITLES: dict[object, str] = {0: "Couplings along the axis", 1: "Sideways couplings", 2: "Couplings of flattening"}
 FRONT_SHAPES = ("s30", "s31", "c3_even", "c3_odd")
@@ -152,5 +129,4 @@ SECOND_ORDER = Analysis(
     options=SecondOrderOptions,
     compute=second_order,
     present=present,
-    method=METHOD,
 )

@@ -10,20 +10,8 @@ from amoeboid.views.couplings.many_tests import effects_section, summary
 from amoeboid.views.drawing.figure import Axis, Band, Figure, Line, Panel, Rule
 from amoeboid.views.headed import headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, Scale, capitalised
+from amoeboid.views.words import Scale, capitalised
 
-METHOD = rf"""
-Every mean, covariance, angular momentum, diffusivity and third-order quantity is the average of one term per frame.
-In each cell that term is regressed on time, and the slope times the track's duration is its **trend**. Trends are
-divided by the cell's own scale, and a t-test over cells, weighted by frames, gives p. It is adjusted within three
-families: means, second order and third order. A trend between two variables must also show without each cell's own
-means and scales, which bias short tracks.
-
-Only a trend that cells share can be found, such as slowing down, or bleaching. Its size is in standard deviations for
-a mean, and a share of the variance for a variance. p alone decides.
-
-{LOW}, sections 2 and 5.
-"""
 NOTE = "For a mean, 1 is a standard deviation; for a variance, 1 is the variance itself."
 MOST_PANELS = 12
 
@@ -77,5 +65,4 @@ STATIONARITY = Analysis(
     options=StationarityOptions,
     compute=stationarity,
     present=present,
-    method=METHOD,
 )

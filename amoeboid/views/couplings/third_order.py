@@ -18,25 +18,8 @@ from amoeboid.views.drawing.figure import Axis, Band, Figure, Line, Panel, Point
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import TESTED, Headings, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, Scale, capitalised, time_scale
+from amoeboid.views.words import Scale, capitalised, time_scale
 
-METHOD = rf"""
-In a linear model with Gaussian noise, every product of three deviations has mean zero. All products that a turn
-about the axis leaves unchanged are tested. They are made of positions $x$ (shape, measurements) and increments $u$
-(their rates, velocity, turning): plain moments such as `xuu` $= \langle x_i u_j u_k \rangle$, angular momenta (`xL`,
-`Luu`), which say what comes first, and diffusivities (`xD`, `uD`), which say when random kicks are large. A star is a
-complex conjugate. Imaginary parts, and products that are odd in the sideways variables of outlines, test chirality.
-
-Each cell's value is divided by its own standard deviations, and a t-test over cells, weighted by frames, gives p. It
-is adjusted within two families: at most two increments, and three. The **effect** is on the scale of a skewness, and
-leaves out what a measurement error that depends on the state explains. With tracks alone p decides.
-
-Shape variables are nonlinear in the cell's radius, so even Gaussian bulges give them third moments. For 3-D shapes,
-the **shape map** gives the share of each value that simulations of the linear model get from that alone. It is a
-rough guide.
-
-{LOW}, section 5, Table 4, and Appendices B and C.
-"""
 NOTE = (
     "'With' is to the same side for sideways variables, 'along' and 'across' refer to the wide axis of a flattening, "
     "and a kick is the random part of a change."
@@ -170,5 +153,4 @@ THIRD_ORDER = Analysis(
     options=ThirdOrderOptions,
     compute=third_order,
     present=present,
-    method=METHOD,
 )

@@ -15,26 +15,8 @@ from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import Headings, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, capitalised, count, duration, listed, time_scale
+from amoeboid.views.words import capitalised, count, duration, listed, time_scale
 
-METHOD = rf"""
-For two variables $a$ and $b$ of one sector,
-
-$$C_{{ab}}(k) = \left\langle\, a_{{t+k}}\, b_t^* \,\right\rangle ,$$
-
-averaged in each cell over the pairs of frames that it has, and then over cells, weighted by their frames. Gaps are
-skipped. Bands are 95% intervals over cells, each for one lag. The imaginary part is zero unless cells are chiral.
-
-Variables of sector 0 are taken about each cell's own mean, which lowers the curves of short tracks; the model's
-curve is lowered in the same way. The velocity of tracks alone is taken about its movie's mean, the drift.
-Localisation noise raises a velocity's lag 0 and lowers its lag 1.
-
-The line is the linear Langevin model with measurement noise, fitted to all cells by maximum likelihood, not to
-these curves. The time to fall to $1/e$ describes the measured curve; the model's page gives correlation times with
-intervals.
-
-{LOW}, Figs. 1 to 3.
-"""
 COLUMNS = ("lag", "real", "low", "high", "imag", "imag_low", "imag_high", "model")
 
 
@@ -219,5 +201,4 @@ COVARIANCE = Analysis(
     options=CovarianceOptions,
     compute=covariance,
     present=present,
-    method=METHOD,
 )

@@ -16,16 +16,6 @@ from amoeboid.views.words import Scale, count, duration, listed, number, speed_s
 
 NAMES = {SPEED: "speeds", TURNING: "turning angles", MSD: "mean squared displacement"}
 
-METHOD = """
-The fitted model is simulated on the data's own frames, with their gaps, measurement noise and any rounding to pixels.
-Tracks alone keep each movie's drift and each cell's speed. Polar cells follow the linear model of sectors 0 and 1.
-
-For speeds and turning angles, the misfit is the difference between the cumulative distributions of data and
-simulations. For the mean squared displacement (MSD) it is the logarithm of their ratio. The test takes the largest
-misfit in units of the simulations' spread, and asks how often a further simulation strays as far. One percentage point
-of the steps and 5% of the MSD are forgiven first, so that a large data set does not fail on a trifle.
-"""
-
 
 def present(findings: Findings, options: ModelCheckOptions) -> Page:
     tests, units = list(findings.tables["tests"].itertuples()), findings.units
@@ -125,5 +115,4 @@ MODEL_CHECK = Analysis(
     options=ModelCheckOptions,
     compute=model_check,
     present=present,
-    method=METHOD,
 )

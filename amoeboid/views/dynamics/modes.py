@@ -9,23 +9,8 @@ from amoeboid.analysis.units import Units
 from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel
 from amoeboid.views.headed import headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, Scale, capitalised, count, interval, number, speed_scale, time_scale
+from amoeboid.views.words import Scale, capitalised, count, interval, number, speed_scale, time_scale
 
-METHOD = rf"""
-The **polarity axis** $z$ points from the uropod to the centroid. The $x$ axis is carried from frame to frame by the
-smallest rotation, so it never twists about $z$; where it starts is arbitrary.
-
-The centroid's step is resolved half-way through the turn into a forward velocity $v^0$ and a sideways velocity
-$v^1 = v^x + i v^y$. Turning is $\Delta\theta\, e^{{i\phi}}$: the angle turned, and the side turned to.
-The shape variables $s_l^m$ are the surface's spherical-harmonic moments, scaled so that a sphere deformed to
-$r = 1 + \epsilon Y_l^m$ has $s_l^m = \epsilon$. A variable of **sector** $m$ repeats $m$ times around the axis.
-Outlines in 2-D have a mirror-even sector (0) and a mirror-odd one (1).
-
-Averages weight cells by their frames, and intervals are 95% over cells. Variances in sector 0 are about each cell's
-own mean. The other sectors have no preferred side, and are taken about zero.
-
-{LOW}, section 2 and Table 1.
-"""
 DRAWN_FRAMES = 3000
 
 
@@ -144,5 +129,4 @@ MODES = Analysis(
     options=ModeSummaryOptions,
     compute=modes,
     present=present,
-    method=METHOD,
 )

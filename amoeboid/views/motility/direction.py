@@ -16,18 +16,6 @@ FIRM = 0.01  # a significant adjusted p above this is called weak evidence
 QUARTER_TURN = {"+x": "+y", "+y": "-x", "-x": "-y", "-y": "+x", "+z": "+x", "-z": "+x"}
 INDICES = {"fmi_along": "Index along", "fmi_across": "Index across"}
 CLASSIC = {"test": "Test", "statistic": "Statistic", "value": "Value", "p": "p", "tracks": "Tracks"}
-METHOD = r"""
-Each step is resolved along the named direction and across it. A track's **forward migration index** is
-$\mathrm{FMI} = \sum \Delta r_\parallel / \sum |\Delta \mathbf r|$: 1 for a straight run at the cue, 0 for no progress.
-
-The **verdict** tests the mean velocity along and across, corrected for the two tests. Its error adds what cells differ
-by, what the cells of one frame share (a shaking stage) and what movies differ by. For a target point, the approach
-must show both step by step and as seen from each track's start, since undirected cells that spread out, or that enter
-the field of view, mimic one of the two. Motion around the point must also show without the movie's uniform drift.
-
-**Rayleigh's test** (on the tracks' net directions) and **Hotelling's test** (on their mean velocities) take tracks as
-independent. Any motion that cells share makes their p too small, so they do not decide the verdict.
-"""
 
 
 def present(findings: Findings, options: DirectionOptions) -> Page:
@@ -156,6 +144,5 @@ DIRECTION = Analysis(
     options=DirectionOptions,
     compute=direction,
     present=present,
-    method=METHOD,
     demo="chemotaxis",
 )

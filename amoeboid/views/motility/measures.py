@@ -12,19 +12,6 @@ from amoeboid.views.motility.motion import COUNTS, tracks_table
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.words import Scale, count, duration, number, speed_scale, time_scale
 
-METHOD = r"""
-A **step** joins two consecutive frames of one track. **Speed** is the mean step length over the frame interval, and the
-**arrest coefficient** the share of steps below the arrest speed. **Displacement** runs from a track's first point to
-its last, and **straightness** is displacement over path length. The **turning angle** lies between successive steps,
-and the **direction autocorrelation** is the mean cosine between steps a lag apart.
-
-The **MSD exponent** is the slope of $\ln \mathrm{MSD}$ against $\ln t$ over lags 1 to $L$. The **diffusion
-coefficient** is the slope of the MSD over lags $L/2$ to $L$, divided by $2d$ in $d$ dimensions.
-
-"Pooled" weights every step or pair of points alike; "mean of tracks" weights every track alike. Intervals take tracks
-as independent, so they describe these movies, not the next experiment.
-"""
-
 
 def present(findings: Findings, options: MeasureOptions) -> Page:
     units, summary = findings.units, findings.tables["measures"]
@@ -146,6 +133,5 @@ MEASURES_PAGE = Analysis(
     options=MeasureOptions,
     compute=measures,
     present=present,
-    method=METHOD,
     demo="experiment",
 )

@@ -13,22 +13,6 @@ from amoeboid.views.headed import CELL, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.words import Scale, count, duration, interval, number, speed_scale, time_scale
 
-METHOD = r"""
-A **step** joins two points of one track in consecutive frames. The mean speed is the mean length of all steps over
-the frame interval, as trackers report it. It rises when frames are closer together or positions are noisier, so
-compare it only between movies filmed alike.
-
-The **mean squared displacement** averages over all pairs of points of one track that lie a lag $k$ apart,
-
-$$\mathrm{MSD}(k) = \left\langle\, |\mathbf{r}_{t+k} - \mathbf{r}_t|^2 \,\right\rangle .$$
-
-Pairs with a missing end are skipped; nothing is interpolated. On logarithmic axes its slope is 1 for a random walk
-and 2 for straight motion. The table stops where fewer than five tracks remain. Long lags rest on the long tracks, which
-are often the slow cells that stayed in view.
-
-Intervals are 95%. They take the track, not the step, as the independent unit, and describe these cells, not the
-variation between experiments. **Straightness** is a track's start-to-end distance over its path length.
-"""
 TRACK_COLOURS = 7
 COUNTS = {"steps": "Steps", "pairs": "Pairs", "tracks": "Tracks"}
 
@@ -196,5 +180,4 @@ MOTION = Analysis(
     options=MotionOptions,
     compute=motion,
     present=present,
-    method=METHOD,
 )

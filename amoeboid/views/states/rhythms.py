@@ -12,20 +12,10 @@ from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import VERDICT, Headings, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
-from amoeboid.views.words import LOW, Scale, count, duration, listed, number, time_scale
+from amoeboid.views.words import Scale, count, duration, listed, number, time_scale
 
 COLOURS: dict[str, Colour] = {DATA: 0, MODEL: INK, WHITE_NOISE: 4}
 NAMES = {DATA: "Data", MODEL: "Linear model", WHITE_NOISE: "White noise"}
-
-METHOD = f"""
-**Spectra** are averages over half-overlapping, Hann-tapered segments that cross no gap. Simulations of the fitted
-linear model are treated in the same way. A rhythm is a peak in the mean log spectrum, with lower power on both sides.
-Its height is compared with the peaks that white noise shows by chance.
-
-**Wavelets.** A Mexican hat of width $\\sigma$ passes periods near $2\\pi\\sigma/\\sqrt2$, and a Gaussian derivative
-those near $2\\pi\\sigma$, a quarter of a cycle later. When the hat is 1.5 times as wide as the derivative, both pass
-the same periods, and their coefficients circle the origin whatever the input ({LOW}, section 4).
-"""
 
 
 def present(findings: Findings, options: ArtefactOptions) -> Page:
@@ -172,5 +162,4 @@ ARTEFACTS = Analysis(
     options=ArtefactOptions,
     compute=artefacts,
     present=present,
-    method=METHOD,
 )

@@ -11,25 +11,10 @@ from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.headed import CELL, VERDICT, headed
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
-from amoeboid.views.words import LOW, capitalised, count, p_value
+from amoeboid.views.words import capitalised, count, p_value
 
 TITLES = {TWO_GROUPS: "Two groups", TWO_DIRECTIONS: "Two directions", ACTIVITY: "Activity"}
 MAP_AXES: dict[str, Any] = {"x": Axis("t-SNE 1 (no unit)"), "y": Axis("t-SNE 2 (no unit)")}
-
-METHOD = f"""
-**Maps.** Each variable is filtered with six Mexican hats and six Gaussian derivatives, and t-SNE places frames with
-similar coefficients close together (Cavanagh et al., J. R. Soc. Interface 19, 20220081). The same is done to
-simulations of the fitted linear model, which has no states, on the same frames ({LOW}, Fig. 4).
-
-**Test.** Statistics of each cell's own series are averaged over cells and compared with such simulations.
-*Two groups* is $-\\ln u$, where $u$ is the share of variance left when a five-frame running median is split into low
-and high values, corrected for the series' smoothness and taken in the direction where it is largest.
-Tracks alone use the speed, and add *two directions*: the same score of the velocity along one axis, as far as the
-speed follows it.
-*Activity* is the rank autocorrelation of squared second differences at lags of 4 to 12 frames.
-A simulation counts against the data if it comes within a small margin of them, so that a slight misfit of the model
-is not taken for a state.
-"""
 
 
 def present(findings: Findings, options: TsneOptions) -> Page:
@@ -187,5 +172,4 @@ TSNE = Analysis(
     options=TsneOptions,
     compute=tsne,
     present=present,
-    method=METHOD,
 )

@@ -12,7 +12,7 @@ from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Poin
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import CELL, Headings, headed
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, Scale, count, number, time_scale
+from amoeboid.views.words import Scale, count, number, time_scale
 
 REBUILT = "The table holds no surfaces, so the cell is drawn as a sphere or circle deformed by its shape variables."
 NO_AXIS = (
@@ -169,23 +169,6 @@ def _axes_section(axes: pd.DataFrame) -> Section:
     )
 
 
-METHOD = rf"""
-The polarity axis runs from the rear tip (the uropod) to the centroid of the surface. A shape variable is the moment
-of a harmonic polynomial over the surface, about the centroid and that axis:
-
-$$
-s_l^m = \frac{{(4\pi)^{{l/2}}}}{{l+2}}\, A^{{-(l+2)/2}} \int r^l\, Y_l^m \, dA,
-$$
-
-where $A$ is the area. It has no unit, and a slightly deformed sphere $r = 1 + \epsilon Y_l^m$ has $s_l^m = \epsilon$.
-For $m > 0$ the real and imaginary parts are the same deformation on two sides of the cell.
-
-Outlines in 2-D use $\sqrt{{2}}\, r^l \cos l\phi$ (even) and $\sqrt{{2}}\, r^l \sin l\phi$ (odd) along the outline.
-That, and finding the rear without annotation, extend the paper.
-
-{LOW}, section 2.
-"""
-
 SHAPE = Analysis(
     name="shape",
     title="Shape",
@@ -193,6 +176,5 @@ SHAPE = Analysis(
     options=ShapeOptions,
     compute=shape,
     present=present_shape,
-    method=METHOD,
     demo="surfaces",
 )

@@ -21,23 +21,7 @@ from amoeboid.views.dynamics.langevin.linear_figures import (
 )
 from amoeboid.views.headed import CELL, Headings, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.words import LOW, Scale, capitalised, count, duration, fitted_time, listed, number, time_scale
-
-METHOD = rf"""
-**With shapes, a uropod or measurements.** In each sector, the positions $x$ (shape variables and measurements) and
-the velocities $v$ (their rates of change, then turning and centroid velocity) follow
-
-$$\dot v = A_x x + A_v v + \xi, \qquad \langle \xi(t)\, \xi(t')^\dagger \rangle = 2 D\, \delta(t - t').$$
-
-Each eigenvalue $\lambda$ of this system gives a correlation time $-1/\mathrm{{Re}}\,\lambda$. The likelihood is exact
-for whole frames, gaps and measurement errors, which variables may share but frames do not. In sector 0 each cell has
-its own means. Intervals join a jackknife over cells with the likelihood's own.
-A time is *resolved* if its interval lies well between
-half a frame and the length of the track that holds the median point, and spans less than a factor of 20.
-
-Moment matching is the estimator of Appendix A in {LOW}. It has no noise term, and averages estimates from single
-cells, which shortens the longest time when tracks are short.
-{tracks_only_langevin.METHOD}"""
+from amoeboid.views.words import Scale, capitalised, count, duration, fitted_time, listed, number, time_scale
 
 MAIN_SHARE = 0.7  # a mode is named after the variables that hold this much of it
 EIGENMODES: Headings = {
@@ -223,5 +207,4 @@ LANGEVIN = Analysis(
     options=LangevinOptions,
     compute=langevin,
     present=present,
-    method=METHOD,
 )

@@ -22,19 +22,6 @@ from amoeboid.views.headed import CELL, headed, with_interval
 from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, speed_scale, time_scale
 
-METHOD = r"""
-**Tracks alone.** Along each axis, a position is its movie's drift, plus the integral of no, one or two
-Ornstein–Uhlenbeck velocities with persistence times $\tau_k$, plus localisation noise $\sigma$. Without the drift,
-
-$$\mathrm{MSD}(t) = \sum_k 2 D_k \left[t - \tau_k \left(1 - e^{-t/\tau_k}\right)\right] + 2\sigma^2,$$
-
-and the diffusion coefficient is $D = \sum_k D_k$. The likelihood is exact, also across gaps. A further time is
-taken only if it wins by three standard errors over tracks. Intervals come from a jackknife over tracks. A time is
-*resolved* if the tracks reject both half a frame and the span of the track that holds the median step. If it is not,
-the page gives a bound, and $D_5$, half the slope of the MSD at five frames, stands in for $D$. A time's *share of the
-motion* is its part of the MSD over one frame, without noise.
-"""
-
 MOST_CELLS = 1000
 
 
