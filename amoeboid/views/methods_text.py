@@ -92,7 +92,7 @@ def _about_the_data(tracks: Tracks, cleaning: Cleaning) -> list[str]:
 
 def _about_an_analysis(analysis: Analysis, result: Result, tracks: Tracks) -> str:
     values = asdict(result.options)
-    alone = tracks.level == "tracks" and not values.get("measurements")
+    alone = tracks.vectors("uropod") is None and not values.get("measurements")
     template = _DONE.get(f"{analysis.name}/tracks" if alone else "", _DONE.get(analysis.name, ""))
     offered = {spec.name for spec in result.options.offered()}
     stated = {name for name in values if f"{{{name}" in template or name in _STATED_ONCE or name not in offered}

@@ -10,12 +10,21 @@ import pandas as pd
 from ..data import AXES, HARMONICS, Array, Tracks
 from ..errors import UnsuitableData
 from ..inference import ragged_average
-from ..kinematics import ModeOptions, Sector, Variable, axis_warnings, frames_of, sectors_of, shapes_in_frames
+from ..kinematics import (
+    S00,
+    ModeOptions,
+    Sector,
+    Variable,
+    axis_warnings,
+    frames_of,
+    log_radius,
+    sectors_of,
+    shapes_in_frames,
+)
 from ..numerics import about_cell_means, cell_means
 from ..options import option
 from ..result import Findings, per_condition
 
-S00 = Variable("s00", "log radius", 0)
 S33 = Variable("s33", "triangularity", 3)
 
 
@@ -37,7 +46,7 @@ def modes(tracks: Tracks, options: ModeSummaryOptions) -> Findings:
         ``summary``: means, variances and covariances with 95% intervals, cells weighted by their frames. Those of
         m = 0 are about each cell's own mean, and the others about zero.
     """
-    if tracks.level == "tracks":
+    if (uropod := tracks.vectors("uropod")) is None:
         raise UnsuitableData(
             "Modes are measured along each cell's polarity axis, and these data have positions only. They need "
             "uropod_x, uropod_y (and uropod_z) columns or a table of uropods; meshes, outlines or label images of "
@@ -45,7 +54,7 @@ def modes(tracks: Tracks, options: ModeSummaryOptions) -> Findings:
         )
     sectors = sectors_of(tracks, options)
     table, extras = tracks.to_table(), {}
-    if (uropod := tracks.vectors("uropod")) is not None and tracks.dimensions == 3:
+    if tracks.dimensions == 3:
         frames = frames_of(tracks, uropod)
         table[[f"xaxis_{axis}" for axis in AXES]] = frames[:, 0]
         if tracks.level == "shape":
@@ -54,8 +63,7 @@ def modes(tracks: Tracks, options: ModeSummaryOptions) -> Findings:
                 table = table.assign(**_columns(f"s{ell}_{m}", shapes[f"s{ell}{m}"]))
             extras[S33] = shapes["s33"]
             if "area" in tracks.columns:
-                area = tracks.columns["area"]
-                extras[S00] = np.log(np.where(area > 0, area, np.nan) / (4 * np.pi)) / 2
+                extras[S00] = log_radius(tracks)
     for sector in sectors.values():
         for variable, values in zip(sector.velocities, sector.w.T, strict=True):
             table = table.assign(**_columns(variable.name, values))
@@ -85,31 +93,34 @@ def _variables(sectors: dict[int, Sector], table: pd.DataFrame) -> pd.DataFrame:
 
 def _summary(tracks: Tracks, sectors: dict[int, Sector], extras: dict[Variable, Array]) -> pd.DataFrame:
     rows = []
-    for m, quantity, meaning, terms in _moments(tracks, sectors, extras):
-        mean, low, high, _, _, cells = ragged_average(cell_means(terms, tracks.starts), tracks.lengths)
-        if quantity.startswith("var "):
-            low = np.maximum(low, 0)
-        if quantity == "mean s00":
-            quantity, meaning, (mean, low, high) = "exp mean s00", "radius of equal area", np.exp([mean, low, high])
-        rows.append((str(m), quantity, meaning, float(mean), float(low), float(high), int(cells)))
-    return pd.DataFrame(rows, columns=["sectors", "quantity", "meaning", "estimate", "low", "high", "cells"])
+    for m, kind, variables, meaning, terms in _moments(tracks, sectors, extras):
+        average = ragged_average(cell_means(terms, tracks.starts), tracks.lengths)
+        if kind == "var":
+            average = average._replace(low=np.maximum(average.low, 0))
+        if (kind, variables) == ("mean", [S00]):
+            kind, meaning, average = "exp mean", "radius of equal area", average.mapped(np.exp)
+        names = " ".join(variable.name for variable in variables)
+        rows.append((str(m), f"{kind} {names}", meaning, *map(float, average.interval), int(average.n), kind, names))
+    return pd.DataFrame(
+        rows, columns=["sectors", "quantity", "meaning", "estimate", "low", "high", "cells", "kind", "of"]
+    )
 
 
 def _moments(
     tracks: Tracks, sectors: dict[int, Sector], extras: dict[Variable, Array]
-) -> Iterator[tuple[int, str, str, Array]]:
-    """(sector, name, meaning, per-frame terms) of each row of the summary."""
+) -> Iterator[tuple[int, str, list[Variable], str, Array]]:
+    """(sector, kind, variables, meaning, per-frame terms) of each row of the summary."""
     for m, sector in sectors.items():
         # s33 belongs to no sector that can be chosen, and is listed with the highest.
         series = {variable: values for variable, values in extras.items() if min(variable.m, 2) == m}
         series |= zip(sector.variables, (*sector.x.T, *sector.w.T), strict=True)
         if m == 0:
-            yield from ((m, f"mean {v.name}", f"mean {v.words}", values) for v, values in series.items())
+            yield from ((m, "mean", [v], f"mean {v.words}", values) for v, values in series.items())
             series = {v: about_cell_means(values, tracks.starts) for v, values in series.items()}
         for v, values in series.items():
-            yield m, f"var {v.name}", f"{'mean square' if m else 'variance'} of {v.words}", np.abs(values) ** 2
+            yield m, "var", [v], f"{'mean square' if m else 'variance'} of {v.words}", np.abs(values) ** 2
         for a, b in combinations(sector.positions, 2):
             product, meaning = series[a] * series[b].conj(), f"covariance of {a.words} and {b.words}"
-            yield m, f"cov {a.name} {b.name}", meaning, product.real
+            yield m, "cov", [a, b], meaning, product.real
             if sector.is_complex:
-                yield m, f"imag cov {a.name} {b.name}", f"handed part of the {meaning}", product.imag
+                yield m, "imag cov", [a, b], f"handed part of the {meaning}", product.imag

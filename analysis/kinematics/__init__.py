@@ -9,6 +9,7 @@ from .steps import Steps, centred_by, dot, norm
 from .turns import RowSteps, steps_ahead, steps_of, track_sums
 from .variables import (
     PLACES,
+    S00,
     SECTOR_AXES,
     TH,
     V0,
@@ -16,6 +17,7 @@ from .variables import (
     ModeOptions,
     axis_warnings,
     frames_of,
+    log_radius,
     measurement_columns,
     moving_sectors,
     sectors_of,

@@ -23,6 +23,7 @@ from .sector import VXY, VZ, Sector, Variable
 V0 = Variable("v0", "forward velocity", 0)
 V1 = Variable("v1", "sideways velocity", 1)
 TH = Variable("th", "turning", 1)
+S00 = Variable("s00", "log radius", 0)
 SPEED = Variable("speed", "speed", 0)
 SHAPES = {
     2: (
@@ -127,6 +128,12 @@ def shapes_in_frames(tracks: Tracks, frames: Array) -> dict[str, Array]:
         else columns[f"s{ell}_0"]
         for ell, m in HARMONICS
     }
+
+
+def log_radius(tracks: Tracks) -> Array:
+    """s00, of the sphere that has the surface's area."""
+    area = tracks.columns["area"]
+    return np.log(np.where(area > 0, area, np.nan) / (4 * np.pi)) / 2
 
 
 def _body_velocities(motion: BodyMotion) -> Series:

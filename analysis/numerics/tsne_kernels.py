@@ -6,11 +6,13 @@ import numpy as np
 from .tsne import Array
 
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Called as functions, these would sum in another order when freshly compiled than when read from the cache.
+_inlined = numba.njit(inline="always")
 ONE = np.float32(1)
 ZERO = np.float32(0)
 
 
-@_compiled
+@_inlined
 def _repel(x: Array, y: Array, push: Array) -> float:
     """Fill `push` (2, n) with Σ q²·difference, and return Σ q over all ordered pairs, where q = 1/(1 + distance²)."""
     total = 0.0
@@ -33,7 +35,7 @@ def _repel(x: Array, y: Array, push: Array) -> float:
     return 2 * total
 
 
-@_compiled
+@_inlined
 def _attract(x: Array, y: Array, starts: Array, partners: Array, affinity: Array, pull: Array) -> None:
     """Fill `pull` (2, n) with Σ p·q·difference over each point's partners."""
     for i in range(len(x)):

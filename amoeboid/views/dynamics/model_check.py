@@ -7,11 +7,10 @@ import pandas as pd
 from amoeboid.analysis.dynamics import MSD, SPEED, TURNING, ModelCheckOptions, model_check
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.units import Units
-from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing.figure import Axis, Figure, Panel, Rule
 from amoeboid.views.headed import VERDICT, headed
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
+from amoeboid.views.simulated_tests import UNDECIDED, adjusted, beside_simulations, out_of_simulations
 from amoeboid.views.words import Scale, count, duration, listed, number, speed_scale, time_scale
 
 NAMES = {SPEED: "speeds", TURNING: "turning angles", MSD: "mean squared displacement"}
@@ -92,13 +91,10 @@ def _panel(findings: Findings, test: Any) -> Panel:
     along = _axis_scales(units)[test.quantity]
     at = table["at"].to_numpy()[own] * along.factor
     scale = 1 if test.quantity == MSD else 100
-    data, model, low, high = (scale * table[n].to_numpy()[own] for n in ("data", "model", "model_low", "model_high"))
-    layers: list[Layer] = [
-        Band(x=at, low=low, high=high, colour=GREY, opacity=0.3, name="95% of simulations"),
-        Line(x=at, y=model, colour=INK, name="Model"),
-        Points(x=at, y=data, name="Data"),
-        *([Rule(x=test.at * along.factor, colour=1)] if test.significant else []),
-    ]
+    curves = (scale * table[name].to_numpy()[own] for name in ("data", "model", "model_low", "model_high"))
+    layers = beside_simulations(at, *curves)
+    if test.significant:
+        layers.append(Rule(x=test.at * along.factor, colour=1))
     x, y = {
         SPEED: (Axis(along.titled("speed")), Axis("Steps (%)")),
         TURNING: (Axis(along.titled("turning angle")), Axis("Turns (%)")),

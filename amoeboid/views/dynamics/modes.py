@@ -59,10 +59,9 @@ def _scale(variable: str, units: Units) -> Scale:
 
 def _summary_table(summary: pd.DataFrame, units: Units) -> pd.DataFrame:
     names, factors = [], []
-    for quantity, meaning in zip(summary["quantity"].tolist(), summary["meaning"].tolist(), strict=True):
-        kind, _, variable = quantity.partition(" ")
+    for kind, variable, meaning in summary[["kind", "of", "meaning"]].itertuples(index=False):
         unit, factor = _scale(variable, units)
-        if kind == "exp":
+        if kind == "exp mean":
             unit = units.length
         names.append(Scale(f"{unit}, squared" if unit and kind == "var" else unit).titled(meaning))
         factors.append(factor**2 if kind == "var" else factor)

@@ -7,11 +7,11 @@ import numpy as np
 from amoeboid.analysis.data import Array
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.states import DATA, MODEL, WHITE_NOISE, ArtefactOptions, artefacts
-from amoeboid.views.drawing.figure import Axis, Band, Colour, Figure, Layer, Line, Panel, Points, Rule, extent
+from amoeboid.views.drawing.figure import Axis, Colour, Figure, Line, Panel, Rule, extent
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import VERDICT, Headings, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
-from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
+from amoeboid.views.simulated_tests import UNDECIDED, adjusted, beside_simulations, out_of_simulations, simulated_band
 from amoeboid.views.words import Scale, count, duration, listed, number, time_scale
 
 COLOURS: dict[str, Colour] = {DATA: 0, MODEL: INK, WHITE_NOISE: 4}
@@ -66,32 +66,22 @@ def _spectra(findings: Findings, tests: list[Any]) -> Section:
     factors = dict.fromkeys(columns, clock.factor) | {"frequency": 1 / clock.factor}
     curves = zip(*(factors[name] * table[name].to_numpy().reshape(len(tests), -1) for name in columns), strict=True)
     panels = []
-    for test, (frequency, power, model, low, high) in zip(tests, curves, strict=True):
-        layers: list[Layer] = [
-            _band(frequency, low, high),
-            Line(x=frequency, y=model, colour=INK, name=NAMES[MODEL]),
-            Points(x=frequency, y=power, size=5, name=NAMES[DATA]),
-            *([Rule(x=1 / (test.period * clock.factor), colour=1, name="peak")] if test.significant else []),
-        ]
+    for test, curve in zip(tests, curves, strict=True):
+        layers = beside_simulations(*curve)
+        if test.significant:
+            layers.append(Rule(x=1 / (test.period * clock.factor), colour=1, name="peak"))
         x, y = Axis(f"Frequency (cycles per {time})", log=True), Axis(f"Power / variance ({time})", log=True)
         panels.append(Panel(layers=layers, title=f"{test.words.capitalize()} ({test.quantity})", x=x, y=y))
     power = {"power": "Power", "model": "Model", "model_low": "Model, low", "model_high": "Model, high"}
-    headings = {"frequency": ("Frequency", f"cycles per {time}")} | {
-        name: (words, time) for name, words in power.items()
-    }
+    headings = {name: (words, Scale(time, clock.factor)) for name, words in power.items()}
+    frequency = ("Frequency", Scale(f"cycles per {time}", 1 / clock.factor))
     return Section(
         key="spectra",
         title="Power spectra",
         caption="A true rhythm is a peak with less power on both sides. The lowest frequency is reduced by taking away "
         "the mean, in data and model alike.",
         figure=Figure(panels, columns=min(len(panels), 2)),
-        table=headed(
-            table,
-            {
-                "variable": "Variable",
-                **{name: (words, Scale(unit, factors[name])) for name, (words, unit) in headings.items()},
-            },
-        ),
+        table=headed(table, {"variable": "Variable", "frequency": frequency, **headings}),
     )
 
 
@@ -126,7 +116,7 @@ def _periods(findings: Findings, widths: Array, periods: dict[str, Array], width
     low, high = (clock.factor * table[end].to_numpy()[table["source"].to_numpy() == MODEL] for end in ("low", "high"))
     panel = Panel(
         layers=[
-            _band(widths, low, high),
+            simulated_band(widths, low, high),
             *(Line(x=widths, y=periods[name], colour=colour, name=NAMES[name]) for name, colour in COLOURS.items()),
             Rule(x=width, colour=GREY),
         ],
@@ -149,10 +139,6 @@ def _periods(findings: Findings, widths: Array, periods: dict[str, Array], width
         figure=Figure([panel]),
         table=headed(table, headings),
     )
-
-
-def _band(x: Array, low: Array, high: Array) -> Band:
-    return Band(x=x, low=low, high=high, colour=GREY, opacity=0.3, name="95% of simulations")
 
 
 ARTEFACTS = Analysis(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from amoeboid.analysis.data import Array
-from amoeboid.analysis.models.walk import SHORTEST_TIME
+from amoeboid.analysis.inference import SHORTEST_RESOLVED
 from amoeboid.analysis.units import Units
 from amoeboid.views.drawing.figure import Axis, Band, Figure, Heatmap, Layer, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK
@@ -65,7 +65,7 @@ def cells_panel(cells: Rows, pooled: Rows, title: str, units: Units) -> Panel:
 
 def _estimates(rows: Rows, place: Array, name: str, units: Units) -> list[Layer]:
     """Resolved times with intervals. The others are grey, and cut off at half a frame and at the track's span."""
-    limits, factor = (SHORTEST_TIME * units.per_frame, rows["span"]), time_scale(units).factor
+    limits, factor = (SHORTEST_RESOLVED * units.per_frame, rows["span"]), time_scale(units).factor
     time, low, high = (np.clip(rows[column], *limits) * factor for column in ("best_fit", "low", "high"))
     layers: list[Layer] = []
     for status, label, colour in (("ok", name, 0), ("unresolved", "Not resolved", GREY)):

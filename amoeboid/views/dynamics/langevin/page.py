@@ -11,7 +11,7 @@ from amoeboid.analysis.dynamics.langevin import SHORTEST_SINGLE_CELL, LangevinOp
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.units import Units
 from amoeboid.views.drawing.figure import Figure
-from amoeboid.views.dynamics.langevin import walk_page as tracks_only_langevin
+from amoeboid.views.dynamics.langevin import walk_page
 from amoeboid.views.dynamics.langevin.linear_figures import (
     Rows,
     cells_panel,
@@ -49,11 +49,11 @@ def present(findings: Findings, options: LangevinOptions) -> Page:
     times = findings.tables["times"]
     linear = times["model"].to_numpy() == "linear"
     if not linear.any():
-        return tracks_only_langevin.present(findings, options)
+        return walk_page.present(findings, options)
     page = _present_sectors(replace(findings, tables={**findings.tables, "times": times[linear]}), options)
     if linear.all():
         return page
-    walk = tracks_only_langevin.present(replace(findings, tables={**findings.tables, "times": times[~linear]}), options)
+    walk = walk_page.present(replace(findings, tables={**findings.tables, "times": times[~linear]}), options)
     details = [*page.details, walk.headline, *walk.details]
     return replace(page, details=details, sections=[*page.sections, *walk.sections])
 
