@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data import Array
 from ..kinematics import Steps
+from ..numerics import LaggedSums, about_cell_means, cell_sums, gathered, lagged_products, run_starts
 
 FEWEST_STEPS = 10
 MOST_PAIRED_TRACKS = 300
@@ -46,19 +47,11 @@ def autocorrelations(steps: Steps, values: Array, max_lag: int) -> Array:
     """
     known = np.isfinite(values)
     steps, values = steps.take(known), values[known]
-    track, tracks = steps.track_index, steps.track_count
-    sizes = np.bincount(track)
-    mean = np.add.reduceat(values, np.cumsum(sizes) - sizes) / sizes if tracks else values
-    centred = values - mean[track]
-    sums, pairs = np.zeros((2, tracks * (max_lag + 1)))
-    # Frames increase within a track, so steps that are `lag` frames apart are at most `lag` rows apart.
-    for rows in range(min(max_lag + 1, sizes.max(initial=0))):
-        early, late = slice(len(steps) - rows), slice(rows, None)
-        lag = steps.frame[late] - steps.frame[early]
-        valid = (track[late] == track[early]) & (lag <= max_lag)
-        slot = (track[early] * (max_lag + 1) + lag)[valid]
-        sums += np.bincount(slot, (centred[late] * centred[early].conj()).real[valid], len(sums))
-        pairs[slot] = 1
-    table = np.where(pairs > 0, sums, np.nan).reshape(tracks, max_lag + 1)
-    table = table[(sizes >= FEWEST_STEPS) & (table[:, 0] > CONSTANT * np.bincount(track, np.abs(values) ** 2))]
+    if not len(steps):
+        return np.empty((0, max_lag + 1))
+    starts = run_starts(steps.cell)
+    products = lagged_products(about_cell_means(values, starts)[:, None], steps.frame, starts, max_lag)
+    _, sums, pairs = gathered(map(LaggedSums.traced, products), steps.track_count, max_lag)
+    varies = sums[:, 0] > CONSTANT * cell_sums(np.abs(values) ** 2, starts)
+    table = np.where(pairs > 0, sums, np.nan)[varies & (np.diff(starts) >= FEWEST_STEPS)]
     return table / table[:, :1]

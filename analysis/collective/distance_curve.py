@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ..data import Array
-from ..kinematics import FrameTree, Steps, centred_by, dot, norm
-from ..numerics import sum_by
+from ..kinematics import FrameTree, Steps
+from ..numerics import centred_by, dot, norms, sum_by
 
 BINS = 14
 FEWEST_PAIRS = 20
@@ -25,7 +25,7 @@ def correlation_by_distance(steps: Steps, seed: int) -> pd.DataFrame:
     steps = steps.take(steps.length > 0)
     steps = steps.take(steps.crowd[steps.frame_index] > 2 * steps.dimensions + 2)
     first, second = _pairs(steps, np.random.default_rng(seed))
-    distance = norm(steps.start[first] - steps.start[second])
+    distance = norms(steps.start[first] - steps.start[second])
     if np.count_nonzero(distance) < FEWEST_PAIRS:
         return pd.DataFrame({name: np.empty(0) for name in ("distance", "correlation", "null", "pairs")})
 

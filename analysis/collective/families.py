@@ -10,43 +10,43 @@ import scipy
 from ..data import Array
 
 
-class Fitted(NamedTuple):
+class Distribution(NamedTuple):
     parameters: dict[str, float]
     log_density: Callable[[Array], Array]
     cumulative: Callable[[Array], Array]
 
 
-def normal(values: Array) -> Fitted:
+def normal(values: Array) -> Distribution:
     mean, sd = float(values.mean()), float(values.std())
-    return Fitted(
+    return Distribution(
         {"μ": mean, "σ": sd},
         lambda x: -(((x - mean) / sd) ** 2) / 2 - math.log(sd * math.sqrt(2 * math.pi)),
         lambda x: scipy.special.ndtr((x - mean) / sd),
     )
 
 
-def log_normal(values: Array) -> Fitted:
+def log_normal(values: Array) -> Distribution:
     logs = normal(np.log(values))
-    return Fitted(
+    return Distribution(
         logs.parameters, lambda x: logs.log_density(np.log(x)) - np.log(x), lambda x: logs.cumulative(np.log(x))
     )
 
 
-def exponential(values: Array) -> Fitted:
+def exponential(values: Array) -> Distribution:
     rate = float(1 / values.mean())
-    return Fitted({"λ": rate}, lambda x: math.log(rate) - rate * x, lambda x: -np.expm1(-rate * x))
+    return Distribution({"λ": rate}, lambda x: math.log(rate) - rate * x, lambda x: -np.expm1(-rate * x))
 
 
-def half_normal(values: Array) -> Fitted:
+def half_normal(values: Array) -> Distribution:
     sd = math.sqrt(np.mean(values**2))
-    return Fitted(
+    return Distribution(
         {"σ": sd},
         lambda x: -((x / sd) ** 2) / 2 - math.log(sd * math.sqrt(math.pi / 2)),
         lambda x: scipy.special.erf(x / (sd * math.sqrt(2))),
     )
 
 
-def gumbel(values: Array) -> Fitted:
+def gumbel(values: Array) -> Distribution:
     least = values.min()
     above = (values - least) / (values.mean() - least)
     relative = scipy.optimize.brentq(lambda b: 1 - b - np.average(above, weights=np.exp(-above / b)), 1e-9, 1.0)
@@ -56,28 +56,30 @@ def gumbel(values: Array) -> Fitted:
     def decay(x: Array) -> Array:
         return np.exp(np.minimum((mode - x) / scale, 700))
 
-    return Fitted(
+    return Distribution(
         {"α": mode, "β": scale}, lambda x: (mode - x) / scale - decay(x) - math.log(scale), lambda x: np.exp(-decay(x))
     )
 
 
-def two_sided_exponential(values: Array) -> Fitted:
+def two_sided_exponential(values: Array) -> Distribution:
     size = exponential(np.abs(values))
     return _joined(size, size, 0.5, size.parameters)
 
 
-def branches(negative: Callable[[Array], Fitted], positive: Callable[[Array], Fitted]) -> Callable[[Array], Fitted]:
+def branches(
+    negative: Callable[[Array], Distribution], positive: Callable[[Array], Distribution]
+) -> Callable[[Array], Distribution]:
     """One family below zero and another above, as for vx in a gradient (Fig. S10A)."""
 
-    def fit(values: Array) -> Fitted:
+    def fit(values: Array) -> Distribution:
         below, above, share = negative(-values[values < 0]), positive(values[values > 0]), float(np.mean(values > 0))
         return _joined(below, above, share, {**below.parameters, **above.parameters, "share above 0": share})
 
     return fit
 
 
-def _joined(below: Fitted, above: Fitted, share: float, parameters: dict[str, float]) -> Fitted:
-    return Fitted(
+def _joined(below: Distribution, above: Distribution, share: float, parameters: dict[str, float]) -> Distribution:
+    return Distribution(
         parameters,
         lambda x: np.where(
             x > 0, math.log(share) + above.log_density(abs(x)), math.log(1 - share) + below.log_density(abs(x))
@@ -96,7 +98,7 @@ POSITIVE = {"log-normal": log_normal, "Gumbel": gumbel, "half-normal": half_norm
 
 class Ranked(NamedTuple):
     name: str
-    fit: Fitted
+    fit: Distribution
     bic: float
     distance: float  # Kolmogorov's: the largest gap between the measured and the fitted cumulative distribution
 

@@ -12,13 +12,12 @@ from ..kinematics import (
     FrameTree,
     Neighbourhoods,
     Steps,
-    centred_by,
-    dot,
     in_spatial_order,
     neighbourhoods,
     pair_sums,
     z_score,
 )
+from ..numerics import centred_by, dot
 
 NEAREST = 6
 # How many frames back the control of the `place` test looks.

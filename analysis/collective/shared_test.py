@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..kinematics import Steps, centred_by, dot
-from ..numerics import sum_by
+from ..kinematics import Steps
+from ..numerics import centred_by, dot, sum_by
 
 DRAWS = 999
 NUMBERS_AT_ONCE = 4_000_000
 
 
-class SharedMotion(NamedTuple):
+class SharedTurning(NamedTuple):
     p: float
     size: float  # C - |M|²: the mean cosine between two cells, beyond what their mean direction gives
     memory: float  # the correlation of the shared part from one frame to the next
 
 
-def shared_motion_test(steps: Steps, seed: int) -> SharedMotion:
+def shared_motion_test(steps: Steps, seed: int) -> SharedTurning:
     """Compare the sum over frames of |Σ (heading - its track's mean)|² with the same after flipping whole tracks.
 
     Random signs keep each cell's persistence, and need no common span. `steps` must all have a direction.
@@ -45,4 +45,4 @@ def shared_motion_test(steps: Steps, seed: int) -> SharedMotion:
     now = observed - dot(wander, wander).sum()
     later = dot(totals[successive], totals[successive + 1]).sum() - dot(wander[continued], wander[continued - 1]).sum()
     memory = float(np.clip(later / now, -1, 1)) if now > 1e-9 else math.nan
-    return SharedMotion((1 + as_large) / (1 + DRAWS), float(size), memory)
+    return SharedTurning((1 + as_large) / (1 + DRAWS), float(size), memory)

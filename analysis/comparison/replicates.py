@@ -9,7 +9,7 @@ import pandas as pd
 from ..data import Array, Tracks
 from ..errors import UnsuitableData
 from ..inference import ragged_average
-from ..kinematics import default_lags, msd_measures, steps_ahead, steps_of, track_curves
+from ..kinematics import default_lags, msd_measures, require_steps, steps_ahead, track_curves
 from ..motility import (
     CueOptions,
     MeasureOptions,
@@ -48,7 +48,7 @@ class Replicates(NamedTuple):
         return self.table.groupby("condition", sort=False).indices
 
 
-class Measured(NamedTuple):
+class ReplicateValues(NamedTuple):
     per_track: dict[str, Array]
     per_replicate: pd.DataFrame
     curves: pd.DataFrame  # per condition, with intervals over its replicates
@@ -67,27 +67,27 @@ class ReplicateOptions(CueOptions, MeasureOptions):
     )
 
 
-def measure_replicates(tracks: Tracks, replicates: Replicates, options: ReplicateOptions) -> Measured:
+def measure_replicates(tracks: Tracks, replicates: Replicates, options: ReplicateOptions) -> ReplicateValues:
     """A replicate's value is the mean of its tracks' values; the MSD's are read off its pooled curve.
 
     Every condition gets the same window and the same lags, chosen to suit the one with the shortest tracks.
     """
-    steps = steps_of(tracks)
+    require_steps(tracks)
     window, fit_lag, drawn_lag = _common_lengths(tracks)
     window, fit_lag = options.window or window, options.fit_lag or fit_lag
-    per_row = step_measures(tracks, steps, options) | window_measures(tracks, steps, window)
+    per_row = step_measures(tracks, options) | window_measures(tracks, window)
     per_track = {name: cell_means(values, tracks.starts) for name, values in per_row.items()}
     if options.cues:
-        indices = forward_migration(tracks, steps, resolved_steps(tracks, options))
+        indices = forward_migration(tracks, resolved_steps(tracks, options))
         per_track |= {name: indices[name].to_numpy() for name in ("fmi_along", "fmi_across")}
     report_progress(0.4, "Pairing points")
-    curves = track_curves(tracks, steps, max(fit_lag, drawn_lag))
-    means = {name: curve.grouped(replicates.of_cell).mean for name, curve in curves.items()}
+    msd, memory = (curve.grouped(replicates.of_cell).means for curve in track_curves(tracks, max(fit_lag, drawn_lag)))
+    means = {"msd": msd[:, 1:], "direction_autocorrelation": memory[:, 1:]}
     per_replicate = pd.DataFrame(per_track).groupby(replicates.of_cell).mean()
     settings = {"window": window, "fit_lag": fit_lag, "arrest_speed": arrest_threshold(tracks.units, options)}
-    return Measured(
+    return ReplicateValues(
         per_track,
-        per_replicate.assign(**msd_measures(means["msd"], fit_lag, tracks)),
+        per_replicate.assign(**msd_measures(msd, fit_lag, tracks)),
         _condition_curves(means, replicates, tracks.units.per_frame),
         _replicate_curves(means, replicates, tracks.units.per_frame),
         pd.DataFrame([settings]),

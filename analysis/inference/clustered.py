@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import scipy
 
 from ..data import Array, Tracks
-from ..numerics import sum_by
+from ..numerics import frame_ranks, sum_by
 from .estimate import Estimate
 
 FEWEST_CELLS = 3
@@ -24,10 +23,8 @@ class Clusters(NamedTuple):
 
     @classmethod
     def of(cls, tracks: Tracks) -> "Clusters":
-        movie_of_cell, names = pd.factorize(tracks.cells["movie"])
-        movie = movie_of_cell[tracks.cell_index]
-        frame, _ = pd.factorize(tracks.frame * len(names) + movie)
-        return cls(tracks.cell_index, frame, movie, len(names))
+        movie = tracks.movie_index[tracks.cell_index]
+        return cls(tracks.cell_index, frame_ranks(tracks.frame, movie), movie, int(movie.max()) + 1)
 
     def take(self, rows: Array) -> "Clusters":
         return Clusters(self.cell[rows], self.frame[rows], self.movie[rows], self.movies)

@@ -18,3 +18,9 @@ def skewed_interval(average: Estimate) -> tuple[np.ndarray, np.ndarray]:
     scale = np.where(average.value > 0, average.value, 1)
     factor = np.exp((average.high - average.value) / scale)
     return average.value / factor, average.value * factor * skew_allowance(average.error / scale)
+
+
+def skewed(average: Estimate) -> Estimate:
+    """The same mean, with that interval."""
+    low, high = skewed_interval(average)
+    return average._replace(low=low, high=high)

@@ -1,12 +1,11 @@
 """What is measured on tracks without any model: steps, MSD, neighbours, body frames and sectors."""
 
 from .body_frames import BodyMotion, comoving_frames, lab_motion, polarity_axes
-from .msd import Curve, default_lags, msd_measures, track_curves
+from .msd import curve_table, default_lags, mean_squared_displacement, msd_measures, pooled_curve, track_curves
 from .neighbours import NEIGHBOURS, FrameTree, Neighbourhoods, in_spatial_order, neighbourhoods, pair_sums, z_score
 from .sector import VXY, Sector, Variable
 from .shared_motion import FEWEST_CELLS, SharedMotion, shared_motion, without_motion
-from .steps import Steps, centred_by, dot, norm
-from .turns import RowSteps, steps_ahead, steps_of, track_sums
+from .steps import Steps, require_steps, steps_ahead, turning_angles
 from .variables import (
     PLACES,
     S00,

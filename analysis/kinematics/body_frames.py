@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..data import Array
+from ..numerics import dot, norms, unit_vectors
 
 HalfStep = Literal["midpoint", "published"]
 
@@ -31,7 +32,7 @@ class LabMotion(NamedTuple):
 
 def polarity_axes(centroid: Array, uropod: Array) -> Array:
     """Unit vectors from uropod to centroid, (rows, 2 or 3). NaN where the uropod is missing or on the centroid."""
-    return _unit(centroid - uropod)
+    return unit_vectors(centroid - uropod)
 
 
 def comoving_frames(centroid: Array, uropod: Array, starts: Array | None = None, xaxis: Array | None = None) -> Array:
@@ -53,13 +54,13 @@ def comoving_frames(centroid: Array, uropod: Array, starts: Array | None = None,
     # Give each row a frame of its own, then add up the twists between neighbours: no loop over time is needed.
     z = axes[rows]
     x = np.cross(z, np.where(np.hypot(z[:, :1], z[:, 1:2]) > DEGENERATE, (0.0, 0.0, 1.0), (0.0, 1.0, 0.0)))
-    x = _unit(x)
+    x = unit_vectors(x)
     y = np.cross(z, x)
-    opening = 1 + _dot(z[:-1], z[1:])
+    opening = 1 + dot(z[:-1], z[1:])
     # An exact reversal has no smallest rotation: take the half turn about x.
-    lean = _dot(x[:-1], z[1:]) / np.where(opening > DEGENERATE, opening, np.inf)
+    lean = dot(x[:-1], z[1:]) / np.where(opening > DEGENERATE, opening, np.inf)
     carried = x[:-1] - lean[:, None] * (z[:-1] + z[1:])
-    twist = np.append(0.0, np.arctan2(_dot(carried, y[1:]), _dot(carried, x[1:]))).cumsum()
+    twist = np.append(0.0, np.arctan2(dot(carried, y[1:]), dot(carried, x[1:]))).cumsum()
 
     cells, first = np.unique(cell, return_index=True)
     offset = np.zeros(cell[-1] + 1)
@@ -134,20 +135,11 @@ def _rotation_vectors(th: Array) -> Array:
 
 def _rotated(vectors: Array, rotation: Array) -> Array:
     """Rodrigues' formula, in a form that holds at angle 0 and passes NaN on."""
-    turns = np.linalg.norm(rotation, axis=-1, keepdims=True) / np.pi
+    turns = norms(rotation)[..., None] / np.pi
     across = np.cross(rotation, vectors)
     return vectors + np.sinc(turns) * across + np.sinc(turns / 2) ** 2 / 2 * np.cross(rotation, across)
 
 
 def _azimuth(directions: Array, x: Array, y: Array) -> Array:
-    across = _dot(directions, x) + 1j * _dot(directions, y)
-    return np.where(np.abs(across) > DEGENERATE * np.linalg.norm(directions, axis=1), np.angle(across), np.nan)
-
-
-def _dot(first: Array, second: Array) -> Array:
-    return np.einsum("ti,ti->t", first, second)
-
-
-def _unit(vectors: Array) -> Array:
-    length = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.where(length > 0, length, np.nan)
+    across = dot(directions, x) + 1j * dot(directions, y)
+    return np.where(np.abs(across) > DEGENERATE * norms(directions), np.angle(across), np.nan)

@@ -1,34 +1,59 @@
 """MSD and direction autocorrelation of each track or group of tracks, and the two numbers read off an MSD."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from ..data import Array, Tracks
-from ..numerics import lagged_products, ratio, squared_displacements
-from .turns import RowSteps
+from ..inference import POWER_SUMS, Estimate, average_from_sums, power_sums, skewed
+from ..numerics import (
+    LaggedSums,
+    gathered,
+    lagged_products,
+    longest_lag,
+    squared_displacements,
+    unit_vectors,
+    well_sampled,
+)
+from ..progress import report_progress
 
 LONGEST_DEFAULT_LAG = 50
 
 
-class Curve(NamedTuple):
-    """Sums over pairs of points or steps, and their counts: (tracks or groups, lags), from lag 1."""
+def pooled_curve(batches: Iterable[LaggedSums], max_lag: int) -> tuple[Estimate, Array]:
+    """At lags 0 to `max_lag`: the mean over all pairs, with its interval over tracks, and the number of pairs."""
+    sums = np.zeros((POWER_SUMS, max_lag + 1))
+    for batch in batches:
+        sums[:, : batch.pairs.shape[1]] += power_sums(batch.means, batch.pairs)
+    return average_from_sums(sums), sums[1].round().astype(np.int64)
 
-    sums: Array
-    pairs: Array
 
-    @property
-    def mean(self) -> Array:
-        return ratio(self.sums, self.pairs)
+def curve_table(name: str, curve: Estimate, pairs: Array, per_frame: float) -> pd.DataFrame:
+    """A `pooled_curve` from lag 1."""
+    lag = np.arange(len(pairs))
+    columns = {"lag": lag, "time": lag * per_frame, **curve.columns(name), "pairs": pairs, "tracks": curve.n}
+    return pd.DataFrame({label: column[1:] for label, column in columns.items()})
 
-    def fill(self, cells: Array, sums: Array, pairs: Array) -> None:
-        """Take these cells' values, which start at lag 0."""
-        for own, values in zip(self, (np.where(pairs > 0, sums, 0), pairs), strict=True):
-            own[cells, : values.shape[1] - 1] = values[:, 1:]
 
-    def grouped(self, group: Array) -> "Curve":
-        """Pooled over the pairs of all tracks with the same number in `group`."""
-        return Curve(*(np.column_stack([np.bincount(group, column) for column in part.T]) for part in self))
+def mean_squared_displacement(tracks: Tracks, max_lag: int = 100) -> pd.DataFrame:
+    """The mean over all pairs of points of one track that lie `lag` frames apart, in length units squared.
+
+    Columns are `lag` (frames), `time`, `msd`, its 95% interval over tracks in `low` and `high`, and the numbers
+    of `pairs` and `tracks`. Lags that fewer than five tracks reach (or half, of under ten) are left out.
+    """
+    max_lag = longest_lag(tracks.frame, tracks.starts, max_lag)
+
+    def batches() -> Iterable[LaggedSums]:
+        done = 0
+        for batch in squared_displacements(tracks.position, tracks.frame, tracks.starts, max_lag):
+            done += len(batch.cells)
+            report_progress(done / len(tracks.cells), "Mean squared displacement")
+            yield batch
+
+    msd, pairs = pooled_curve(batches(), max_lag)
+    table = curve_table("msd", skewed(msd), pairs, tracks.units.per_frame)
+    return table[well_sampled(msd.n[1:])].reset_index(drop=True) if max_lag else table
 
 
 def default_lags(tracks: Tracks) -> tuple[int, int]:
@@ -39,23 +64,20 @@ def default_lags(tracks: Tracks) -> tuple[int, int]:
     return fitted, drawn
 
 
-def track_curves(tracks: Tracks, steps: RowSteps, lags: int) -> dict[str, Curve]:
-    """Each track's `msd` and `direction_autocorrelation`, the mean cosine between two steps that have a direction."""
-    msd, memory = (Curve(*np.zeros((2, len(tracks.cells), lags))) for _ in range(2))
-    for cells, sums, pairs in squared_displacements(tracks.position, tracks.frame, tracks.starts, lags):
-        msd.fill(cells, sums, pairs)
-    for cells, sums, pairs in lagged_products(steps.direction, tracks.frame, tracks.starts, lags):
-        memory.fill(cells, np.trace(sums, axis1=2, axis2=3), pairs[..., 0, 0])
-    return {"msd": msd, "direction_autocorrelation": memory}
+def track_curves(tracks: Tracks, max_lag: int) -> tuple[LaggedSums, LaggedSums]:
+    """Each track's MSD and direction autocorrelation, the mean cosine between two steps that have a direction."""
+    layout, cells = (tracks.frame, tracks.starts, max_lag), len(tracks.cells)
+    cosines = map(LaggedSums.traced, lagged_products(unit_vectors(tracks.steps), *layout))
+    return gathered(squared_displacements(tracks.position, *layout), cells, max_lag), gathered(cosines, cells, max_lag)
 
 
 def msd_measures(msd: Array, fit_lag: int, tracks: Tracks) -> dict[str, Array]:
-    """For each row of `msd` (curves, lags): the exponent and the diffusion coefficient; NaN if a lag is missing.
+    """For each row of `msd` (curves, lags from 0): the exponent and the diffusion coefficient; NaN if a lag is missing.
 
     The exponent is the log-log slope over lags 1 to `fit_lag`. The diffusion coefficient comes from the plain slope
     over the later half of those, where localisation noise has dropped out and persistence has begun to.
     """
-    lags, msd = np.arange(1.0, fit_lag + 1), msd[:, :fit_lag]
+    lags, msd = np.arange(1.0, fit_lag + 1), msd[:, 1 : fit_lag + 1]
     later = slice(max(fit_lag // 2 - 1, 0), None)
     moved = msd > 1e-9 * msd.max(axis=1, keepdims=True)  # an MSD of zero comes out of the FFT as rounding error
     growth = _slope(lags[later], msd[:, later]) / tracks.units.per_frame

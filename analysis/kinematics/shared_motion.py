@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import AXES, Array, Tracks
+from ..numerics import frame_ranks
 
 # With fewer, the mean step is mostly the cells' own motion; with one it is nothing else.
 FEWEST_CELLS = 5
@@ -22,10 +23,11 @@ class SharedMotion(NamedTuple):
 
 def shared_motion(tracks: Tracks, steady: bool) -> SharedMotion:
     """The running sum of each frame's mean step or, if `steady`, of each movie's mean step."""
-    cell_movie, movies = pd.factorize(tracks.cells["movie"])
-    frame_code, frames = pd.factorize(tracks.frame, sort=True)
-    row, keys = pd.factorize(cell_movie[tracks.cell_index] * len(frames) + frame_code, sort=True)
-    movie, frame = keys // len(frames), frames[keys % len(frames)]
+    cell_movie, movies = tracks.movie_index, tracks.cells["movie"].unique()
+    row = frame_ranks(tracks.frame, cell_movie[tracks.cell_index])
+    example = np.empty(row.max() + 1, np.int64)  # a point of each movie and frame
+    example[row] = np.arange(len(row))
+    movie, frame = cell_movie[tracks.cell_index[example]], tracks.frame[example]
     cells = np.bincount(row, tracks.has_step).astype(np.int64)
     if steady:
         moving = tracks.step_counts > 0

@@ -1,13 +1,13 @@
-"""The steps of one movie: what every collective analysis works on."""
+"""Steps from one frame to the next. `Tracks.steps` has one per row, NaN where there is none; `Steps` lists them."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from ..data import Array, Tracks
-from ..numerics import sum_by
+from ..errors import UnsuitableData
+from ..numerics import dot, frame_ranks, means_by, norms, unit_vectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +20,9 @@ class Steps:
     end: Array
 
     @classmethod
-    def of(cls, movie: Tracks) -> "Steps":
-        rows = np.flatnonzero(movie.has_step)
+    def of(cls, movie: Tracks, inside: Array | None = None) -> "Steps":
+        """All steps of one movie, or those that start on the rows `inside`."""
+        rows = np.flatnonzero(movie.has_step if inside is None else movie.has_step & inside)
         return cls(movie.cell_index[rows], movie.frame[rows], movie.position[rows], movie.position[rows + 1])
 
     def __len__(self) -> int:
@@ -36,12 +37,12 @@ class Steps:
 
     @property
     def length(self) -> Array:
-        return norm(self.end - self.start)
+        return norms(self.end - self.start)
 
     @cached_property
     def frame_index(self) -> Array:
         """For each step, the rank of its frame among the frames that have steps."""
-        return pd.factorize(self.frame, sort=True)[0]
+        return frame_ranks(self.frame)
 
     @cached_property
     def track_index(self) -> Array:
@@ -54,7 +55,7 @@ class Steps:
 
     @property
     def track_centres(self) -> Array:
-        return sum_by(self.track_index, self.start) / np.bincount(self.track_index)[:, None]
+        return means_by(self.track_index, self.start)
 
     @cached_property
     def crowd(self) -> Array:
@@ -71,18 +72,24 @@ class Steps:
     def directions(self, sigma: float = 0.0) -> Array:
         """Unit vectors along the steps, after rounding positions to multiples of `sigma` (Eq. S39). 0 if undefined."""
         moves = np.rint(self.end / sigma) - np.rint(self.start / sigma) if sigma else self.end - self.start
-        size = norm(moves)
+        size = norms(moves)
         return moves / np.where(size > 0, size, 1.0)[:, None]
 
 
-def dot(first: Array, second: Array) -> Array:
-    return np.einsum("...d,...d->...", first, second)
+def require_steps(tracks: Tracks) -> None:
+    if not tracks.has_step.any():
+        raise UnsuitableData("No track has points in two consecutive frames, so there is no step to measure.")
 
 
-def norm(vectors: Array) -> Array:
-    return np.sqrt(dot(vectors, vectors))
+def turning_angles(steps: Array) -> Array:
+    """From each of `Tracks.steps` to the next, 0 to 180 degrees. NaN unless both have a direction."""
+    direction = unit_vectors(steps)
+    # The last row of a track has no direction, so no turn reaches into the next track.
+    cosine = np.append(dot(direction[:-1], direction[1:]), np.nan)
+    return np.degrees(np.arccos(cosine.clip(-1, 1)))
 
 
-def centred_by(group: Array, vectors: Array) -> Array:
-    """Each vector less the mean of its group. Groups are numbered 0, 1, ... with none empty."""
-    return vectors - (sum_by(group, vectors) / np.bincount(group)[:, None])[group]
+def steps_ahead(tracks: Tracks) -> Array:
+    """For each row, how many steps follow it before the next gap or the end of the track."""
+    ends = np.flatnonzero(~tracks.has_step)
+    return np.repeat(ends, np.diff(ends, prepend=-1)) - np.arange(len(tracks.frame))

@@ -9,8 +9,8 @@ import pandas as pd
 from ..data import AXES, DRIFT_REMOVED, Array, Tracks
 from ..errors import InputError, UnsuitableData
 from ..inference import Clusters, clustered_mean, confirmed_p, ragged_average
-from ..kinematics import RowSteps, steps_of, track_sums
-from ..numerics import about_group_means, cell_counts, norms, ratio
+from ..kinematics import require_steps
+from ..numerics import about_group_means, cell_sums, dot, norms, ratio, unit_vectors
 from ..options import Options, option
 from ..result import Findings, per_condition
 
@@ -63,9 +63,9 @@ def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
     Tables `tests` (mean velocity and forward migration index, along and across), `classic_tests`, `movies` (the
     same indices per movie) and `tracks`.
     """
-    steps = steps_of(tracks)
+    require_steps(tracks)
     resolved = resolved_steps(tracks, options)
-    per_track = forward_migration(tracks, steps, resolved)
+    per_track = forward_migration(tracks, resolved)
     moved = per_track[np.hypot(per_track["along"], per_track["across"]) > 0]
     if moved.empty:
         raise UnsuitableData("No cell moves along or across this direction.")
@@ -104,7 +104,7 @@ def resolved_steps(
     if options.target:
         viewpoint = tracks.position + step / 2 if seen_from is None else seen_from
         along[:, : len(options.target)] = options.target - viewpoint[:, : len(options.target)]
-        along = ratio(along, norms(along)[:, None])
+        along = unit_vectors(along)
     elif options.towards:
         along[0, AXES.index(options.towards[1])] = 1 if options.towards[0] == "+" else -1
     else:
@@ -114,14 +114,14 @@ def resolved_steps(
         step = about_group_means(step, tracks.starts, tracks.movie_index)
     level = norms(along[:, :2])
     across = np.where(level == 0, step[:, 0], ratio(along[:, 0] * step[:, 1] - along[:, 1] * step[:, 0], level))
-    return np.column_stack([(step * along).sum(axis=1), across])
+    return np.column_stack([dot(step, along), across])
 
 
-def forward_migration(tracks: Tracks, steps: RowSteps, resolved: Array) -> pd.DataFrame:
+def forward_migration(tracks: Tracks, resolved: Array) -> pd.DataFrame:
     """A row per track: its summed steps along and across, their angle, and each over its path (the index, FMI)."""
-    (along, across), path = track_sums(tracks, resolved).T, track_sums(tracks, steps.length)
+    (along, across), path = cell_sums(resolved, tracks.starts).T, cell_sums(norms(tracks.steps), tracks.starts)
     return tracks.cells[["movie", "cell"]].assign(
-        steps=cell_counts(steps.length, tracks.starts),
+        steps=tracks.step_counts,
         along=along,
         across=across,
         angle=np.where(np.hypot(along, across) > 0, np.degrees(np.arctan2(across, along)), np.nan),

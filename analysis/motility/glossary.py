@@ -45,6 +45,8 @@ class Measure(NamedTuple):
     depends_on: str = ""
     has_percent: bool = True  # False if it can be near or below zero, so that a change in percent means nothing
     sector: int | None = None  # of the model that it comes from
+    skewed: bool = False  # whether a few fast cells dominate its mean
+    windowed: bool = False  # whether comparisons take it over a fixed number of steps
 
     def unit_in(self, units: Units) -> str:
         return self.unit.format(length=units.length, time=units.time)
@@ -53,9 +55,9 @@ class Measure(NamedTuple):
 _INTERVAL, _BOTH, _LAGS = "frame interval", "track length, frame interval", "fitted lags"
 _DIFFUSIVITY = "{length}²/{time}"
 MEASURES = {
-    "speed": Measure("speed", "{length}/{time}", _INTERVAL),
-    "displacement": Measure("displacement", "{length}", "track length"),
-    "straightness": Measure("straightness", "", _BOTH),
+    "speed": Measure("speed", "{length}/{time}", _INTERVAL, skewed=True),
+    "displacement": Measure("displacement", "{length}", "track length", skewed=True, windowed=True),
+    "straightness": Measure("straightness", "", _BOTH, windowed=True),
     "arrest_coefficient": Measure("arrest coefficient", "", f"{_INTERVAL}, arrest speed", has_percent=False),
     "turning_angle": Measure("turning angle", "°", _INTERVAL),
     "direction_autocorrelation": Measure("direction autocorrelation", "", _INTERVAL, has_percent=False),

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ..data import Array, Tracks
 from ..errors import UnsuitableData
-from ..inference import MOST_GROUPS, deal, jackknife, ragged_average, skewed_interval
-from ..kinematics import Curve, RowSteps, default_lags, msd_measures, steps_of, track_curves
-from ..numerics import cell_counts, cell_means, ratio
+from ..inference import MOST_GROUPS, Estimate, deal, jackknife, ragged_average, skewed
+from ..kinematics import curve_table, default_lags, msd_measures, pooled_curve, track_curves
+from ..numerics import LaggedSums, cell_counts, cell_means, ratio
 from ..progress import report_progress
 from ..quality import shaking_warnings
 from ..result import Findings, Result, per_condition
@@ -20,7 +20,6 @@ from .track_measures import MeasureOptions, arrest_threshold, step_measures, who
 
 DRAWN_TRACKS = 500
 TURN_BINS = 12
-SKEWED = ("speed", "displacement")
 
 
 def measures(tracks: Tracks, options: MeasureOptions = MeasureOptions()) -> Result:
@@ -51,34 +50,35 @@ def _fit_times(conditions: Iterable[Tracks]) -> dict[str, float]:
 
 
 def _of_condition(tracks: Tracks, options: MeasureOptions, fit_times: dict[str, float]) -> Findings:
-    steps = steps_of(tracks)
-    per_row = step_measures(tracks, steps, options)
+    per_row = step_measures(tracks, options)
     _, drawn = default_lags(tracks)
     fit_lag = options.fit_lag or max(round(fit_times[tracks.units.time] / tracks.units.per_frame), 2)
     report_progress(0.3, "Pairing points")
-    curves = track_curves(tracks, steps, max(fit_lag, drawn))
+    max_lag = max(fit_lag, drawn)
+    msd, memory = track_curves(tracks, max_lag)
     per_track = whole_track_measures(tracks).assign(
         **{name: cell_means(values, tracks.starts) for name, values in per_row.items()},
-        **msd_measures(curves["msd"].mean, fit_lag, tracks),
+        **msd_measures(msd.means, fit_lag, tracks),
     )
     weights = {name: cell_counts(values, tracks.starts) for name, values in per_row.items()}
     settings = {"fit_lag": fit_lag, "arrest_speed": arrest_threshold(tracks.units, options)}
+    autocorrelation = curve_table("autocorrelation", *pooled_curve([memory], max_lag), tracks.units.per_frame)
     return Findings(
         tables={
-            "measures": _summary(tracks, per_track, weights, _pooled_msd_measures(tracks, curves["msd"], fit_lag)),
+            "measures": _summary(tracks, per_track, weights, _pooled_msd_measures(tracks, msd, fit_lag)),
             "tracks": per_track,
-            "direction_autocorrelation": _autocorrelation(tracks, curves["direction_autocorrelation"]),
-            "turning_angles": _turning_angles(steps.turn),
+            "direction_autocorrelation": autocorrelation,
+            "turning_angles": _turning_angles(per_row["turning_angle"]),
             "settings": pd.DataFrame([settings | {"dimensions": tracks.dimensions}]),
         },
         drawings={"sample": per_track.iloc[:: -(-len(per_track) // DRAWN_TRACKS)].reset_index(drop=True)},
         units=tracks.units,
-        warnings=_warnings(steps, per_track) + shaking_warnings(tracks),
+        warnings=_warnings(per_row["speed"], per_row["turning_angle"], per_track) + shaking_warnings(tracks),
     )
 
 
 def _summary(
-    tracks: Tracks, per_track: pd.DataFrame, weights: dict[str, Array], of_msd: dict[str, tuple[float, ...]]
+    tracks: Tracks, per_track: pd.DataFrame, weights: dict[str, Array], of_msd: dict[str, Estimate]
 ) -> pd.DataFrame:
     rows = []
     for name, measure in MEASURES.items():
@@ -86,37 +86,24 @@ def _summary(
             continue
         values = per_track[name]
         average = ragged_average(values.to_numpy(), weights.get(name, np.ones(len(values))))
-        ends = skewed_interval(average) if name in SKEWED else (average.low, average.high)
-        pooled = of_msd.get(name, (average.value, *ends))
+        pooled = of_msd.get(name, skewed(average) if measure.skewed else average).interval
         spread = (values.mean(), values.median(), values.std(), values.count())
         rows.append((name, measure.unit_in(tracks.units), *map(float, pooled), *spread, measure.depends_on))
     columns = ["measure", "measure_unit", "pooled", "low", "high", "mean", "median", "sd", "tracks", "depends_on"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def _pooled_msd_measures(tracks: Tracks, msd: Curve, fit_lag: int) -> dict[str, tuple[float, ...]]:
-    """Estimate, low and high, by a jackknife over groups that the tracks are dealt into by length."""
-    groups = min(MOST_GROUPS, int(np.count_nonzero(msd.pairs[:, fit_lag - 1])))
-    sums, pairs = msd.grouped(deal(msd.pairs[:, fit_lag - 1], max(groups, 1)))
+def _pooled_msd_measures(tracks: Tracks, msd: LaggedSums, fit_lag: int) -> dict[str, Estimate]:
+    """By a jackknife over groups that the tracks are dealt into by length."""
+    weights = msd.pairs[:, fit_lag]
+    _, sums, pairs = msd.grouped(deal(weights, int(np.clip(np.count_nonzero(weights), 1, MOST_GROUPS))))
     whole = msd_measures(ratio(sums.sum(axis=0), pairs.sum(axis=0))[None], fit_lag, tracks)
     without = msd_measures(ratio(sums.sum(axis=0) - sums, pairs.sum(axis=0) - pairs), fit_lag, tracks)
     found = {name: jackknife(value, without[name]) for name, (value,) in whole.items()}
     # The slope is as skewed over cells as the MSD that it is read from.
-    last = ragged_average(ratio(msd.sums[:, fit_lag - 1], msd.pairs[:, fit_lag - 1]), msd.pairs[:, fit_lag - 1])
-    stretch = {
-        "diffusion_coefficient": np.fmax(ratio(skewed_interval(last)[1] - last.value, last.high - last.value), 1)
-    }
-    return {
-        name: (own.value, own.low, own.value + (own.high - own.value) * stretch.get(name, 1))
-        for name, own in found.items()
-    }
-
-
-def _autocorrelation(tracks: Tracks, curve: Curve) -> pd.DataFrame:
-    pooled, lag = ragged_average(curve.mean, curve.pairs), np.arange(1, curve.pairs.shape[1] + 1)
-    columns = {"autocorrelation": pooled.value, "low": pooled.low, "high": pooled.high, "tracks": pooled.n}
-    pairs = curve.pairs.sum(axis=0).round().astype(np.int64)
-    return pd.DataFrame({"lag": lag, "time": lag * tracks.units.per_frame, **columns, "pairs": pairs})
+    last, slope = ragged_average(ratio(msd.sums[:, fit_lag], weights), weights), found["diffusion_coefficient"]
+    stretch = np.fmax(ratio(skewed(last).high - last.value, last.high - last.value), 1)
+    return found | {"diffusion_coefficient": slope._replace(high=slope.value + (slope.high - slope.value) * stretch)}
 
 
 def _turning_angles(turn: Array) -> pd.DataFrame:
@@ -124,13 +111,13 @@ def _turning_angles(turn: Array) -> pd.DataFrame:
     return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "turns": counts, "share": counts / max(counts.sum(), 1)})
 
 
-def _warnings(steps: RowSteps, per_track: pd.DataFrame) -> tuple[str, ...]:
+def _warnings(speed: Array, turn: Array, per_track: pd.DataFrame) -> tuple[str, ...]:
     sentences = []
     if stepless := int((per_track["steps"] == 0).sum()):
         sentences.append(f"{stepless:,} of {len(per_track):,} tracks have no step, and so no speed.")
-    if (still := np.count_nonzero(steps.length == 0) / per_track["steps"].sum()) > 0.05:
+    if (still := np.count_nonzero(speed == 0) / per_track["steps"].sum()) > 0.05:
         sentences.append(f"{still:.0%} of steps have length zero. They count towards speed, and have no direction.")
-    if np.count_nonzero(steps.turn > 90) > 0.55 * np.count_nonzero(~np.isnan(steps.turn)) > 50:
+    if np.count_nonzero(turn > 90) > 0.55 * np.count_nonzero(~np.isnan(turn)) > 50:
         sentences.append(
             "Most steps turn back on the one before, as localisation noise makes them do. Much of this speed is then "
             "noise: keep every n-th frame, or fit the Langevin model, which separates the two."

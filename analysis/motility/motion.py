@@ -8,10 +8,10 @@ import pandas as pd
 
 from ..data import AXES, Array, Tracks
 from ..errors import UnsuitableData
-from ..inference import POWER_SUMS, average_from_sums, power_sums, ragged_average, skewed_interval
-from ..numerics import cell_means, longest_lag, norms, squared_displacements, well_sampled
+from ..inference import ragged_average, skewed
+from ..kinematics import mean_squared_displacement
+from ..numerics import cell_means, norms
 from ..options import Options, option
-from ..progress import report_progress
 from ..quality import shaking_warnings
 from ..result import Findings, Result, per_condition
 from .track_measures import whole_track_measures
@@ -85,34 +85,6 @@ def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
     )
 
 
-def mean_squared_displacement(tracks: Tracks, max_lag: int = 100) -> pd.DataFrame:
-    """The mean over all pairs of points of one track that lie `lag` frames apart, in length units squared.
-
-    Columns are `lag` (frames), `time`, `msd`, its 95% interval over tracks in `low` and `high`, and the numbers
-    of `pairs` and `tracks`. Lags that fewer than five tracks reach (or half, of under ten) are left out.
-    """
-    max_lag = longest_lag(tracks.frame, tracks.starts, max_lag)
-    sums, done = np.zeros((POWER_SUMS, max_lag + 1)), 0
-    for batch in squared_displacements(tracks.position, tracks.frame, tracks.starts, max_lag):
-        sums[:, : batch.pairs.shape[1]] += power_sums(batch.means, batch.pairs)
-        done += len(batch.cells)
-        report_progress(done / len(tracks.cells), "Mean squared displacement")
-    average, lag = average_from_sums(sums[:, 1:]), np.arange(1, max_lag + 1)
-    low, high = skewed_interval(average)
-    table = pd.DataFrame(
-        {
-            "lag": lag,
-            "time": lag * tracks.units.per_frame,
-            "msd": average.value,
-            "low": low,
-            "high": high,
-            "pairs": sums[1, 1:].astype(int),
-            "tracks": average.n,
-        }
-    )
-    return table[well_sampled(average.n)].reset_index(drop=True) if max_lag else table
-
-
 def drawn_paths(tracks: Tracks, seed: int) -> pd.DataFrame:
     """At most `DRAWN_TRACKS` tracks chosen at random, thinned to about `DRAWN_POINTS`, with both ends kept.
 
@@ -129,10 +101,7 @@ def drawn_paths(tracks: Tracks, seed: int) -> pd.DataFrame:
 
 def _speed(cells: pd.DataFrame) -> pd.DataFrame:
     average = ragged_average(cells[["speed"]].to_numpy(), cells["steps"].to_numpy())
-    low, high = skewed_interval(average)
-    return pd.DataFrame(
-        {"speed": average.value, "low": low, "high": high, "steps": cells["steps"].sum(), "tracks": average.n}
-    )
+    return pd.DataFrame({**skewed(average).columns("speed"), "steps": cells["steps"].sum(), "tracks": average.n})
 
 
 def _histogram(speeds: Array) -> pd.DataFrame:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ..data import Array, Tracks
-from ..kinematics import RowSteps, steps_ahead, track_sums
-from ..numerics import norms, ratio
+from ..kinematics import require_steps, steps_ahead, turning_angles
+from ..numerics import cell_sums, norms, ratio
 from ..options import Options, option
 from ..units import MICROMETRE, Units
 
@@ -52,14 +52,16 @@ def all_arrested(coefficient: float, options: MeasureOptions) -> bool:
     return options.arrest_speed is None and coefficient > 0.9
 
 
-def step_measures(tracks: Tracks, steps: RowSteps, options: MeasureOptions) -> dict[str, Array]:
+def step_measures(tracks: Tracks, options: MeasureOptions) -> dict[str, Array]:
     """Per row, the values whose means are the measures that do not depend on the length of a track."""
-    speed, threshold = steps.length / tracks.units.per_frame, arrest_threshold(tracks.units, options)
+    require_steps(tracks)
+    steps = tracks.steps
+    speed, turn = norms(steps) / tracks.units.per_frame, turning_angles(steps)
     return {
         "speed": speed,
-        "arrest_coefficient": np.heaviside(threshold - speed, 0),
-        "turning_angle": steps.turn,
-        "direction_autocorrelation": np.cos(np.radians(steps.turn)),
+        "arrest_coefficient": np.heaviside(arrest_threshold(tracks.units, options) - speed, 0),
+        "turning_angle": turn,
+        "direction_autocorrelation": np.cos(np.radians(turn)),
     }
 
 
@@ -68,22 +70,22 @@ def whole_track_measures(tracks: Tracks) -> pd.DataFrame:
     first, last = tracks.starts[:-1], tracks.starts[1:] - 1
     links = np.append(norms(np.diff(tracks.position, axis=0)), 0.0)
     links[last] = 0
-    path = track_sums(tracks, links)
+    path = cell_sums(links, tracks.starts)
     displacement = np.where(last > first, norms(tracks.position[last] - tracks.position[first]), np.nan)
     return tracks.cells[["movie", "cell"]].assign(
         points=tracks.lengths,
         steps=tracks.step_counts,
-        duration=(tracks.frame[last] - tracks.frame[first]) * tracks.units.per_frame,
+        duration=tracks.spans * tracks.units.per_frame,
         path_length=path,
         displacement=displacement,
         straightness=ratio(displacement, path),
     )
 
 
-def window_measures(tracks: Tracks, steps: RowSteps, window: int) -> dict[str, Array]:
+def window_measures(tracks: Tracks, window: int) -> dict[str, Array]:
     """Per row, displacement and straightness over the next `window` steps. Long and short tracks then compare."""
     rows = np.flatnonzero(steps_ahead(tracks) >= window)
-    travelled = np.append(0.0, np.cumsum(np.nan_to_num(steps.length)))
+    travelled = np.append(0.0, np.cumsum(np.nan_to_num(norms(tracks.steps))))
     displacement, path = np.full((2, len(tracks.frame)), np.nan)
     displacement[rows] = norms(tracks.position[rows + window] - tracks.position[rows])
     path[rows] = travelled[rows + window] - travelled[rows]

@@ -1,11 +1,11 @@
 """Arrays in, arrays out."""
 
-from .groups import norms, ratio, run_starts, sum_by
+from .groups import centred_by, dot, frame_ranks, means_by, norms, ratio, run_starts, sum_by, unit_vectors
 from .harmonics import DEGREES, harmonics, in_frames, mesh_shape, normalised, polygon_shape, spread_directions
-from .lagged import LaggedSums, lagged_products, longest_lag, squared_displacements, well_sampled
+from .lagged import LaggedSums, gathered, lagged_products, longest_lag, squared_displacements, well_sampled
 from .newton import maximise
 from .parallel import map_threads, usable_cores
 from .processes import map_processes
-from .ragged import about_cell_means, about_group_means, cell_counts, cell_means, group_means
+from .ragged import about_cell_means, about_group_means, cell_counts, cell_means, cell_sums, group_means
 from .tsne import embed
 from .wavelets import FULL_REACH, gaussian_slope, mexican_hat, run_lengths, transform, wavelet_bank, window_starts

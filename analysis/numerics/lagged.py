@@ -4,13 +4,14 @@ A long track is cut into blocks at least as long as the longest lag, so a pair s
 blocks that hold a point exist: the cost follows the number of points, however long a track or a gap is.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from .groups import dot, ratio, sum_by
 from .ragged import about_cell_means
 
 # Frames transformed at once: few enough to stay in the processor's cache, and too few for threads to pay.
@@ -30,7 +31,15 @@ class LaggedSums(NamedTuple):
 
     @property
     def means(self) -> np.ndarray:
-        return self.sums * (1 / np.where(self.pairs > 0, self.pairs, np.nan))
+        return self.sums * ratio(np.ones(1), self.pairs)
+
+    def traced(self) -> "LaggedSums":
+        """From `lagged_products` of columns that are missing together: the real part of their scalar product."""
+        return LaggedSums(self.cells, np.trace(self.sums, axis1=2, axis2=3).real, self.pairs[..., 0, 0])
+
+    def grouped(self, group: np.ndarray) -> "LaggedSums":
+        """Pooled over the pairs of all cells with the same number in `group`."""
+        return LaggedSums(np.arange(group.max() + 1), sum_by(group, self.sums), sum_by(group, self.pairs))
 
 
 class Spectrum(NamedTuple):
@@ -92,6 +101,15 @@ class Batch:
         return not self.age[returns].any()
 
 
+def gathered(batches: Iterable[LaggedSums], cells: int, max_lag: int) -> LaggedSums:
+    """All cells in their order, with lags 0 to `max_lag`."""
+    sums, pairs = np.zeros((2, cells, max_lag + 1))
+    for batch in batches:
+        own = batch.cells, slice(batch.pairs.shape[1])
+        sums[own], pairs[own] = np.where(batch.pairs > 0, batch.sums, 0), batch.pairs
+    return LaggedSums(np.arange(cells), sums, pairs)
+
+
 def longest_lag(frame: np.ndarray, starts: np.ndarray, max_lag: int) -> int:
     """`max_lag`, or the longest that any track has."""
     return min(max_lag, int((frame[starts[1:] - 1] - frame[starts[:-1]]).max()))
@@ -110,7 +128,7 @@ def squared_displacements(
     position = about_cell_means(position, starts)
     for batch in _batches(frame, starts, max_lag):
         points, everywhere = position.take(batch.rows, axis=0), np.ones(len(batch.rows), bool)
-        present, square = batch.spectrum(everywhere), batch.spectrum(np.einsum("ti,ti->t", points, points))
+        present, square = batch.spectrum(everywhere), batch.spectrum(dot(points, points))
         spectra = square.later * present.earlier + present.later * square.earlier
         for coordinate in map(batch.spectrum, points.T):
             spectra -= 2 * coordinate.later * coordinate.earlier

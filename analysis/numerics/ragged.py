@@ -14,6 +14,11 @@ def cell_counts(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.add.reduceat(~np.isnan(values), starts[:-1], axis=0, dtype=np.int64)
 
 
+def cell_sums(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each cell's sum of the `values` (rows, ...) that are not NaN."""
+    return np.add.reduceat(np.where(np.isnan(values), 0, values), starts[:-1], axis=0)
+
+
 def cell_means(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Each cell's mean of `values` (rows, ...) over the rows that are not NaN; NaN if it has none."""
     sums, counts = _sums_and_counts(values, starts)
@@ -45,6 +50,6 @@ def _sums_and_counts(values: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray
     sums, counts = [], []
     for first, stop in pairwise(run_starts(starts[:-1] // CACHED_ROWS).tolist()):
         part, own_starts = values[starts[first] : starts[stop]], starts[first : stop + 1] - starts[first]
-        sums.append(np.add.reduceat(np.where(np.isnan(part), 0, part), own_starts[:-1], axis=0))
+        sums.append(cell_sums(part, own_starts))
         counts.append(cell_counts(part, own_starts))
     return np.concatenate(sums), np.concatenate(counts)

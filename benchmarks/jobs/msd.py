@@ -3,7 +3,7 @@
 import numpy as np
 import trackpy
 
-from amoeboid.analysis.motility.motion import mean_squared_displacement
+from amoeboid.analysis.kinematics import mean_squared_displacement
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from benchmarks.race import Race
 

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...data import Array
-from ...kinematics import Steps, dot, norm
-from ...numerics import sum_by
+from ...kinematics import Steps
+from ...numerics import dot, norms, sum_by
 
 Constraints = Literal["term-wise", "tight", "equality"]
 CONSTRAINTS: tuple[Constraints, ...] = ("term-wise", "tight", "equality")
@@ -53,7 +53,7 @@ class Snapshots:
         Term-wise, each pair with an undefined member counts -1 or +1, as in the paper's tables. The tight range of C
         is the one that unit vectors can really reach.
         """
-        n, defined, size = self.cells, self.defined, norm(self.resultant)
+        n, defined, size = self.cells, self.defined, norms(self.resultant)
         free, pairs = n - defined, n * (n - 1)
         if tight:
             shortest = np.where(free == 1, np.abs(size - 1), np.maximum(size - free, 0))

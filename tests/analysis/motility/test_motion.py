@@ -7,8 +7,9 @@ import pytest
 
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import UnsuitableData
+from amoeboid.analysis.kinematics import mean_squared_displacement
 from amoeboid.analysis.motility import motion
-from amoeboid.analysis.motility.motion import DRAWN_POINTS, DRAWN_TRACKS, mean_squared_displacement
+from amoeboid.analysis.motility.motion import DRAWN_POINTS, DRAWN_TRACKS
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, strategies as st
 
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.kinematics import steps_of, track_curves
+from amoeboid.analysis.kinematics import track_curves
 from amoeboid.analysis.motility import MeasureOptions, measures
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
@@ -19,7 +19,7 @@ def pooled(tracks, **options):
 
 
 def msd_of(tracks, lags):
-    return track_curves(tracks, steps_of(tracks), lags)["msd"]
+    return track_curves(tracks, lags)[0]
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ def test_speed_is_what_celltrackr_prints(lymph_node):
 def test_msd_is_what_celltrackr_prints(lymph_node):
     sample = lymph_node[lymph_node["cell"].astype(str).isin(VIGNETTE_SAMPLE.split())]
     sample = sample.query("cell != 5828 or frame >= 18").drop(columns="z")
-    msd = msd_of(Tracks.from_table(sample), 5).grouped(np.zeros(50, int)).mean[0]
+    msd = msd_of(Tracks.from_table(sample), 5).grouped(np.zeros(50, int)).means[0, 1:]
     assert msd[0] == pytest.approx(19.26447, abs=5e-6)
     np.testing.assert_allclose(msd, [19.3, 41.5, 67.9, 97.1, 128.3], atol=0.05, rtol=0)
 
@@ -82,7 +82,7 @@ def test_each_tracks_msd_is_trackpys(lymph_node):
     trackpy = pytest.importorskip("trackpy")
     table = lymph_node[lymph_node["cell"].isin([1, 8, 210, 5828])]  # the last two have a gap
     theirs = trackpy.imsd(table.rename(columns={"cell": "particle"}), 1, 1, 10, pos_columns=list("xyz"))
-    np.testing.assert_allclose(msd_of(Tracks.from_table(table), 10).mean, theirs.to_numpy().T, rtol=1e-6)
+    np.testing.assert_allclose(msd_of(Tracks.from_table(table), 10).means[:, 1:], theirs.to_numpy().T, rtol=1e-6)
 
 
 def test_a_random_walk_gives_its_diffusion_coefficient_and_honest_intervals():
