@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..data import Array, Provenance, Tracks
 from ..errors import UnsuitableData
 from ..kinematics import Sector, Variable, sectors_of
-from ..quality import grid_steps, rounded
+from ..quality import Filming, diagnose
 from ..result import single_threaded_blas
 from .options import ModelOptions
 
@@ -73,7 +73,7 @@ class FittedModel(ABC):
 
     @abstractmethod
     def paths(self, rng: np.random.Generator, like: Tracks | None) -> Array:
-        """Positions before any rounding: of the fitted cells, or of identical ones on the frames of `like`."""
+        """Positions before `filming`: of the fitted cells, or of identical ones on the frames of `like`."""
 
     @property
     def stretch(self) -> Array:
@@ -85,9 +85,9 @@ class FittedModel(ABC):
         return sectors_of(self.tracks, self.options)
 
     @cached_property
-    def grid(self) -> Array:
-        """For each position, the spacing to which it was rounded; 0 if it was not."""
-        return grid_steps(self.tracks, self.tracks.position)
+    def filming(self) -> Filming:
+        """What `simulate` does to `paths`. A flaw that the model's own numbers include must be left out of it."""
+        return diagnose(self.tracks).filming
 
     def __getitem__(self, m: int) -> SectorModel:
         if m not in self.sectors:
@@ -102,11 +102,9 @@ class FittedModel(ABC):
         return self._fits[sector.variables]
 
     def simulate(self, rng: np.random.Generator, like: Tracks | None = None) -> Tracks:
-        """The fitted cells' positions again, rounded as theirs are; or identical cells with the frames of `like`."""
+        """The fitted cells again, filmed as they were; or flawless identical cells on the rows of `like`."""
         position, tracks = self.paths(rng, like), like or self.tracks
-        position += np.repeat((tracks.position - position)[tracks.starts[:-1]], tracks.lengths, axis=0)
-        if like is None and self.grid.any():
-            position = rounded(position, self.grid, tracks, rng)
+        position = (Filming(tracks=like) if like else self.filming).film(position, rng)
         return replace(tracks, position=position, columns={}, provenance=Provenance(simulated=True))
 
     def refit(self, tracks: Tracks) -> Self:

@@ -1,5 +1,18 @@
-"""Flaws of a recording: how they are found, and how a simulation is given the same."""
+"""Flaws of a recording: how they are found, what can be undone, and how a simulation is given the same.
 
-from .flaws import BLUR, blur_rounding, filled_in, grid_steps, rounded, sign_agreement, steadied
+`diagnose(tracks)` is the one diagnosis, `repaired(tracks)` the tracks without what can be undone, and
+`diagnose(tracks).filming.film(path, rng)` films a simulation alike.
+"""
+
+from .axes import Axes
+from .diagnosis import FLAWS, Diagnosis, Flaw, diagnose, repaired
+from .filming import Filming
+from .filters import Filter
+from .flaws import BLUR, blur_rounding, filled_in, sign_agreement, steadied
 from .shaking import shaking_warnings
 from .steadying import without_shaking
+
+__all__ = [
+    "BLUR", "FLAWS", "Axes", "Diagnosis", "Filming", "Filter", "Flaw", "blur_rounding", "diagnose", "filled_in",
+    "repaired", "shaking_warnings", "sign_agreement", "steadied", "without_shaking",
+]  # fmt: skip

@@ -8,6 +8,8 @@ import pandas as pd
 
 from ..data import AXES, Array, Tracks
 from ..kinematics import FEWEST_CELLS, SharedMotion, shared_motion, without_motion
+from .footage import Footage
+from .pixels import grids
 
 # In grid steps. Rounding errors come and go as a cell rests or moves; this blur has four times their variance.
 BLUR = 0.6
@@ -16,37 +18,12 @@ STRAIGHT = 3e-3
 SHAKEN = 4  # standard errors by which cells must jerk the same way at the same time
 
 
-def grid_step(changes: Array) -> float:
-    """The spacing of the grid on which a variable's frame-to-frame `changes` lie; 0 if none shows."""
-    sizes = np.abs(changes[np.isfinite(changes)])
-    moved = sizes[sizes > 1e-9 * sizes.max(initial=0)]
-    if not 0 < len(moved) < len(sizes):
-        return 0.0
-    step = np.quantile(moved, 0.05, method="lower")
-    return float(step) if np.cos(2 * np.pi * moved / step).mean() > 0.5 else 0.0
-
-
-def grid_steps(tracks: Tracks, values: Array) -> Array:
-    """For each row and each column of `values`, the grid step in that row's movie."""
-    changes, steps = tracks.increments(values), np.zeros(values.shape)
-    movie = tracks.movie_index[tracks.cell_index]
-    for rows in np.split(np.argsort(movie, kind="stable"), np.cumsum(np.bincount(movie))[:-1]):
-        steps[rows] = [grid_step(column) for column in changes[rows].T]
-    return steps
-
-
-def rounded(position: Array, grid: Array, tracks: Tracks, rng: np.random.Generator) -> Array:
-    """Simulated positions on the data's `grid`, which each track meets at a random offset."""
-    shifted = position + grid * rng.random((len(tracks.cells), tracks.dimensions))[tracks.cell_index]
-    return np.where(grid > 0, np.round(shifted / np.where(grid > 0, grid, 1)) * grid, position)
-
-
 def blur_rounding(tracks: Tracks, names: Iterable[str], rng: np.random.Generator) -> tuple[Tracks, list[str]]:
     """Add Gaussian noise to the named coordinates and columns where they lie on a grid, and say to which."""
     columns = {**dict(zip(AXES, tracks.position.T, strict=False)), **tracks.columns}
-    blurred = []
+    blurred, footage = [], Footage.of(tracks)
     for name in names:
-        steps = grid_steps(tracks, columns[name][:, None])[:, 0]
+        steps = grids(footage, tracks.increments(columns[name])[:, None])[footage.movie, 0]
         if steps.any():
             columns[name] = columns[name] + BLUR * steps * rng.standard_normal(len(steps))
             blurred.append(name)

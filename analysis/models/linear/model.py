@@ -1,11 +1,13 @@
 """Cells with a polarity axis: a linear model of each sector, and the paths that follow from them."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from ...data import Array, Tracks
 from ...kinematics import TH, V0, V1, BodyMotion, Sector, Variable, lab_motion
+from ...quality import Filming, diagnose
 from ..fitted import FittedModel, SectorModel
 from .maximum import fit_linear
 
@@ -19,6 +21,11 @@ class LinearModel(FittedModel):
     @cached_property
     def _known(self) -> Array:
         return np.isfinite(np.hstack([self.sectors[0].w, self.sectors[1].w])).all(axis=1)
+
+    @cached_property
+    def filming(self) -> Filming:
+        """The fit takes jolts and smoothing for the cells' own motion, and its paths have no lab axes."""
+        return replace(diagnose(self.tracks).filming, axes=None, filters=None, jolts=None)
 
     @property
     def stretch(self) -> Array:

@@ -86,7 +86,7 @@ class WalkModel(FittedModel):
     def paths(self, rng: np.random.Generator, like: Tracks | None) -> Array:
         position = np.zeros((len((like or self.tracks).frame), self.tracks.dimensions))
         for m, walk in self.walks.items():
-            # The fitted noise includes the rounding error, which `simulate` makes for itself.
-            rounding = 0.0 if like else np.mean(self.grid[:, SECTOR_AXES[m]] ** 2) / 12
+            # The fitted noise includes rounding and jolts, which `simulate` adds for itself.
+            rounding = 0.0 if like else float(self.filming.added_noise[SECTOR_AXES[m]].mean())
             position[:, SECTOR_AXES[m]] = walk.path(rng, like, rounding)
         return position

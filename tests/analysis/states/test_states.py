@@ -10,7 +10,7 @@ from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.inference import monte_carlo
 from amoeboid.analysis.numerics import parallel
 from amoeboid.analysis.quality import filled_in
-from amoeboid.analysis.quality.flaws import grid_step
+from amoeboid.analysis.quality.pixels import grid_step
 from amoeboid.analysis.states import TsneOptions, tsne
 from amoeboid.analysis.states.statistics import activity_memory, two_groups
 from amoeboid.views.states.tsne import present

@@ -1,0 +1,93 @@
+"""Where there is motion and where only noise: along which axes, and in what share of a step."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data import Array
+from ..numerics import ratio, sum_by
+from .evidence import Evidence, weigh
+from .footage import Footage
+
+LAG = 4  # steps
+FLAT = 0.03  # the MSD's growth along an axis, over that along the main one
+HELD = 2.0  # an MSD that grows less than this many times from one step to `LAG` is no free motion
+SNAP = np.cos(np.radians(0.5))
+FEW, MANY = 30, 150  # displacements, to tell a nearly exact line and any other
+NOISE_MATTERS = 0.5
+
+
+class Axes(NamedTuple):
+    """A movie's orthonormal `directions` (rows). Cells move along the first `moving`, so `position @ along.T` is
+    their real motion. `across` is the SD of the noise along each of the others."""
+
+    directions: Array
+    moving: int
+    across: Array
+
+    @property
+    def along(self) -> Array:
+        return self.directions[: self.moving]
+
+
+def dimensions(footage: Footage) -> tuple[Evidence, list[Axes]]:
+    """The size is the number of dimensions that hold no motion."""
+    rows, size = footage.runs(LAG), footage.tracks.dimensions
+    steps = footage.own_steps
+    short, long = (
+        sum_by(footage.movie[rows], (move[:, None] * move[..., None]).reshape(-1, size**2), footage.movies)
+        for move in (steps[rows], np.sum([steps[rows + k] for k in range(LAG)], axis=0))
+    )
+    short, long, count = short.reshape(-1, size, size), long.reshape(-1, size, size), footage.count(rows)
+    axes = [_axes(*sums) for sums in zip(short, long, count, strict=True)]
+    small = np.flatnonzero([own.moving == size and n < MANY for own, n in zip(axes, count, strict=True)])
+    common = _axes(short[small].sum(axis=0), long[small].sum(axis=0), count[small].sum())
+    for movie in small:
+        axes[movie] = common
+    lost = np.array([size - own.moving for own in axes], float)
+    return Evidence(lost > 0, lost, np.full(footage.movies, np.nan)), axes
+
+
+def _axes(short: Array, long: Array, count: int) -> Axes:
+    """From the summed outer products of single steps and of displacements, whose difference holds no noise."""
+    size = len(short)
+    everywhere = Axes(np.eye(size), size, np.zeros(0))
+    if count < FEW:
+        return everywhere
+    directions = np.linalg.eigh(long - short)[1].T[::-1]
+    step, reach = (np.vecdot(directions @ sums, directions) for sums in (short, long))
+    growth = reach - step
+    slight = growth < FLAT * growth[0] if count >= MANY else reach < FLAT / 2 * reach[0]
+    moving = size - int(np.cumprod((slight & (reach < HELD * step + 1e-9 * reach[0]))[::-1]).sum())
+    if moving in (0, size) or growth[0] < step[0] * max(0.5, 15 / np.sqrt(count)):
+        return everywhere
+    directions = _near_coordinates(directions, moving)
+    return Axes(directions, moving, np.sqrt(np.vecdot(directions @ short, directions)[moving:].clip(0) / count / 2))
+
+
+def _near_coordinates(directions: Array, moving: int) -> Array:
+    """The same split of space, by directions as near to x, y and z as it allows."""
+    single = directions[0 if moving == 1 else -1]
+    nearest = int(np.abs(single).argmax())
+    unit = np.eye(len(single))
+    single = unit[nearest] if abs(single[nearest]) > SNAP else single * np.sign(single[nearest])
+    basis, scale = np.linalg.qr(np.column_stack([single, *np.delete(unit, nearest, axis=0)]))
+    return np.roll((basis * np.sign(np.diag(scale))).T, 0 if moving == 1 else -1, axis=0)
+
+
+def noise(footage: Footage) -> tuple[Evidence, Array]:
+    """The size is the noise's share of the steps' variance in xy. Also its SD, as (movies, axes).
+
+    Noise takes its variance off the covariance of successive steps, which is otherwise foretold by later ones.
+    """
+    rows = footage.runs(LAG)
+    steps, count = [footage.own_steps[rows + k] for k in range(LAG)], footage.count(rows)
+    square, first, second, third = (
+        np.mean([steps[k] * steps[k + lag] for k in range(LAG - lag)], axis=0) for lag in range(LAG)
+    )
+    sums = [sum_by(footage.movie[rows], part, footage.movies) for part in (square, first, second, third)]
+    decay = np.nan_to_num(ratio(sums[2], sums[3]), nan=1).clip(1, 1.5)
+    variance = (decay * sums[2] - sums[1]).clip(0, sums[0] / 2)
+    spread = LAG * footage.count(rows, (2 * (second - first))[:, :2].sum(axis=1) ** 2)
+    evidence = weigh(2 * variance[:, :2].sum(axis=1), spread, sums[0][:, :2].sum(axis=1), NOISE_MATTERS)
+    return evidence, np.sqrt(ratio(variance, count[:, None]))

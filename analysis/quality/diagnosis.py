@@ -1,0 +1,228 @@
+"""One diagnosis of a recording, which every analysis reads."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, get_args
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy
+
+from ..data import AXES, Array, Tracks
+from . import axes, ends, links, pixels, stage
+from .axes import Axes
+from .evidence import Evidence
+from .filming import Filming
+from .filters import Filter
+from .footage import Footage
+from .smoothing import smoothing
+
+Flaw = Literal[
+    "shaking",
+    "rounding",
+    "smoothing",
+    "filled gaps",
+    "wrong links",
+    "broken tracks",
+    "double tracking",
+    "border",
+    "fewer dimensions",
+    "noise",
+]
+FLAWS: tuple[Flaw, ...] = get_args(Flaw)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Diagnosis:
+    """The flaws of `tracks`. Whatever is per movie is in the order of `tracks.movie_index`.
+
+    A flaw is found only if it is beyond chance and large enough to matter. In a movie where it is not found, all that
+    describes it is neutral: no grid, no filter, no jolts, all axes. Properties are worked out when first asked for.
+
+    Attributes
+    ----------
+    evidence : per flaw, each movie's `found`, `size` and `z`. A size is a share: of the steps' variance (shaking,
+        rounding, noise), the points (filled gaps, double tracking), the links (wrong links) or the tracks (broken
+        tracks, border). That of smoothing is its reach in frames, and that of fewer dimensions how many are empty.
+    grid : (movies, dimensions), the spacing to which positions were rounded, or 0.
+    filters : per movie, the smoothing that fits best, or None.
+    axes : per movie, the directions along which cells move.
+    noise : (movies, dimensions), a rough SD of the localisation error, without jolts; NaN if tracks are too short.
+    """
+
+    tracks: Tracks
+    evidence: Mapping[Flaw, Evidence]
+    grid: Array
+    filters: Sequence[Filter | None]
+    axes: Sequence[Axes]
+    noise: Array
+    _digits: Array  # any grid, however fine
+
+    def found(self, flaw: Flaw) -> bool:
+        """In any movie."""
+        return bool(self.evidence[flaw].found.any())
+
+    @property
+    def flaws(self) -> tuple[Flaw, ...]:
+        """Those found in any movie."""
+        return tuple(filter(self.found, FLAWS))
+
+    def size(self, flaw: Flaw) -> float:
+        """The mean over all points, with 0 for movies that lack the flaw. `size("wrong links")` is their share."""
+        found, size, _ = self.evidence[flaw]
+        points = np.bincount(self.tracks.movie_index, self.tracks.lengths)
+        return float(np.average(np.where(found, np.nan_to_num(size), 0), weights=points))
+
+    @property
+    def reach(self) -> int:
+        """The most frames over which smoothing ties two points together, in any movie; 0 without smoothing."""
+        return int(self.evidence["smoothing"].size.max())
+
+    @property
+    def jolts(self) -> Array:
+        """(rows, dimensions): the stage's position, less the movie's drift."""
+        return self._stage[0]
+
+    @cached_property
+    def filled(self) -> Array:
+        """A mask of the rows that were drawn on a straight line between measured ones."""
+        rows = self._rows_with("filled gaps")
+        return rows & pixels.filled_rows(self._footage, self._digits) if rows.any() else rows
+
+    @property
+    def doubled(self) -> Array:
+        """A mask of the rows that repeat a cell which a longer track has."""
+        return self._doubles[1]
+
+    @cached_property
+    def unsafe(self) -> Array:
+        """A mask of the rows whose link to the next might as well have gone to a neighbour."""
+        mask = np.zeros(len(self.tracks.frame), bool)
+        if self.found("wrong links"):
+            mask[links.unsafe_links(self._encounters)] = True
+        return mask & self._rows_with("wrong links")
+
+    @cached_property
+    def cell(self) -> Array:
+        """For each track, a number from 0 that the pieces and the doubles of one cell share."""
+        tracks, pairs = self.tracks, self._doubles[0]
+        if self.found("broken tracks"):
+            pieces = ends.continuations(ends.Ends(self._footage, self._steady.step_variance))
+            pairs = np.hstack([pairs, pieces[:, self.evidence["broken tracks"].found[tracks.movie_index[pieces[0]]]]])
+        if not pairs.size:
+            return np.arange(len(tracks.cells))
+        graph = scipy.sparse.coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(tracks.cells),) * 2)
+        return scipy.sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
+
+    @cached_property
+    def filming(self) -> Filming:
+        """How to give a simulation on the same rows the same flaws."""
+        return Filming(
+            tracks=self.tracks,
+            axes=self.axes if self.found("fewer dimensions") else None,
+            filters=self.filters if self.found("smoothing") else None,
+            jolts=self.jolts if self.found("shaking") else None,
+            grid=self.grid if self.found("rounding") else None,
+            filled=self.filled if self.found("filled gaps") else None,
+        )
+
+    @cached_property
+    def measured(self) -> Array:
+        """A mask of the rows that `repaired` keeps: not filled, not doubled, and not before an unknown jolt."""
+        return ~(self.filled | self.doubled | self._stage[1])
+
+    @cached_property
+    def steadied(self) -> Tracks:
+        """All rows, less the jolts. The drift is kept, and a uropod moves with its cell."""
+        tracks = self.tracks
+        if not self.found("shaking"):
+            return tracks
+        shifts = {f"uropod_{axis}": shift for axis, shift in zip(AXES, self.jolts.T, strict=False)}
+        columns = {name: values - shifts[name] if name in shifts else values for name, values in tracks.columns.items()}
+        return replace(tracks, position=tracks.position - self.jolts, columns=columns)
+
+    @cached_property
+    def _repaired(self) -> Tracks:
+        return self.steadied if self.measured.all() else self.steadied.take_rows(self.measured)
+
+    @cached_property
+    def _footage(self) -> Footage:
+        return Footage.of(self.tracks)
+
+    @cached_property
+    def _steady(self) -> Footage:
+        return replace(self._footage, tracks=self.steadied)
+
+    @cached_property
+    def _encounters(self) -> links.Encounters:
+        return links.Encounters.of(self._steady)
+
+    @cached_property
+    def _stage(self) -> tuple[Array, Array]:
+        if self.found("shaking"):
+            return stage.jolts(self._footage, self.evidence["shaking"].found)
+        return np.zeros_like(self.tracks.position), np.zeros(len(self.tracks.frame), bool)
+
+    @cached_property
+    def _doubles(self) -> tuple[Array, Array]:
+        rows = self._rows_with("double tracking")
+        if not rows.any():
+            return np.zeros((2, 0), int), rows
+        pairs, copies = links.doubles(self._encounters)
+        return pairs[:, rows[self.tracks.starts[pairs[0]]]], copies & rows
+
+    def _rows_with(self, flaw: Flaw) -> Array:
+        return np.repeat(self.evidence[flaw].found[self.tracks.movie_index], self.tracks.lengths)
+
+
+_diagnoses: WeakKeyDictionary[Tracks, Diagnosis] = WeakKeyDictionary()
+
+
+def diagnose(tracks: Tracks) -> Diagnosis:
+    """The flaws of each movie, from positions alone. Worked out once per `Tracks`, and on a sample of large ones."""
+    if tracks not in _diagnoses:
+        # A copy that shares the arrays, since a diagnosis that held its own key would never be freed.
+        _diagnoses[tracks] = _diagnosed(copy(tracks))
+    return _diagnoses[tracks]
+
+
+def repaired(tracks: Tracks) -> Tracks:
+    """The tracks without the flaws that can be undone: jolts, filled points and doubles. If they have none, themselves.
+
+    `diagnose(tracks).measured` tells which rows are left. Drift is kept; a turn that all cells of a shaken movie
+    make at once goes with the jolts. Ask the original for the grid: jolts move positions off it.
+    """
+    diagnosis = diagnose(tracks)
+    return diagnosis._repaired if {"shaking", "filled gaps", "double tracking"} & set(diagnosis.flaws) else tracks
+
+
+def _diagnosed(tracks: Tracks) -> Diagnosis:
+    whole, evidence = Footage.of(tracks), dict[Flaw, Evidence]()
+    sample = whole if (rows := whole.sample()) is None else whole.take(rows)
+    digits = pixels.grids(sample, sample.steps)
+    evidence["filled gaps"] = pixels.filled_gaps(sample, digits)
+    filled = evidence["filled gaps"].found[sample.movie]
+    if filled.any():
+        filled &= pixels.filled_rows(sample, digits)
+    evidence["shaking"] = stage.shaking(sample)
+    if evidence["shaking"].found.any():
+        sample = sample.moved(-stage.jolts(sample, evidence["shaking"].found)[0])
+    evidence["rounding"], grid = pixels.rounding(sample, digits)
+    evidence["smoothing"], filters = smoothing(sample, filled, digits[:, :2].max(axis=1) > 0)
+    evidence["fewer dimensions"], directions = axes.dimensions(sample)
+    evidence["noise"], noise = axes.noise(sample)
+    encounters = links.Encounters.of(sample)
+    evidence["wrong links"] = links.wrong_links(encounters)
+    evidence["double tracking"] = links.double_tracking(encounters)
+    # A shaken cell reappears a jolt away.
+    track_ends = ends.Ends(
+        whole, sample.step_variance / (1 - np.nan_to_num(evidence["shaking"].size).clip(max=0.9))[:, None]
+    )
+    evidence["broken tracks"] = ends.broken_tracks(track_ends)
+    evidence["border"] = ends.border(track_ends)
+    ordered = {flaw: evidence[flaw] for flaw in FLAWS}
+    return Diagnosis(
+        tracks=tracks, evidence=ordered, grid=grid, filters=filters, axes=directions, noise=noise, _digits=digits
+    )

@@ -1,0 +1,103 @@
+"""The one piece of code that films a simulation as the data were filmed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..data import Array, Tracks
+from .axes import Axes
+from .filters import Filter
+from .footage import Footage
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Filming:
+    """What the recording of `tracks` did to the cells' paths. What is None did not happen, or is to be left out:
+    `replace(filming, filters=None)` is for a model whose own numbers already include the smoothing.
+
+    Attributes
+    ----------
+    axes, filters : one per movie, in the order of `tracks.movie_index`; a filter is None if that movie has none.
+    jolts : (rows, dimensions), the stage's position.
+    grid : (movies, dimensions), the spacing to which positions were rounded, or 0.
+    filled : a mask of the rows that were drawn on a straight line.
+    """
+
+    tracks: Tracks
+    axes: Sequence[Axes] | None = None
+    filters: Sequence[Filter | None] | None = None
+    jolts: Array | None = None
+    grid: Array | None = None
+    filled: Array | None = None
+
+    def film(self, path: Array, rng: np.random.Generator) -> Array:
+        """The positions that would have been recorded of a `path`, which includes the localisation noise.
+
+        It has a point for each row of `tracks`, and so has their gaps. Each track starts where its original does.
+        """
+        tracks, first = self.tracks, self.tracks.starts[:-1]
+        path = path - np.repeat(path[first], tracks.lengths, axis=0)
+        for movie, rows in enumerate(self._footage.by_movie if self.axes or self.filters else ()):
+            smoothing = self.filters[movie] if self.filters else None
+            if self.axes and self.axes[movie].moving < tracks.dimensions:
+                path[rows] = self._flattened(path[rows], movie, smoothing, rng)
+            if smoothing:
+                path[rows] = self._smoothed(path[rows], rows, smoothing.weights)
+        if self.jolts is not None:
+            path += self.jolts
+        path += np.repeat(tracks.position[first] - path[first], tracks.lengths, axis=0)
+        if self.grid is not None:
+            grid = self.grid[self._footage.movie]
+            spacing = np.where(grid > 0, grid, 1)
+            # A cell does not start in the middle of a pixel.
+            within = rng.uniform(-0.5, 0.5, (len(first), tracks.dimensions))[tracks.cell_index]
+            origin = tracks.position[first][tracks.cell_index]
+            path = np.where(grid > 0, origin + np.rint((path - origin) / spacing + within) * spacing, path)
+        if self.filled is not None:
+            clock, seen = self._clock, ~self.filled
+            path = np.column_stack([np.interp(clock, clock[seen], values[seen]) for values in path.T])
+        return path
+
+    @cached_property
+    def added_noise(self) -> Array:
+        """Per axis, the variance of what rounding and jolts add, as a model that was fitted to them would see it."""
+        variance = np.zeros(self.tracks.dimensions)
+        if self.grid is not None:
+            variance += np.mean(self.grid[self._footage.movie] ** 2, axis=0) / 12
+        if self.jolts is not None:
+            steps = np.nan_to_num(self.tracks.increments(self.jolts))
+            variance += (-np.sum(steps[1:] * steps[:-1], axis=0) / max(len(self._footage.runs(2)), 1)).clip(0)
+        return variance
+
+    @cached_property
+    def _footage(self) -> Footage:
+        return Footage.of(self.tracks)
+
+    @cached_property
+    def _clock(self) -> Array:
+        """A time that runs through all tracks in turn."""
+        return self.tracks.age + np.repeat(np.cumsum(self.tracks.spans + 1) - self.tracks.spans, self.tracks.lengths)
+
+    def _flattened(self, path: Array, movie: int, smoothing: Filter | None, rng: np.random.Generator) -> Array:
+        assert self.axes
+        axes = self.axes[movie]
+        still, variance = axes.directions[axes.moving :], axes.across**2
+        if self.grid is not None:
+            variance = (variance - still**2 @ self.grid[movie] ** 2 / 12).clip(0)
+        if smoothing:
+            variance = variance * 2 / np.sum(np.convolve(smoothing.weights, [1, -1]) ** 2)
+        return path @ axes.along.T @ axes.along + rng.normal(0, np.sqrt(variance), (len(path), len(still))) @ still
+
+    def _smoothed(self, path: Array, rows: Array, weights: Array) -> Array:
+        """Across gaps the path is taken as straight, and beyond its ends as mirrored through them."""
+        clock, cell = self._clock[rows], self.tracks.cell_index[rows]
+        first, last = self._clock[self.tracks.starts[cell]], self._clock[self.tracks.starts[cell + 1] - 1]
+        centre, smoothed = round(float(np.arange(len(weights)) @ weights)), np.zeros_like(path)
+        for lag, weight in enumerate(weights, start=-centre):
+            end = np.clip(clock + lag, first, last)
+            mirrored = np.clip(2 * end - clock - lag, first, last)
+            for axis, values in enumerate(path.T):
+                smoothed[:, axis] += weight * (2 * np.interp(end, clock, values) - np.interp(mirrored, clock, values))
+        return smoothed

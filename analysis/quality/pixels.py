@@ -1,0 +1,87 @@
+"""Positions that were rounded to a grid, and positions that were calculated rather than measured."""
+
+import numpy as np
+
+from ..data import Array
+from ..numerics import ratio
+from .evidence import Evidence, weigh_counts
+from .footage import Footage
+
+ROUNDING_MATTERS = 0.02  # share of the steps' variance along an axis
+FILLING_MATTERS = 0.02  # share of the points
+FEWEST_MOVES = 20
+ON_GRID = 0.6  # the mean cosine of the steps' phase, which filled points bring down from 1
+# A point this much closer to the midpoint of its neighbours than is usual was calculated, not measured.
+STRAIGHT = 5e-3
+FINE = 0.1  # a grid below this share of the usual bend is only the file's number of digits
+
+
+def grid_step(changes: Array) -> float:
+    """The spacing of the grid on which a variable's frame-to-frame `changes` lie; 0 if none shows."""
+    sizes = np.sort(np.abs(changes[np.isfinite(changes)]))
+    moved = sizes[sizes > 1e-9 * sizes.max(initial=0)]
+    if not FEWEST_MOVES <= len(moved) < len(sizes):
+        return 0.0
+    for guess in moved[[len(moved) // 3, len(moved) // 7, len(moved) // 20, 0]]:
+        near = moved[moved < 3.5 * guess]
+        whole = np.rint(near / guess)
+        step = near @ whole / (whole @ whole)  # the file's digits may not hold the spacing exactly
+        if _fit(moved, step) > ON_GRID and _fit(moved, step / 2) > ON_GRID:
+            exact = np.median(moved[np.rint(moved / step) == 1])
+            return float(exact if _fit(moved, exact) >= _fit(moved, step) else step)
+    return 0.0
+
+
+def grids(footage: Footage, changes: Array) -> Array:
+    """(movies, columns): the grid of each column of `changes`. A movie too small to tell may have that of the rest."""
+    found = np.zeros((footage.movies, changes.shape[1]))
+    for column, values in enumerate(changes.T):
+        if (np.abs(values) <= 1e-9 * np.nanmax(np.abs(values), initial=0)).any():
+            common = grid_step(values) if footage.movies > 1 else 0.0
+            for movie, rows in enumerate(footage.by_movie):
+                own = values[rows[footage.tracks.has_step[rows]]]
+                found[movie, column] = grid_step(own) or (common if common and _fit(own, common) > ON_GRID else 0)
+    return found
+
+
+def rounding(footage: Footage, grid: Array) -> tuple[Evidence, Array]:
+    """The size is the rounding's largest share of the steps' variance along an axis. Also the grids that matter."""
+    share = np.nan_to_num(ratio(grid**2 / 6, footage.step_variance)).clip(max=1)
+    coarse = np.where(share >= ROUNDING_MATTERS, grid, 0)
+    z = np.sqrt(2 * footage.count(footage.runs(1))) * grid.any(axis=1)  # of a mean cosine of 1
+    return Evidence(coarse.max(axis=1) > 0, share.max(axis=1), z), coarse
+
+
+def filled_gaps(footage: Footage, grid: Array) -> Evidence:
+    """The size is the share of points that lie midway between their neighbours, less those that do by chance."""
+    rows, offset = _offsets(footage, grid)
+    exact, near = (footage.count(rows[offset <= limit]) for limit in (1, 3))
+    varying = np.maximum((footage.step_variance > 0).sum(axis=1), 1)
+    chance = (near - exact) / ((7 / 3) ** varying - 1)  # on a grid, three values pass and seven are near
+    return weigh_counts(exact, chance, footage.count(footage.runs(2)), FILLING_MATTERS)
+
+
+def filled_rows(footage: Footage, grid: Array) -> Array:
+    """A mask of the points that lie midway between their neighbours."""
+    rows, offset = _offsets(footage, grid)
+    mask = np.zeros(len(footage.movie), bool)
+    mask[rows[offset <= 1]] = True
+    return mask
+
+
+def _offsets(footage: Footage, grid: Array) -> tuple[Array, Array]:
+    """Rows at which a straight line would be telling, and how far they are from one, in tolerances."""
+    rows = footage.runs(2) + 1
+    movie, bend, step = footage.movie[rows], np.abs(footage.bends[rows]), np.abs(footage.steps[rows])
+    usual = (footage.count(rows, bend.sum(axis=1)) / np.maximum(footage.count(rows), 1) / grid.shape[1])[:, None]
+    coarse = (grid > FINE * usual)[movie]
+    tolerance = np.maximum(STRAIGHT * usual, 1.01 * grid * (grid <= FINE * usual))[movie]
+    off_grid = np.cos(2 * np.pi * step / np.where(coarse, grid[movie], np.inf)) < 0.9
+    # Equal steps are common on a coarse grid, in a cell that is still, and in a simulation that never turns.
+    telling = (off_grid.any(axis=1) | ~coarse[:, :2].any(axis=1)) & (step > 10 * tolerance).any(axis=1)
+    telling &= usual[movie, 0] > 1e-6 * step.max(axis=1)
+    return rows[telling], (bend[telling] / tolerance[telling]).max(axis=1)
+
+
+def _fit(changes: Array, step: float) -> float:
+    return float(np.cos(2 * np.pi * changes / step).sum() / max(len(changes), 1))
