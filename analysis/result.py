@@ -15,6 +15,7 @@ from .data import Tracks
 from .errors import UnsuitableData
 from .inference import apply_thresholds
 from .options import Options
+from .parts import conditions_of
 from .progress import stage
 from .units import Units
 
@@ -105,13 +106,13 @@ def per_condition(analyse: Callable[[Tracks, OptionsT], Findings]) -> AnalysisFu
         if options.pool_conditions or len(tracks.conditions) == 1:
             with single_threaded_blas():
                 return Result({"": analyse(tracks, options)}, options).judged(options)
-        parts, found = tracks.split("condition"), {}
-        for number, (name, part) in enumerate(parts.items()):
+        parts, found = conditions_of(tracks), {}
+        for number, part in enumerate(parts):
             try:
                 with single_threaded_blas(), stage(number / len(parts), (number + 1) / len(parts)):
-                    found[name or "no condition"] = analyse(part, options)
+                    found[part.key["condition"]] = analyse(part.tracks, options)
             except UnsuitableData as error:
-                found[name or "no condition"] = Findings(refusal=str(error))
+                found[part.key["condition"]] = Findings(refusal=str(error))
         if all(findings.refusal for findings in found.values()):
             raise UnsuitableData(next(iter(found.values())).refusal)
         return Result(found, options).judged(options)

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, Array, Tracks
-from ..kinematics import shared_motion
+from ..data import AXES, Tracks
+from ..kinematics import shared_motion, thinned_paths
+from ..numerics import evenly, norms
 from ..result import Findings
 from ..units import Units
 from .rules import Cleaning, clean
@@ -26,9 +27,10 @@ def preview_cleaning(tracks: Tracks, cleaning: Cleaning = Cleaning()) -> Finding
     drift = cleaned.drift
     if cleaning.remove_drift == "no":
         drift = shared_motion(cleaned.tracks, steady=not tracks.provenance.shared_clock).table
-    sample = tracks.take_cells(np.isin(np.arange(len(tracks.cells)), _evenly(len(tracks.cells), DRAWN_TRACKS)))
+    sample = tracks.take_cells(np.isin(np.arange(len(tracks.cells)), evenly(len(tracks.cells), DRAWN_TRACKS)))
     cells = _cells(sample, cleaned.tracks)
-    drawings = {"cells": cells, "paths": _paths(sample, cells["kept"].to_numpy()), "drift": _drift_curves(drift)}
+    paths = thinned_paths(sample, np.arange(len(cells)), DRAWN_POINTS).join(cells["kept"], on="track")
+    drawings = {"cells": cells, "paths": paths, "drift": _drift_curves(drift)}
     if tracks.dimensions == 3 and tracks.has_step.any():
         drawings["steps"] = _step_sizes(tracks)
     return Findings(
@@ -37,10 +39,6 @@ def preview_cleaning(tracks: Tracks, cleaning: Cleaning = Cleaning()) -> Finding
         units=Units(tracks.length_unit),
         warnings=cleaned.tracks.provenance.notes[len(tracks.provenance.notes) :],
     )
-
-
-def _evenly(total: int, most: int) -> Array:
-    return np.linspace(0, total - 1, min(total, most)).round().astype(np.int64)
 
 
 def _cells(sample: Tracks, cleaned: Tracks) -> pd.DataFrame:
@@ -54,17 +52,10 @@ def _cells(sample: Tracks, cleaned: Tracks) -> pd.DataFrame:
     )
 
 
-def _paths(sample: Tracks, kept: Array) -> pd.DataFrame:
-    rows = np.union1d(_evenly(len(sample.frame), DRAWN_POINTS), [*sample.starts[:-1], *sample.starts[1:] - 1])
-    track = sample.cell_index[rows]
-    x, y = sample.position[rows, :2].T
-    return pd.DataFrame({"track": track, "kept": kept[track], "x": x, "y": y})
-
-
 def _step_sizes(tracks: Tracks) -> pd.DataFrame:
     """Quantiles of the size of a step along each axis."""
     rows = np.flatnonzero(tracks.has_step)
-    rows = rows[_evenly(len(rows), 200_000)]
+    rows = rows[evenly(len(rows), 200_000)]
     share = np.arange(1, 100) / 100
     sizes = np.quantile(np.abs(tracks.position[rows + 1] - tracks.position[rows]), share, axis=0)
     return pd.DataFrame(sizes, columns=list(AXES)).assign(share=share)
@@ -72,7 +63,7 @@ def _step_sizes(tracks: Tracks) -> pd.DataFrame:
 
 def _net_drift(drift: pd.DataFrame) -> pd.DataFrame:
     axes = [axis for axis in AXES if axis in drift]
-    by_movie = drift.assign(shift=np.linalg.norm(drift[axes], axis=1)).groupby("movie", sort=False)
+    by_movie = drift.assign(shift=norms(drift[axes].to_numpy(float))).groupby("movie", sort=False)
     net = by_movie[axes].last().assign(largest_shift=by_movie["shift"].max())
     return net[by_movie["estimated"].any()].reset_index()
 
@@ -80,5 +71,5 @@ def _net_drift(drift: pd.DataFrame) -> pd.DataFrame:
 def _drift_curves(drift: pd.DataFrame) -> pd.DataFrame:
     largest = _net_drift(drift).nlargest(DRAWN_MOVIES, "largest_shift")["movie"]
     rows = drift.groupby("movie", sort=False).indices
-    chosen = [row for movie in largest for row in rows[movie][_evenly(len(rows[movie]), DRIFT_POINTS)]]
+    chosen = [row for movie in largest for row in rows[movie][evenly(len(rows[movie]), DRIFT_POINTS)]]
     return drift.iloc[chosen].reset_index(drop=True)

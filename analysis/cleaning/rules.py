@@ -209,7 +209,7 @@ def _between(values: Array, low: Array | float | None, high: Array | float | Non
 def _over_movie(tracks: Tracks, values: Array, reduce: np.ufunc, name: str) -> Array:
     """For each cell, the least or greatest of `values` in its whole movie, as (cells, columns)."""
     per_cell = pd.DataFrame(reduce.reduceat(values, tracks.starts[:-1]))
-    return per_cell.groupby(tracks.cells["movie"].to_numpy()).transform(name).to_numpy()
+    return per_cell.groupby(tracks.movie_index).transform(name).to_numpy()
 
 
 def _projected(tracks: Tracks) -> tuple[Tracks, str]:

@@ -4,14 +4,15 @@ import numpy as np
 import scipy
 
 from ..data import Array, Tracks
+from ..numerics import norms
 
 BLOCK = 1_000_000  # distances held at once
 
 
 def span(points: Array) -> float:
     """The exact span of (points, dimensions), without visiting every pair."""
-    radius = np.linalg.norm(points - (points.min(axis=0) + points.max(axis=0)) / 2, axis=1)
-    longest = float(np.linalg.norm(points - points[radius.argmax()], axis=1).max())
+    radius = norms(points - (points.min(axis=0) + points.max(axis=0)) / 2)
+    longest = float(norms(points - points[radius.argmax()]).max())
     # Two points are at most the sum of their radii apart, so only the outermost can beat `longest`.
     outer = np.unique(points[radius + radius.max() > longest], axis=0)
     rows = max(BLOCK // max(len(outer), 1), 1)
@@ -25,6 +26,6 @@ def spans_at_least(tracks: Tracks, length: float) -> Array:
     first = tracks.starts[:-1]
     box = np.maximum.reduceat(tracks.position, first) - np.minimum.reduceat(tracks.position, first)
     reached = box.max(axis=1) >= length
-    for cell in np.flatnonzero(~reached & (np.linalg.norm(box, axis=1) >= length)):
+    for cell in np.flatnonzero(~reached & (norms(box) >= length)):
         reached[cell] = span(tracks.position[tracks.starts[cell] : tracks.starts[cell + 1]]) >= length
     return reached

@@ -1,5 +1,6 @@
 """Do cells align with their neighbours?"""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
@@ -7,8 +8,8 @@ from typing import ClassVar
 import pandas as pd
 
 from ..data import Tracks
-from ..kinematics import Steps
-from ..parts import Part, Row, ZoneOptions, parts_filmed_together, tables_per_part, window_rows
+from ..inference import table_of_tests
+from ..parts import Part, Row, Zone, ZoneOptions, tables_per_part, windows_of, zones_filmed_together
 from ..result import Findings, per_condition
 from ..units import Units
 from .distance_curve import correlation_by_distance
@@ -37,35 +38,38 @@ def alignment(tracks: Tracks, options: AlignmentOptions) -> Findings:
     `correlation` : the correlation of directions against distance, with the half-width of its null band.
     `windows` : the verdict per time window, if a window is given.
     """
-    parts = parts_filmed_together(tracks, options)
-    tables = allowing_for_cleaning(tables_per_part(partial(_describe, options=options), parts), tracks)
+    zones = zones_filmed_together(tracks, options)
+    tables = with_verdicts_as_tests(tables_per_part(partial(_describe, options=options), zones))
     return Findings(
         tables=tables,
-        drawings=zone_drawings(parts),
+        drawings=zone_drawings(zones),
         units=Units(tracks.length_unit),
         warnings=verdict_warnings(tables["verdict"]),
     )
 
 
-def _describe(part: Part, options: AlignmentOptions) -> dict[str, list[Row]]:
-    curve = correlation_by_distance(part.steps, options.seed).astype({"pairs": int})
+def _describe(zone: Zone, options: AlignmentOptions) -> dict[str, list[Row] | pd.DataFrame]:
     return {
-        "verdict": [verdict_row(part.steps, options.seed)],
-        "windows": window_rows(part, options, partial(verdict_row, seed=options.seed)),
-        "correlation": [{name: curve[name].to_numpy() for name in curve}],
+        "verdict": [verdict_row(zone, options.seed)],
+        "windows": [window.key | verdict_row(window, options.seed) for window in windows_of(zone, options)],
+        "correlation": correlation_by_distance(zone.steps, options.seed).astype({"pairs": int}),
     }
 
 
-def verdict_row(steps: Steps, seed: int) -> Row:
-    return {**vars(judge(steps, seed)), "family": "alignment"}
+def verdict_row(part: Part, seed: int) -> Row:
+    found = judge(part.steps, seed)
+    # Removing drift can remove all shared motion, so finding none afterwards tests nothing.
+    untested = part.whole.provenance.drift_removed and found.p_shared > LEVEL
+    return vars(found) | ({"p_shared": math.nan} if untested else {})
 
 
-def allowing_for_cleaning(tables: dict[str, pd.DataFrame], tracks: Tracks) -> dict[str, pd.DataFrame]:
-    """Removing drift can remove all shared motion, so finding none afterwards tests nothing."""
-    if not tracks.provenance.drift_removed:
-        return tables
-    judged = {name: table for name, table in tables.items() if "p_shared" in table}
-    return tables | {name: t.assign(p_shared=t["p_shared"].where(t["p_shared"] <= LEVEL)) for name, t in judged.items()}
+def with_verdicts_as_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    return tables | {name: as_tests(tables[name], "alignment") for name in ("verdict", "windows") if name in tables}
+
+
+def as_tests(table: pd.DataFrame, quantity: str, unit: str = "") -> pd.DataFrame:
+    """Rows that each test this quantity in one part, as one family."""
+    return table.assign(**table_of_tests(quantity, family=quantity, kind=quantity, unit=unit, p=table["p"]))
 
 
 def verdict_warnings(verdicts: pd.DataFrame) -> tuple[str, ...]:

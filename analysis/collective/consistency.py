@@ -1,11 +1,9 @@
 """The consistency test (Agliari et al., Fig. S3): a moment that the fit never saw, in the data and in the model."""
 
-import math
-
 import numpy as np
-import scipy
 
 from ..data import AXES, Array
+from ..inference import jackknife
 from ..models.maxent import MaxentFit, Snapshots, moments
 from ..parts import Row
 
@@ -22,20 +20,14 @@ def consistency_rows(snapshots: Snapshots, tight: bool, n: int, fit: MaxentFit) 
         return []
     middle = np.mean(snapshots.limits(tight), axis=0)
     middle -= middle.mean(axis=0)
-
     terms = np.hstack([middle, middle[:, :1] * middle[:, 1:]])
 
     def connected(means: Array) -> Array:
         return means[..., middle.shape[1] :] - means[..., :1] * means[..., 1 : middle.shape[1]]
 
-    margin = np.full(len(fit.H), math.nan)
+    without = np.empty((0, len(fit.H)))
     if len(middle) >= 2 * BLOCKS:
-        sizes = len(middle) // BLOCKS + (np.arange(BLOCKS) < len(middle) % BLOCKS)
-        others = terms.sum(axis=0) - np.add.reduceat(terms, np.cumsum(sizes) - sizes)
-        without = connected(others / (len(middle) - sizes)[:, None])
-        margin = scipy.special.stdtrit(BLOCKS - 1, 0.975) * math.sqrt(BLOCKS - 1) * np.std(without, axis=0)
-    predicted = moments(n, fit.J, fit.H).covariance[0, 1:]
-    return [
-        {"component": axis, "data": data, "low": data - error, "high": data + error, "model": model}
-        for axis, data, error, model in zip(AXES, connected(terms.mean(axis=0)), margin, predicted, strict=False)
-    ]
+        runs = np.array_split(np.arange(len(terms)), BLOCKS)
+        without = connected(np.array([np.delete(terms, run, axis=0).mean(axis=0) for run in runs]))
+    data, predicted = jackknife(connected(terms.mean(axis=0)), without), moments(n, fit.J, fit.H).covariance[0, 1:]
+    return [{"component": AXES[k], **data.take(k).columns("data"), "model": model} for k, model in enumerate(predicted)]

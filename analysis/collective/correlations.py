@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data import Array
 from ..kinematics import Steps
-from ..numerics import LaggedSums, about_cell_means, cell_sums, gathered, lagged_products, run_starts
+from ..numerics import LaggedSums, about_cell_means, cell_sums, evenly, gathered, lagged_products, run_starts
 
 FEWEST_STEPS = 10
 MOST_PAIRED_TRACKS = 300
@@ -20,8 +20,8 @@ CONSTANT = 1e-12
 def pairing_sample(steps: Steps) -> Array:
     """Which steps to pair: all of at most 300 evenly chosen tracks among those that are long enough."""
     eligible = np.flatnonzero(np.bincount(steps.track_index) >= FEWEST_STEPS)
-    count = min(len(eligible), MOST_PAIRED_TRACKS, max(LARGEST_GRID // max(len(steps.crowd), 1), 2))
-    return np.isin(steps.track_index, eligible[np.linspace(0, len(eligible) - 1, count).astype(int)])
+    count = min(MOST_PAIRED_TRACKS, max(LARGEST_GRID // max(len(steps.crowd), 1), 2))
+    return np.isin(steps.track_index, eligible[evenly(len(eligible), count)])
 
 
 def pair_correlations(steps: Steps, values: Array) -> Array:

@@ -23,10 +23,10 @@ from ..models.maxent import (
     typical_step,
 )
 from ..options import option
-from ..parts import Part, Row, ZoneOptions, parts_filmed_together, tables_per_part, window_rows
+from ..parts import Part, Row, Zone, ZoneOptions, tables_per_part, windows_of, zones_filmed_together
 from ..result import Findings, per_condition
 from ..units import Units
-from .alignment import allowing_for_cleaning, verdict_row, verdict_warnings
+from .alignment import as_tests, verdict_row, verdict_warnings, with_verdicts_as_tests
 from .consistency import consistency_rows
 from .paths import zone_drawings
 from .solution import bound_rows, by_axis, case_rows, solution_row
@@ -78,54 +78,55 @@ def maxent(tracks: Tracks, options: MaxentOptions) -> Findings:
     `consistency` : <CM> - <C><M> in the data and in the model (Fig. S3).
     `windows` : the fit and the verdict per time window, if a window is given.
     """
-    parts = parts_filmed_together(tracks, options)
+    zones = zones_filmed_together(tracks, options)
     given, image = _from_image(options) if options.sigma_image else (options.sigma, {})
-    tables = tables_per_part(partial(_describe, options=options, given_sigma=given), parts)
+    tables = tables_per_part(partial(_describe, options=options, given_sigma=given), zones)
+    tables["drift"] = as_tests(tables["drift"], "drift", f"{tracks.length_unit}/frame")
     return Findings(
-        tables=allowing_for_cleaning(tables, tracks),
-        drawings={**zone_drawings(parts), **image},
+        tables=with_verdicts_as_tests(tables),
+        drawings={**zone_drawings(zones), **image},
         units=Units(tracks.length_unit),
         warnings=(*tracks.provenance.drift_warnings, *verdict_warnings(tables["verdict"])),
     )
 
 
-def _describe(part: Part, options: MaxentOptions, given_sigma: float | None) -> dict[str, list[Row]]:
-    steps, constraints, tight = part.steps, options.constraints, options.constraints == "tight"
-    step = typical_step(part.whole)
+def _describe(zone: Zone, options: MaxentOptions, given_sigma: float | None) -> dict[str, list[Row]]:
+    steps, constraints, tight = zone.steps, options.constraints, options.constraints == "tight"
+    step = typical_step(zone.movie.steps)
     sigma = default_sigma(step) if given_sigma is None else given_sigma
     fitted = cache(partial(_fit, steps))
     snapshots, box, fit, solution = fitted(constraints, sigma)
     sweep = sorted({sigma, *(step * multiple for multiple in SIGMA_SWEEP)})
 
-    def in_window(own: Steps) -> Row:
-        return {**_fit(own, constraints, sigma).row, **verdict_row(own, options.seed)}
+    def in_window(window: Part) -> Row:
+        return window.key | _fit(window.steps, constraints, sigma).row | verdict_row(window, options.seed)
 
     return {
         "solution": [solution],
         "bounds": bound_rows(box, fit),
         "cases": case_rows(box, fit),
-        "verdict": [verdict_row(steps, options.seed)],
+        "verdict": [verdict_row(zone, options.seed)],
         "drift": [_drift(steps)],
         "constraints": [fitted(kind, sigma).row for kind in CONSTRAINTS],
         "sigma": [fitted("tight" if tight else "term-wise", value).row for value in sweep],
         "consistency": consistency_rows(snapshots, tight, box.n, fit),
-        "windows": window_rows(part, options, in_window),
+        "windows": [in_window(window) for window in windows_of(zone, options)],
     }
 
 
-class _Fitted(NamedTuple):
+class _Solved(NamedTuple):
     snapshots: Snapshots
     box: Box
     fit: MaxentFit
     row: Row
 
 
-def _fit(steps: Steps, constraints: Constraints, sigma: float) -> _Fitted:
+def _fit(steps: Steps, constraints: Constraints, sigma: float) -> _Solved:
     snapshots = snapshots_for(steps, constraints, sigma)
     box = snapshots.box(constraints == "tight")
     fit = solve_bounds(*box)
     used = {"constraints": constraints, "sigma": 0.0 if constraints == "equality" else sigma}
-    return _Fitted(snapshots, box, fit, {**solution_row(box, fit), **used, "undefined": snapshots.undefined_share})
+    return _Solved(snapshots, box, fit, {**solution_row(box, fit), **used, "undefined": snapshots.undefined_share})
 
 
 def _drift(steps: Steps) -> Row:
@@ -134,7 +135,7 @@ def _drift(steps: Steps) -> Row:
         clusters = Clusters(steps.track_index, steps.frame_index, np.zeros(len(steps), int), 1)
         drift = clustered_mean(steps.end - steps.start, clusters)
         mean, p = drift.value[0], drift.p[0]
-    return {**by_axis("step_", mean), "p": p, "family": "drift"}
+    return {**by_axis("step_", mean), "p": p}
 
 
 def _from_image(options: MaxentOptions) -> tuple[float, dict[str, pd.DataFrame]]:

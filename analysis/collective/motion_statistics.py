@@ -10,9 +10,10 @@ import numpy as np
 from ..data import AXES, Array, Tracks
 from ..errors import UnsuitableData
 from ..inference import ragged_average
-from ..kinematics import Steps
+from ..kinematics import Steps, rose
+from ..numerics import end_to_end, evenly
 from ..options import option
-from ..parts import Part, Row, ZoneOptions, parts_of, tables_per_part, window_rows
+from ..parts import Row, Rows, Zone, ZoneOptions, tables_per_part, windows_of, zones_of
 from ..result import Findings, per_condition
 from .correlations import autocorrelations, pair_correlations, pairing_sample
 from .families import rank_families
@@ -26,6 +27,7 @@ ANGLE_BINS = 24
 DRAWN_CURVES = 25
 DRAWN_POINTS = 3_000
 MATCHED_TRACKS = 75
+UNSIGNED = ("speed",)
 DRAWINGS = ("histograms", "scatter", "curves", "pair_histograms", "matched")
 
 
@@ -52,100 +54,89 @@ def motion_statistics(tracks: Tracks, options: MotionStatisticsOptions) -> Findi
     `autocorrelations` : Eq. S38, averaged over tracks, with a 95% interval.
     `windows` : mean velocity and speed per time window, if a window is given.
     """
-    units, parts = tracks.units, [part for part in parts_of(tracks, options) if len(part.steps)]
-    if not parts:
+    units, zones = tracks.units, [zone for zone in zones_of(tracks, options) if len(zone.steps)]
+    if not zones:
         raise UnsuitableData("Motion statistics need steps between consecutive frames, inside the zones if any.")
     describe = partial(
         _describe,
         options=options,
         per_frame=units.per_frame,
-        paired=tracks.provenance.shared_clock,
-        drawn_points=max(DRAWN_POINTS // len(parts), 500),
-        matched=min(MATCHED_TRACKS, *(part.steps.track_count for part in parts)),
+        drawn_points=max(DRAWN_POINTS // len(zones), 500),
+        matched=min(MATCHED_TRACKS, *(zone.steps.track_count for zone in zones)),
     )
-    tables = tables_per_part(describe, parts)
+    tables = tables_per_part(describe, zones)
     drawings = {name: tables.pop(name) for name in DRAWINGS if name in tables}
-    return Findings(tables=tables, drawings={**drawings, **zone_drawings(parts)}, units=units)
+    return Findings(tables=tables, drawings={**drawings, **zone_drawings(zones)}, units=units)
 
 
-def _describe(
-    part: Part, options: MotionStatisticsOptions, per_frame: float, paired: bool, drawn_points: int, matched: int
-) -> dict[str, list[Row]]:
-    report = _Report(part, per_frame, options)
-    report.describe_velocities(drawn_points)
-    report.describe_memory()
-    if paired:
-        report.describe_pairs()
+def _describe(zone: Zone, options: MotionStatisticsOptions, per_frame: float, drawn_points: int, matched: int) -> Rows:
+    steps = zone.steps
     return {
-        **report.rows,
-        "matched": [{**sampled_paths(part.steps, DRAWN_POINTS, matched), "tracks": matched}],
-        "windows": window_rows(part, options, partial(_means, per_frame=per_frame)),
+        **_of_velocities(steps, per_frame, drawn_points, np.random.default_rng(options.seed)),
+        **_of_memory(steps, per_frame, options.max_lag),
+        **(_of_pairs(steps, per_frame) if zone.whole.provenance.shared_clock else {}),
+        "matched": [{**sampled_paths(steps, DRAWN_POINTS, matched), "tracks": matched}],
+        "windows": [window.key | _means(window.steps, per_frame) for window in windows_of(zone, options)],
     }
 
 
-class _Report:
-    """The rows and drawings of one movie's zone."""
+def _of_velocities(steps: Steps, per_frame: float, drawn_points: int, rng: np.random.Generator) -> Rows:
+    quantities = _quantities(steps, per_frame)
+    angles, counts = rose(quantities["angle"], ANGLE_BINS)
+    rows: Rows = defaultdict(list, angles=[{"angle": angles, "share": counts / max(counts.sum(), 1)}])
+    for name, values in _velocities(steps, per_frame).items():
+        size = {"tracks": steps.track_count, "steps": len(values)}
+        rows["velocities"].append({"quantity": name, **_summary(values), **size})
+        for table, own in _fits(values[values != 0], name not in UNSIGNED, rng).items():
+            rows[table] += [{"quantity": name, **row} for row in own]
+    shown = rng.permutation(len(steps))[:drawn_points]
+    return rows | {"scatter": [{name: quantities[name][shown] for name in ("vx", "vy", "speed", "angle")}]}
 
-    def __init__(self, part: Part, per_frame: float, options: MotionStatisticsOptions) -> None:
-        self.steps, self.per_frame, self.options = part.steps, per_frame, options
-        self.rng = np.random.default_rng(options.seed)
-        self.rows: dict[str, list[Row]] = defaultdict(list)
 
-    def describe_velocities(self, drawn_points: int) -> None:
-        quantities = _quantities(self.steps, self.per_frame)
-        angle = quantities["angle"]
-        # Bins are centred on the axes, where steps on a pixel grid pile up.
-        sector = np.rint(angle[np.isfinite(angle)] * ANGLE_BINS / 360).astype(int) % ANGLE_BINS
-        shares = np.bincount(sector, minlength=ANGLE_BINS) / max(len(sector), 1)
-        self.rows["angles"] = [{"angle": np.arange(ANGLE_BINS) * 360 / ANGLE_BINS, "share": shares}]
-        for name, values in _velocities(self.steps, self.per_frame).items():
-            size = {"tracks": self.steps.track_count, "steps": len(values)}
-            self.rows["velocities"].append({"quantity": name, **_summary(values), **size})
-            self._fit(name, values[values != 0])
-        shown = self.rng.permutation(len(angle))[:drawn_points]
-        self.rows["scatter"].append({name: quantities[name][shown] for name in ("vx", "vy", "speed", "angle")})
+def _of_pairs(steps: Steps, per_frame: float) -> Rows:
+    steps, edges = steps.take(pairing_sample(steps)), np.linspace(-1, 1, BINS + 1)
+    rows: Rows = defaultdict(list)
+    for name, values in _quantities(steps, per_frame).items():
+        if len(found := pair_correlations(steps, values)):
+            rows["pair_correlations"].append({"quantity": name, **_summary(found), "pairs": len(found)})
+            rows["pair_histograms"].append({**_histogram(found, edges), "quantity": name})
+    return rows
 
-    def describe_pairs(self) -> None:
-        steps, edges = self.steps.take(pairing_sample(self.steps)), np.linspace(-1, 1, BINS + 1)
-        for name, values in _quantities(steps, self.per_frame).items():
-            if len(found := pair_correlations(steps, values)):
-                self.rows["pair_correlations"].append({"quantity": name, **_summary(found), "pairs": len(found)})
-                self.rows["pair_histograms"].append({**_histogram(found, edges), "quantity": name})
 
-    def describe_memory(self) -> None:
-        max_lag = self.options.max_lag
-        every = -(-len(self.steps) * max(max_lag, 20) // (20 * MOST_CORRELATED))
-        steps = self.steps.take(self.steps.track_index % every == 0)
-        lags = np.arange(max_lag + 1)
-        for name, values in _quantities(steps, self.per_frame).items():
-            curves = autocorrelations(steps, values, max_lag)
-            if not len(curves):
-                continue
-            found = ragged_average(curves, np.ones(len(curves)))
-            columns = {"lag": lags, "mean": found.value, "low": found.low, "high": found.high, "tracks": found.n}
-            reached = {label: column[found.n > 0] for label, column in columns.items()}
-            self.rows["autocorrelations"].append({"quantity": name, **reached})
-            shown = np.pad(curves[:: -(-len(curves) // DRAWN_CURVES)], ((0, 0), (0, 1)), constant_values=np.nan)
-            lag = np.tile(np.append(lags, np.nan), len(shown))
-            self.rows["curves"].append({"quantity": name, "lag": lag, "value": shown.ravel()})
-
-    def _fit(self, name: str, values: Array) -> None:
-        if len(values) < FEWEST_FITTED or values.std() < 1e-9 * np.abs(values).max():
-            return
-        if len(values) > MOST_FITTED:
-            values = self.rng.choice(values, MOST_FITTED, replace=False)
-        ranked = rank_families(values, signed=name != "speed")
-        for rank, (family, fit, bic, distance) in enumerate(ranked, 1):
-            parameters = ", ".join(f"{symbol} = {value:.4g}" for symbol, value in fit.parameters.items())
-            quality = {"delta_bic": bic - ranked[0].bic, "distance": distance, "steps": len(values)}
-            self.rows["distributions"].append(
-                {"quantity": name, "rank": rank, "distribution": family, "parameters": parameters, **quality}
+def _of_memory(steps: Steps, per_frame: float, max_lag: int) -> Rows:
+    every = -(-len(steps) * max(max_lag, 20) // (20 * MOST_CORRELATED))
+    steps, lags = steps.take(steps.track_index % every == 0), np.arange(max_lag + 1)
+    rows: Rows = defaultdict(list)
+    for name, values in _quantities(steps, per_frame).items():
+        if len(curves := autocorrelations(steps, values, max_lag)):
+            average = ragged_average(curves, np.ones(len(curves)))
+            reached = average.n > 0
+            mean = average.take(reached)
+            rows["autocorrelations"].append(
+                {"quantity": name, "lag": lags[reached], **mean.columns("mean"), "tracks": mean.n}
             )
-        low, high = np.quantile(values, [0.001, 0.999])
-        histogram = _histogram(values, np.linspace(0 if name == "speed" else low, high, BINS + 1))
-        for label, entry in zip(("best", "second"), ranked, strict=False):
-            histogram[label] = np.exp(entry.fit.log_density(histogram["value"]))
-        self.rows["histograms"].append({**histogram, "quantity": name})
+            shown = curves[evenly(len(curves), DRAWN_CURVES)]
+            rows["curves"].append(
+                {"quantity": name, "lag": end_to_end(np.broadcast_to(lags, shown.shape)), "value": end_to_end(shown)}
+            )
+    return rows
+
+
+def _fits(values: Array, signed: bool, rng: np.random.Generator) -> Rows:
+    if len(values) < FEWEST_FITTED or values.std() < 1e-9 * np.abs(values).max():
+        return {}
+    if len(values) > MOST_FITTED:
+        values = rng.choice(values, MOST_FITTED, replace=False)
+    ranked, rows = rank_families(values, signed), []
+    for rank, (family, fit, bic, distance) in enumerate(ranked, 1):
+        parameters = ", ".join(f"{symbol} = {value:.4g}" for symbol, value in fit.parameters.items())
+        quality = {"delta_bic": bic - ranked[0].bic, "distance": distance, "steps": len(values)}
+        rows.append({"rank": rank, "distribution": family, "parameters": parameters, **quality})
+    low, high = np.quantile(values, [0.001, 0.999])
+    histogram = _histogram(values, np.linspace(low if signed else 0, high, BINS + 1))
+    for label, entry in zip(("best", "second"), ranked, strict=False):
+        histogram[label] = np.exp(entry.fit.log_density(histogram["value"]))
+    return {"distributions": rows, "histograms": [histogram]}
 
 
 def _velocities(steps: Steps, per_frame: float) -> dict[str, Array]:

@@ -10,7 +10,7 @@ import pandas as pd
 from ..data import Tracks
 from ..kinematics import Steps
 from ..models.maxent import Snapshots, solve_bounds
-from ..numerics import map_threads
+from ..numerics import end_to_end, map_threads
 from ..options import Options, option
 from ..parts import Row
 from ..progress import report_progress
@@ -118,4 +118,4 @@ def _thinned(tracks: Tracks) -> pd.DataFrame:
     """A few points of each track, each track followed by a row of NaN."""
     path = tracks.position.reshape(len(tracks.cells), -1, 2)
     path = path[:, np.linspace(0, path.shape[1] - 1, DRAWN_POINTS).astype(int)]
-    return pd.DataFrame(np.hstack([path, np.full_like(path[:, :1], np.nan)]).reshape(-1, 2), columns=["x", "y"])
+    return pd.DataFrame(end_to_end(path), columns=["x", "y"])

@@ -7,17 +7,19 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
+from ..data import Tracks
 from ..errors import InputError, UnsuitableData
+from ..inference import difference_of_means, table_of_tests
 from ..motility import MEASURES, MODEL_MEASURES, TRACK_MEASURES, ModelMeasure, TrackMeasure, all_arrested
+from ..numerics import evenly
 from ..options import option
+from ..parts import Part, Row, conditions_of
 from ..progress import stage
 from ..quality import shaking_warnings
 from ..result import Findings, Result, single_threaded_blas
 from ..units import Units
-from .contrast import contrast
 from .model_measures import FIELD, model_measures
-from .replicates import NO_CONDITION, ReplicateOptions, Replicates, measure_replicates
+from .replicates import ReplicateOptions, Replicates, measure_replicates
 
 MeasureName = Literal[TrackMeasure, ModelMeasure]
 MOST_PAIRS = 120
@@ -60,18 +62,23 @@ def compare(tracks: Tracks, options: CompareOptions = CompareOptions()) -> Resul
     Tables `comparison` (a row per measure and pair; `difference` is second minus first), `replicates`, `tracks`,
     `curves` (MSD and direction autocorrelation) and `settings`.
     """
-    pairs, units = _pairs(tracks, options.control), _shared_units(tracks)
+    conditions = conditions_of(tracks)
+    pairs, units = _pairs(conditions, options.control), _shared_units(tracks)
     wanted = _wanted(tracks, options)
     replicates = Replicates.of(tracks, options.unit)
     with single_threaded_blas():
         with stage(0, 0.2):
-            measured = measure_replicates(tracks, replicates, options)
+            measured = measure_replicates(tracks, conditions, replicates, options)
         values, warnings = measured.per_replicate, _design_warnings(replicates, pairs, options.unit)
-        warnings += _data_warnings(tracks)
+        warnings += tracks.provenance.drift_warnings
+        warnings += tuple(
+            f"{part.key['condition']}: {text}" for part in conditions for text in shaking_warnings(part.tracks)
+        )
         if options.unit != "cell" and set(wanted) & set(MODEL_MEASURES):
             with stage(0.2, 1):
-                fitted, failures = model_measures(tracks, replicates, wanted)
-            values, warnings = values.join(fitted), (*warnings, *failures)
+                fitted, failures = model_measures(conditions, options.unit, wanted)
+            values = values.join(replicates.table.join(fitted, on=["condition", "replicate"])[fitted.columns])
+            warnings += failures
     names = [name for name in MEASURES if name in wanted and name in values and values[name].notna().any()]
     if not names or set(options.measures) - set(names):
         missing = ", ".join(name for name in options.measures or wanted if name not in names)
@@ -107,14 +114,8 @@ def _wanted(tracks: Tracks, options: CompareOptions) -> list[str]:
     return [name for name in asked if MEASURES[name].sector in (None, *options.sectors) and name not in removed]
 
 
-def _data_warnings(tracks: Tracks) -> tuple[str, ...]:
-    parts = tracks.split("condition").items()
-    shaking = (f"{name or NO_CONDITION}: {sentence}" for name, part in parts for sentence in shaking_warnings(part))
-    return (*tracks.provenance.drift_warnings, *shaking)
-
-
-def _pairs(tracks: Tracks, control: str | None) -> list[tuple[str, str]]:
-    conditions = list(dict.fromkeys(name or NO_CONDITION for name in tracks.conditions))
+def _pairs(parts: list[Part], control: str | None) -> list[tuple[str, str]]:
+    conditions = list(dict.fromkeys(part.key["condition"] for part in parts))
     if len(conditions) < 2:
         raise UnsuitableData(
             "A comparison needs at least two conditions. Assign them in the table of movies, in a design file, or "
@@ -153,19 +154,37 @@ def _comparison(
     for name in names:
         between_cells = _sd_between_cells(per_track, name) if name in per_track else np.nan
         for first, second in pairs:
-            found = contrast(values[first][name], values[second][name], pair=unit != "cell")
-            percent = 100 / found.mean_first if MEASURES[name].has_percent and found.mean_first > 0 else np.nan
-            ends = {"": found.difference, "_low": found.low, "_high": found.high}
-            percents = {f"percent{end}": value * percent for end, value in ends.items()}
-            if percents["percent"] >= -100:  # a positive quantity cannot lose more than all of itself
-                percents["percent_low"] = np.maximum(percents["percent_low"], -100)
-            rows.append(
-                {"measure": name, "first": first, "second": second, **found._asdict()}
-                | {"unit": unit, "n": min(found.n_first, found.n_second), "measure_unit": MEASURES[name].unit_in(units)}
-                | percents
-                | {f"standardised{end}": value / between_cells for end, value in ends.items()}
-            )
-    return pd.DataFrame(rows).assign(family="comparison")
+            row = {"measure": name, "first": first, "second": second}
+            a, b = (values[condition][name].dropna() for condition in (first, second))
+            rows.append(row | _contrast(a, b, unit != "cell", MEASURES[name].has_percent, between_cells))
+    found = pd.DataFrame(rows)
+    found["measure_unit"] = [MEASURES[name].unit_in(units) for name in found["measure"]]
+    # In this table, `unit` is the unit of replication.
+    tests = table_of_tests(found["measure"], family="comparison", kind="difference", unit=unit, p=found["p"])
+    return found.assign(**tests)
+
+
+def _contrast(first: pd.Series, second: pd.Series, pair: bool, has_percent: bool, between_cells: float) -> Row:
+    """Of one value per replicate. With `pair` and at least two labels in common, only those are compared."""
+    paired = pair and len(shared := first.index.intersection(second.index)) > 1
+    if paired:
+        first, second = first[shared], second[shared]
+    found, mean = difference_of_means(first.to_numpy(), second.to_numpy(), paired), first.mean()
+    percent = found.scaled(100 / mean if has_percent and mean > 0 else np.nan)
+    if percent.value >= -100:  # a positive quantity cannot lose more than all of itself
+        percent = percent._replace(low=np.maximum(percent.low, -100))
+    return {
+        **found.columns("difference"),
+        "p": found.p,
+        "test": "none" if np.isnan(found.p) else "paired" if paired else "unpaired",
+        "n_first": len(first),
+        "n_second": len(second),
+        "mean_first": mean,
+        "mean_second": second.mean(),
+        "n": found.n,
+        **percent.columns("percent", "percent_"),
+        **found.scaled(1 / between_cells).columns("standardised", "standardised_"),
+    }
 
 
 def _sd_between_cells(per_track: pd.DataFrame, name: str) -> float:
@@ -194,6 +213,6 @@ def _design_warnings(replicates: Replicates, pairs: list[tuple[str, str]], unit:
 
 def _sample(per_track: pd.DataFrame) -> pd.DataFrame:
     """Evenly spaced tracks of each condition."""
-    groups: list[Array] = list(per_track.groupby("condition", sort=False).indices.values())
+    groups = per_track.groupby("condition", sort=False).indices.values()
     each = max(DRAWN_TRACKS // len(groups), 1)
-    return per_track.iloc[np.concatenate([rows[:: -(-len(rows) // each)] for rows in groups])].reset_index(drop=True)
+    return per_track.iloc[np.concatenate([rows[evenly(len(rows), each)] for rows in groups])].reset_index(drop=True)

@@ -9,14 +9,14 @@ import pandas as pd
 from ..data import Tracks
 from ..errors import FitError, UnsuitableData
 from ..inference import typical_span, within_reach
-from ..kinematics import Sector, Steps
+from ..kinematics import Sector
 from ..kinematics.moments import series_of, term
 from ..models import FittedModel, ModelOptions, fit_model
 from ..models.maxent import Snapshots, default_sigma, solve_bounds, typical_step
 from ..models.walk import CONVINCING, WalkFit, WalkSector, advantage
 from ..motility import MODEL_MEASURES
+from ..parts import Part, movies_of
 from ..progress import report_progress
-from .replicates import Replicates
 
 ALIKE_SPANS = 1.25
 FIELD = ("Hx", "Hy", "Hz")
@@ -24,11 +24,9 @@ COLLECTIVE = ("J", *FIELD)
 Values = dict[str, float]
 
 
-def model_measures(
-    tracks: Tracks, replicates: Replicates, wanted: Collection[str]
-) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """A row per replicate, NaN where a fit failed or left a time unresolved, and sentences on what was done."""
-    spans = [_typical_span(part) for part in tracks.split("condition").values()]
+def model_measures(conditions: list[Part], unit: str, wanted: Collection[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """A row per condition and replicate, NaN where a fit failed or left a time unresolved, and what was done."""
+    spans = [_typical_span(part.tracks) for part in conditions]
     piece = int(min(spans)) + 1 if max(spans) > ALIKE_SPANS * min(spans) else None
     fits: list[Callable[[Tracks], Values]] = []
     sentences = []
@@ -39,30 +37,23 @@ def model_measures(
                 f"The conditions' tracks differ in length, which alone can change a fitted time. The models were "
                 f"therefore fitted to pieces of at most {piece:,} frames."
             )
-    if set(wanted) & set(COLLECTIVE) and tracks.provenance.shared_clock:
+    if set(wanted) & set(COLLECTIVE) and conditions[0].tracks.provenance.shared_clock:
         fits.append(_coupling_and_field)
-    values, failures = _fit_each(tracks, replicates, fits)
-    sentences += [f"A model was not fitted to {', '.join(names)}. {reason}" for reason, names in failures.items()]
-    return values, tuple(sentences)
-
-
-def _fit_each(
-    tracks: Tracks, replicates: Replicates, fits: list[Callable[[Tracks], Values]]
-) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    """The values, and the replicates that failed for each reason."""
-    numbered = replace(tracks, cells=tracks.cells.assign(replicate=replicates.of_cell))
+    replicates = [replicate for condition in conditions for replicate in condition.split(unit)]
     rows: list[Values] = []
     failures: dict[str, list[str]] = {}
-    for part, label in zip(numbered.split("replicate").values(), replicates.table.itertuples(), strict=True):
-        name = f"{label.condition} {label.replicate}".strip()
-        report_progress(len(rows) / len(replicates.table), f"Fitting {name}")
+    for replicate in replicates:
+        name = " ".join(replicate.key.values()).strip()
+        report_progress(len(rows) / len(replicates), f"Fitting {name}")
         rows.append({})
         for fit in fits:
             try:
-                rows[-1] |= fit(part)
+                rows[-1] |= fit(replicate.tracks)
             except (FitError, UnsuitableData) as error:
                 failures.setdefault(str(error), []).append(name)
-    return pd.DataFrame(rows, index=replicates.table.index, dtype=float), failures
+    sentences += [f"A model was not fitted to {', '.join(names)}. {reason}" for reason, names in failures.items()]
+    keys = pd.MultiIndex.from_frame(pd.DataFrame([replicate.key for replicate in replicates]))
+    return pd.DataFrame(rows, index=keys, dtype=float), tuple(sentences)
 
 
 def _cut(tracks: Tracks, frames: int) -> Tracks:
@@ -80,9 +71,8 @@ def _coupling_and_field(tracks: Tracks) -> Values:
     H is kept as components. Its length grows by chance alone as the cells get fewer.
     """
     found = []
-    for movie in tracks.split("movie").values():
-        steps = Steps.of(movie)
-        fit = solve_bounds(*Snapshots.of(steps, default_sigma(typical_step(steps))).box())
+    for movie in movies_of(tracks):
+        fit = solve_bounds(*Snapshots.of(movie.steps, default_sigma(typical_step(movie.steps))).box())
         if fit.status == "ok":
             found.append((fit.J, *fit.H))
     return dict(zip(COLLECTIVE, np.mean(found, axis=0), strict=False)) if found else {}

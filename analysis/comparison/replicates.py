@@ -19,11 +19,11 @@ from ..motility import (
     step_measures,
     window_measures,
 )
-from ..numerics import cell_means
+from ..numerics import cell_means, end_to_end
 from ..options import option
+from ..parts import NO_CONDITION, Part
 from ..progress import report_progress
 
-NO_CONDITION = "no condition"
 DRAWN_REPLICATES = 60
 
 
@@ -41,11 +41,6 @@ class Replicates(NamedTuple):
             return cls(labels.assign(replicate=cells["movie"] + "/" + cells["cell"], tracks=1), np.arange(len(cells)))
         groups = labels.groupby(["condition", "replicate"], sort=False)
         return cls(groups.size().reset_index(name="tracks"), groups.ngroup().to_numpy())
-
-    @property
-    def by_condition(self) -> dict[str, Array]:
-        """The rows of `table` that each condition has."""
-        return self.table.groupby("condition", sort=False).indices
 
 
 class ReplicateValues(NamedTuple):
@@ -67,13 +62,15 @@ class ReplicateOptions(CueOptions, MeasureOptions):
     )
 
 
-def measure_replicates(tracks: Tracks, replicates: Replicates, options: ReplicateOptions) -> ReplicateValues:
+def measure_replicates(
+    tracks: Tracks, conditions: list[Part], replicates: Replicates, options: ReplicateOptions
+) -> ReplicateValues:
     """A replicate's value is the mean of its tracks' values; the MSD's are read off its pooled curve.
 
     Every condition gets the same window and the same lags, chosen to suit the one with the shortest tracks.
     """
     require_steps(tracks)
-    window, fit_lag, drawn_lag = _common_lengths(tracks)
+    window, fit_lag, drawn_lag = _common_lengths(conditions)
     window, fit_lag = options.window or window, options.fit_lag or fit_lag
     per_row = step_measures(tracks, options) | window_measures(tracks, window)
     per_track = {name: cell_means(values, tracks.starts) for name, values in per_row.items()}
@@ -94,12 +91,13 @@ def measure_replicates(tracks: Tracks, replicates: Replicates, options: Replicat
     )
 
 
-def _common_lengths(tracks: Tracks) -> Array:
+def _common_lengths(conditions: list[Part]) -> Array:
     """The default window, fitted lag and drawn lag."""
     lengths = []
-    for condition, part in tracks.split("condition").items():
+    for condition in conditions:
+        part = condition.tracks
         if not part.has_step.any():
-            raise UnsuitableData(f"No track of '{condition or NO_CONDITION}' has points in two consecutive frames.")
+            raise UnsuitableData(f"No track of '{condition.key['condition']}' has points in two consecutive frames.")
         longest_run = np.maximum.reduceat(steps_ahead(part), part.starts[:-1])
         usable = longest_run[longest_run >= 2]
         lengths.append((int(np.quantile(usable, 0.25)) if len(usable) else 2, *default_lags(part)))
@@ -110,19 +108,17 @@ def _condition_curves(means: dict[str, Array], replicates: Replicates, per_frame
     tables = []
     for name, values in means.items():
         lag = np.arange(1, values.shape[1] + 1)
-        for condition, rows in replicates.by_condition.items():
-            mean, low, high, *_, n = ragged_average(values[rows], np.ones(len(rows)))
+        for condition, rows in replicates.table.groupby("condition", sort=False).indices.items():
+            mean = ragged_average(values[rows], np.ones(len(rows)))
             labels = {"curve": name, "condition": condition, "lag": lag, "time": lag * per_frame}
-            tables.append(pd.DataFrame(labels | {"mean": mean, "low": low, "high": high, "n": n}))
+            tables.append(pd.DataFrame(labels | mean.columns("mean") | {"n": mean.n}))
     return pd.concat(tables, ignore_index=True)
 
 
 def _replicate_curves(means: dict[str, Array], replicates: Replicates, per_frame: float) -> pd.DataFrame:
     """Each replicate's curves, ended by a NaN so that one line can draw them all."""
     drawn = len(replicates.table) if len(replicates.table) <= DRAWN_REPLICATES else 0
-    time = np.append(np.arange(1, means["msd"].shape[1] + 1) * per_frame, np.nan)
-    ended = {name: np.pad(values[:drawn], ((0, 0), (0, 1)), constant_values=np.nan) for name, values in means.items()}
-    condition = replicates.table["condition"].iloc[:drawn].repeat(len(time)).reset_index(drop=True)
-    return pd.DataFrame(
-        {"condition": condition, "time": np.tile(time, drawn)} | {n: v.ravel() for n, v in ended.items()}
-    )
+    time = np.tile(np.arange(1, means["msd"].shape[1] + 1) * per_frame, (drawn, 1))
+    columns = {name: end_to_end(values[:drawn]) for name, values in ({"time": time} | means).items()}
+    condition = replicates.table["condition"].iloc[:drawn].repeat(time.shape[1] + 1).reset_index(drop=True)
+    return pd.DataFrame({"condition": condition, **columns})

@@ -3,6 +3,7 @@
 from .averages import ALIKE, POWER_SUMS, average_from_sums, power_sums, ragged_average
 from .clustered import CROWD, FEWEST_CELLS, Clusters, clustered_mean
 from .corrections import adjust_p, confirmed_p
+from .difference import difference_of_means
 from .estimate import UNKNOWN, Estimate, critical_t
 from .jackknife import MOST_GROUPS, deal, jackknife
 from .monte_carlo import monte_carlo_test

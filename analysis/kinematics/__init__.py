@@ -3,9 +3,10 @@
 from .body_frames import BodyMotion, comoving_frames, lab_motion, polarity_axes
 from .msd import curve_table, default_lags, mean_squared_displacement, msd_measures, pooled_curve, track_curves
 from .neighbours import NEIGHBOURS, FrameTree, Neighbourhoods, in_spatial_order, neighbourhoods, pair_sums, z_score
+from .paths import thinned_paths
 from .sector import VXY, Sector, Variable
 from .shared_motion import FEWEST_CELLS, SharedMotion, shared_motion, without_motion
-from .steps import Steps, require_steps, steps_ahead, turning_angles
+from .steps import Steps, require_steps, rose, steps_ahead, turning_angles
 from .variables import (
     PLACES,
     S00,

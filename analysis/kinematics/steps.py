@@ -93,3 +93,12 @@ def steps_ahead(tracks: Tracks) -> Array:
     """For each row, how many steps follow it before the next gap or the end of the track."""
     ends = np.flatnonzero(~tracks.has_step)
     return np.repeat(ends, np.diff(ends, prepend=-1)) - np.arange(len(tracks.frame))
+
+
+def rose(angles: Array, petals: int) -> tuple[Array, Array]:
+    """Directions in degrees, and how many `angles` lie nearest to each.
+
+    Petals are centred on the axes, where steps on a pixel grid pile up.
+    """
+    petal = np.rint(angles[np.isfinite(angles)] * petals / 360).astype(int) % petals
+    return np.arange(petals) * 360 / petals, np.bincount(petal, minlength=petals)

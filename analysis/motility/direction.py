@@ -8,9 +8,9 @@ import pandas as pd
 
 from ..data import AXES, DRIFT_REMOVED, Array, Tracks
 from ..errors import InputError, UnsuitableData
-from ..inference import Clusters, clustered_mean, confirmed_p, ragged_average
-from ..kinematics import require_steps
-from ..numerics import about_group_means, cell_sums, dot, norms, ratio, unit_vectors
+from ..inference import Clusters, Estimate, clustered_mean, confirmed_p, ragged_average, table_of_tests
+from ..kinematics import require_steps, rose
+from ..numerics import about_group_means, cell_sums, dot, evenly, norms, ratio, unit_vectors
 from ..options import Options, option
 from ..result import Findings, per_condition
 
@@ -69,8 +69,7 @@ def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
     moved = per_track[np.hypot(per_track["along"], per_track["across"]) > 0]
     if moved.empty:
         raise UnsuitableData("No cell moves along or across this direction.")
-    petal = np.round(moved["angle"].to_numpy() * PETALS / 360).astype(int) % PETALS
-    rose = pd.DataFrame({"angle": np.arange(PETALS) * 360 / PETALS, "tracks": np.bincount(petal, minlength=PETALS)})
+    angles, counts = rose(moved["angle"].to_numpy(), PETALS)
     movies = per_track.groupby("movie", sort=False).agg(
         tracks=("fmi_along", "count"), fmi_along=("fmi_along", "mean"), fmi_across=("fmi_across", "mean")
     )
@@ -79,10 +78,10 @@ def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
             "tests": _tests(tracks, resolved, per_track, options),
             "classic_tests": _classic_tests(moved),
             "movies": movies.reset_index(),
-            "rose": rose,
+            "rose": pd.DataFrame({"angle": angles, "tracks": counts}),
             "tracks": per_track,
         },
-        drawings={"ends": moved.iloc[:: -(-len(moved) // DRAWN_TRACKS)].reset_index(drop=True)},
+        drawings={"ends": moved.iloc[evenly(len(moved), DRAWN_TRACKS)].reset_index(drop=True)},
         units=tracks.units,
         warnings=tracks.provenance.drift_warnings,
     )
@@ -137,27 +136,28 @@ def rayleigh_p(angles: Array) -> float:
 
 
 def _tests(tracks: Tracks, resolved: Array, per_track: pd.DataFrame, options: CueOptions) -> pd.DataFrame:
-    clusters = Clusters.of(tracks)
-    means = [clustered_mean(resolved[:, [k]], clusters) for k in range(2)]
-    p = np.array([mean.p[0] for mean in means])
-    velocity = np.array([mean.value[0, 0] for mean in means]) / tracks.units.per_frame
-    margin = np.array([(mean.high - mean.value)[0, 0] for mean in means]) / tracks.units.per_frame
-    own = np.zeros(2)
+    clusters, units = Clusters.of(tracks), tracks.units
+
+    def velocities(steps: Array) -> Estimate:
+        """Of each component, tested by itself."""
+        means = [clustered_mean(column[:, None], clusters).take((0, 0)) for column in steps.T]
+        return Estimate(*map(np.array, zip(*means, strict=True))).scaled(1 / units.per_frame)
+
+    velocity = velocities(resolved)
+    p, own = velocity.p, np.zeros(2)
     if options.target:
         # Undirected cells that spread out do leave a point, but not as seen from their own starts. Seen from there,
         # cells that enter the field of view approach it. Only a real cue shows in both.
         from_start = resolved_steps(tracks, options, tracks.position[tracks.starts[tracks.cell_index]])
-        check = clustered_mean(from_start[:, [0]], clusters)
-        p[0] = confirmed_p(p[0], velocity[0], check.p[0], check.value[0, 0])
+        approach = velocities(from_start[:, :1])
         # A uniform drift passes for circling wherever more cells lie to one side of the point.
-        undrifted = resolved_steps(tracks, options, without_drift=True)
-        checks = [clustered_mean(undrifted[:, [k]], clusters) for k in range(2)]
-        own = np.array([check.value[0, 0] for check in checks]) / tracks.units.per_frame
-        p[1] = confirmed_p(p[1], velocity[1], checks[1].p[0], own[1])
+        undrifted = velocities(resolved_steps(tracks, options, without_drift=True))
+        own = undrifted.value
+        p = confirmed_p(p, velocity.value, [approach.p[0], undrifted.p[1]], np.array([approach.value[0], own[1]]))
     index = ragged_average(per_track[["fmi_along", "fmi_across"]].to_numpy(), np.ones(len(per_track)))
-    columns = {"velocity": velocity, "low": velocity - margin, "high": velocity + margin, "p": p, "fmi": index.value}
-    more = {"without_drift": own, "tracks": means[0].n[0], "family": "direction"}
-    return pd.DataFrame({"quantity": COMPONENTS, **columns, **more})
+    columns = {**velocity.columns("velocity"), "fmi": index.value, "without_drift": own, "tracks": velocity.n[0]}
+    unit = f"{units.length}/{units.time}"
+    return table_of_tests(COMPONENTS, family="direction", kind="velocity", unit=unit, p=p, **columns)
 
 
 def _classic_tests(moved: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from ..data import Array, Tracks
 from ..errors import UnsuitableData
 from ..inference import MOST_GROUPS, Estimate, deal, jackknife, ragged_average, skewed
 from ..kinematics import curve_table, default_lags, msd_measures, pooled_curve, track_curves
-from ..numerics import LaggedSums, cell_counts, cell_means, ratio
+from ..numerics import LaggedSums, cell_counts, cell_means, evenly, ratio
+from ..parts import conditions_of
 from ..progress import report_progress
 from ..quality import shaking_warnings
 from ..result import Findings, Result, per_condition
@@ -34,7 +35,7 @@ def measures(tracks: Tracks, options: MeasureOptions = MeasureOptions()) -> Resu
     Tables `measures` (`pooled` over all steps or pairs with `low` and `high`, and `mean`, `median` and `sd` over
     tracks), `tracks`, `direction_autocorrelation`, `turning_angles` (a histogram) and `settings`.
     """
-    conditions = [tracks] if options.pool_conditions else tracks.split("condition").values()
+    conditions = [tracks] if options.pool_conditions else [part.tracks for part in conditions_of(tracks)]
     return per_condition(partial(_of_condition, fit_times=_fit_times(conditions)))(tracks, options)
 
 
@@ -71,7 +72,7 @@ def _of_condition(tracks: Tracks, options: MeasureOptions, fit_times: dict[str, 
             "turning_angles": _turning_angles(per_row["turning_angle"]),
             "settings": pd.DataFrame([settings | {"dimensions": tracks.dimensions}]),
         },
-        drawings={"sample": per_track.iloc[:: -(-len(per_track) // DRAWN_TRACKS)].reset_index(drop=True)},
+        drawings={"sample": per_track.iloc[evenly(len(per_track), DRAWN_TRACKS)].reset_index(drop=True)},
         units=tracks.units,
         warnings=_warnings(per_row["speed"], per_row["turning_angle"], per_track) + shaking_warnings(tracks),
     )

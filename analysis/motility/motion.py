@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, Array, Tracks
+from ..data import Array, Tracks
 from ..errors import UnsuitableData
 from ..inference import ragged_average, skewed
-from ..kinematics import mean_squared_displacement
+from ..kinematics import mean_squared_displacement, thinned_paths
 from ..numerics import cell_means, norms
 from ..options import Options, option
 from ..quality import shaking_warnings
@@ -37,7 +37,7 @@ def motion(tracks: Tracks, options: MotionOptions = MotionOptions()) -> Result:
     Returns
     -------
     Result
-        ``msd``: a row per lag, see `mean_squared_displacement`.
+        ``msd``: a row per lag, see `kinematics.mean_squared_displacement`.
         ``speed``: one row, the mean over all steps with its interval.
         ``cells``: a row per track, with its duration, mean speed, path length, displacement and straightness.
     """
@@ -73,30 +73,17 @@ def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
     )
     speed = _speed(cells).assign(unit=f"{tracks.units.length}/{tracks.units.time}")
     no_steps = "No track has points in two consecutive frames, so there is no step speed."
+    drawn = np.random.default_rng(options.seed).permutation(np.flatnonzero(tracks.lengths > 1))[:DRAWN_TRACKS]
     return Findings(
         tables={"msd": mean_squared_displacement(tracks, options.max_lag), "speed": speed, "cells": cells},
         drawings={
-            "paths": drawn_paths(tracks, options.seed),
+            "paths": thinned_paths(tracks, np.sort(drawn), DRAWN_POINTS),
             "step_speeds": _histogram(step / tracks.units.per_frame),
             "track_speeds": _histogram(cells["speed"].to_numpy()),
         },
         units=tracks.units,
         warnings=shaking_warnings(tracks) if tracks.has_step.any() else (no_steps,),
     )
-
-
-def drawn_paths(tracks: Tracks, seed: int) -> pd.DataFrame:
-    """At most `DRAWN_TRACKS` tracks chosen at random, thinned to about `DRAWN_POINTS`, with both ends kept.
-
-    `track` is the cell's number, and `stride` says that every n-th point was kept.
-    """
-    order = np.random.default_rng(seed).permutation(np.flatnonzero(tracks.lengths > 1))[:DRAWN_TRACKS]
-    chosen = np.sort(order)
-    stride = -(-int(tracks.lengths[chosen].sum()) // DRAWN_POINTS)
-    ends = zip(tracks.starts[chosen], tracks.starts[chosen + 1] - 1, strict=True)
-    rows = [np.append(np.arange(first, last, stride), last) for first, last in ends]
-    coordinates = dict(zip(AXES, tracks.position[np.concatenate(rows)].T, strict=False))
-    return pd.DataFrame({"track": np.repeat(chosen, [len(own) for own in rows]), **coordinates, "stride": stride})
 
 
 def _speed(cells: pd.DataFrame) -> pd.DataFrame:

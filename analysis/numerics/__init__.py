@@ -1,6 +1,18 @@
 """Arrays in, arrays out."""
 
-from .groups import centred_by, dot, frame_ranks, means_by, norms, ratio, run_starts, sum_by, unit_vectors
+from .groups import (
+    centred_by,
+    dot,
+    end_to_end,
+    evenly,
+    frame_ranks,
+    means_by,
+    norms,
+    ratio,
+    run_starts,
+    sum_by,
+    unit_vectors,
+)
 from .harmonics import DEGREES, harmonics, in_frames, mesh_shape, normalised, polygon_shape, spread_directions
 from .lagged import LaggedSums, gathered, lagged_products, longest_lag, squared_displacements, well_sampled
 from .newton import maximise

@@ -53,3 +53,13 @@ def unit_vectors(vectors: Array) -> Array:
 def ratio(top: Array, bottom: Array) -> Array:
     """`top / bottom`, and NaN where there is nothing to divide by."""
     return top / np.where(bottom > 0, bottom, np.nan)
+
+
+def evenly(total: int, most: int) -> Array:
+    """At most so many of `total` rows, evenly spaced from the first to the last."""
+    return np.linspace(0, total - 1, min(total, most)).astype(np.int64)
+
+
+def end_to_end(curves: Array) -> Array:
+    """(curves, points, ...) as one line, which a NaN breaks after each curve."""
+    return np.insert(curves.astype(float), curves.shape[1], np.nan, axis=1).reshape(-1, *curves.shape[2:])

@@ -1,4 +1,5 @@
 """Splitting data into groups, movies, zones and time windows."""
 
-from .per_part import tables_of, tables_per_part
-from .zones import WHOLE_FIELD, Part, Row, ZoneOptions, parts_filmed_together, parts_of, window_rows
+from .part import NO_CONDITION, Part, Row, conditions_of, movies_of
+from .per_part import Rows, tables_of, tables_per_part
+from .zones import WHOLE_FIELD, Zone, ZoneOptions, windows_of, zones_filmed_together, zones_of

@@ -1,31 +1,35 @@
-"""Describing each movie and zone on its own, and stacking what is found into tables."""
+"""Describing each part on its own, and stacking what is found into tables."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..numerics import map_processes
 from ..progress import report_progress
-from .zones import Part, Row
+from .part import Part, Row
 
-Rows = Mapping[str, list[Row]]  # by table
+PartT = TypeVar("PartT", bound=Part)
+Rows = dict[str, list[Row]]  # by table
 
-# Larger movies stay in this process, so that they are in memory only once.
+# Larger parts stay in this process, so that they are in memory only once.
 MOST_STEPS_SENT = 100_000
 
 
-def tables_per_part(describe: Callable[[Part], Rows], parts: Sequence[Part]) -> dict[str, pd.DataFrame]:
-    """`describe` gives each table's rows for one part. They are put under its movie and zone."""
-    small = all(len(part.whole) <= MOST_STEPS_SENT for part in parts)
+def tables_per_part(
+    describe: Callable[[PartT], Mapping[str, list[Row] | pd.DataFrame]], parts: Sequence[PartT]
+) -> dict[str, pd.DataFrame]:
+    """`describe` gives one part's tables, as any analysis does, or their rows. They are stacked under its key."""
+    small = all(np.count_nonzero(part.whole.has_step) <= MOST_STEPS_SENT for part in parts)
     described = map_processes(describe, parts) if small else map(describe, parts)
     rows: dict[str, list[Row]] = defaultdict(list)
     for number, part in enumerate(parts):
-        report_progress(number / len(parts), f"Movie {part.movie}")
-        key = part.key
+        report_progress(number / len(parts), f"Part {number + 1:,} of {len(parts):,}")
         for name, own in next(described).items():
-            rows[name] += [key | row for row in own]
+            found = [{column: own[column].to_numpy() for column in own}] if isinstance(own, pd.DataFrame) else own
+            rows[name] += [part.key | row for row in found]
     return tables_of(rows)
 
 

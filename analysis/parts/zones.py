@@ -1,10 +1,11 @@
 """Zones and sliding time windows. Every result belongs to one movie, so cells are never paired across movies."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -12,8 +13,7 @@ from ..data import AXES, Array, Tracks
 from ..errors import InputError, UnsuitableData
 from ..kinematics import Steps
 from ..options import Options, option
-
-Row = dict[str, Any]
+from .part import Part, movies_of
 
 WHOLE_FIELD = "all"
 MOST_ZONES = 12
@@ -41,20 +41,17 @@ class ZoneOptions(Options):
             raise InputError("Give either zones or a number of equal zones (split_parts), not both.")
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """The steps of one movie that start in one zone, the box from `low` up to but not including `high`."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Zone(Part):
+    """What lies, of one movie, in the box from `low` up to but not including `high`."""
 
-    movie: str
-    zone: str
+    movie: Part
     low: Array
     high: Array
-    steps: Steps
-    whole: Steps  # all the movie's steps
 
-    @property
-    def key(self) -> Row:
-        return {"movie": self.movie, "zone": self.zone}
+    @cached_property
+    def steps(self) -> Steps:
+        return self.movie.steps if self.inside is None else Steps.of(self.whole, self.inside)
 
 
 def rectangles(text: str) -> list[tuple[Array, Array]]:
@@ -73,47 +70,46 @@ def rectangles(text: str) -> list[tuple[Array, Array]]:
     return found
 
 
-def parts_of(tracks: Tracks, options: ZoneOptions) -> list[Part]:
-    """Each movie's zones, in order; one part per movie when no zones are asked for."""
-    parts = []
-    for name, movie in tracks.split("movie").items():
-        steps = Steps.of(movie)
-        for zone, (low, high) in _boxes(movie.position, options).items():
-            inside = np.asarray(((steps.start >= low) & (steps.start < high)).all(axis=1))
-            parts.append(Part(name, zone, low, high, steps if inside.all() else steps.take(inside), steps))
-    return parts
+def zones_of(tracks: Tracks, options: ZoneOptions) -> list[Zone]:
+    """Each movie's zones, in order; one per movie when no zones are asked for."""
+    zones = []
+    for movie in movies_of(tracks):
+        position = movie.tracks.position
+        for name, (low, high) in _boxes(position, options).items():
+            inside = None if name == WHOLE_FIELD else np.asarray(((position >= low) & (position < high)).all(axis=1))
+            zones.append(Zone(movie.key | {"zone": name}, movie.tracks, inside, movie=movie, low=low, high=high))
+    return zones
 
 
-def parts_filmed_together(tracks: Tracks, options: ZoneOptions) -> list[Part]:
-    """As `parts_of`, for analyses that pair cells. Raises `UnsuitableData` if no cells can be paired."""
+def zones_filmed_together(tracks: Tracks, options: ZoneOptions) -> list[Zone]:
+    """As `zones_of`, for analyses that pair cells. Raises `UnsuitableData` if no cells can be paired."""
     need = "This analysis needs cells filmed together: several cells in the same frames of one movie."
     if not tracks.provenance.shared_clock:
         raise UnsuitableData(f"{need} These files do not say in which frame each track starts; export that too.")
-    parts = parts_of(tracks, options)
-    if not any(part.whole.crowd.max(initial=0) > 1 for part in parts):
+    zones = zones_of(tracks, options)
+    if not any(zone.movie.steps.crowd.max(initial=0) > 1 for zone in zones):
         raise UnsuitableData(f"{need} No movie here has two cells that take a step in the same frame.")
-    return parts
+    return zones
 
 
-def window_rows(part: Part, options: ZoneOptions, describe: Callable[[Steps], Row]) -> list[Row]:
-    """`describe` in each window that has steps. The last one ends with the movie, so that all are equally long."""
-    if options.window is None or not len(part.steps):
-        return []
-    first, end = int(part.whole.frame.min()), int(part.whole.frame.max()) + 1
+def windows_of(zone: Zone, options: ZoneOptions) -> Iterator[Part]:
+    """The time windows that have steps. The last one ends with the movie, so that all are equally long."""
+    if options.window is None or not len(zone.steps):
+        return
+    first, end = int(zone.movie.steps.frame.min()), int(zone.movie.steps.frame.max()) + 1
     length, stride = min(options.window, end - first), options.window_step or options.window // 2
     count = math.ceil((end - length - first) / stride) + 1
     if count > MOST_WINDOWS:
+        least = math.ceil((end - length - first) / (MOST_WINDOWS - 1))
         raise InputError(
-            f"Movie {part.movie} would have {count:,} time windows, and {MOST_WINDOWS} is the limit. Set the window "
-            f"step (window_step) to at least {math.ceil((end - length - first) / (MOST_WINDOWS - 1)):,} frames."
+            f"Movie {zone.key['movie']} would have {count:,} time windows, and {MOST_WINDOWS} is the limit. "
+            f"Set the window step (window_step) to at least {least:,} frames."
         )
-    rows = []
+    frame = zone.whole.frame
     for start in (min(first + number * stride, end - length) for number in range(count)):
-        inside = (part.steps.frame >= start) & (part.steps.frame < start + length)
-        if inside.any():
-            frames = {"first_frame": start, "last_frame": start + length}
-            rows.append({**frames, **describe(part.steps.take(inside))})
-    return rows
+        window = zone.within((frame >= start) & (frame < start + length), first_frame=start, last_frame=start + length)
+        if len(window.steps):
+            yield window
 
 
 def _boxes(position: Array, options: ZoneOptions) -> dict[str, tuple[Array, Array]]:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...data import Array
 from ...errors import FitError
-from .one_cell import Array, decaying_partner, log_weight, response, susceptibility
+from .one_cell import decaying_partner, log_weight, response, susceptibility
 
 # Integrands are followed down to e^-45 of their peak.
 DEPTH = 45.0

@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...data import Array
 from ...errors import FitError
 from .forward import AxialMoments, axial_moments, independent_log_z
-from .one_cell import Array, field_for, response
+from .one_cell import field_for, response
 
 Status = Literal["ok", "boundary", "infeasible", "invalid"]
 SIDES = ("lower", "free", "upper")

@@ -4,13 +4,11 @@ f is I0(u) in 2-D and sinh(u)/u in 3-D. Arguments have Re u >= 0, and logarithms
 """
 
 import math
-from typing import Any
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from ...data import Array
 
 # Below this, coth u - 1/u loses more digits than its series.
 SMALL_FIELD = 0.1

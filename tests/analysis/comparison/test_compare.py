@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.stats
 from hypothesis import given, strategies as st
@@ -9,12 +8,11 @@ from hypothesis import given, strategies as st
 from amoeboid.analysis.cleaning import Cleaning, clean
 from amoeboid.analysis.collective import maxent
 from amoeboid.analysis.comparison import CompareOptions, compare
-from amoeboid.analysis.comparison.contrast import contrast
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
+from amoeboid.analysis.inference import difference_of_means
 from amoeboid.analysis.simulate.experiment import ExperimentSimulation, simulate_experiment
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
-from calibration.compare import unequal_spreads
 
 
 def experiment(**settings):
@@ -33,34 +31,37 @@ def rows(tracks, **options):
 def test_a_contrast_equals_scipys_tests(seed, n_first, n_second, pair):
     rng = np.random.default_rng(seed)
     a, b = rng.normal(0, 1, n_first), rng.normal(1, 3, n_second if pair else n_first)
-    found, n = contrast(pd.Series(a), pd.Series(b)[::-1], pair), min(len(a), len(b))
+    n = min(len(a), len(b))
+    found = difference_of_means(a[:n], b[:n], pair)
     test = scipy.stats.ttest_rel(b[:n], a[:n]) if pair else scipy.stats.ttest_ind(b, a, equal_var=False)
     assert found.p == pytest.approx(test.pvalue)
     assert (found.low, found.high) == pytest.approx(tuple(test.confidence_interval()))
-    assert found.difference == pytest.approx((found.low + found.high) / 2)
+    assert found.value == pytest.approx((found.low + found.high) / 2)
 
 
 @given(st.integers(0, 1000), st.integers(2, 8), st.integers(9, 500), st.sampled_from([0, 1, 1000]))
 def test_unequal_groups_get_cochran_and_coxs_test(seed, few, many, shift):
     rng = np.random.default_rng(seed)
     a, b = rng.normal(0, 3, few), rng.normal(shift, 1, many)
-    found, weights = contrast(pd.Series(a), pd.Series(b), pair=False), np.square([*map(scipy.stats.sem, (a, b))])
+    found, weights = difference_of_means(a, b), np.square([*map(scipy.stats.sem, (a, b))])
 
     def margin(level):
         return np.average(scipy.stats.t.isf(level / 2, [few - 1, many - 1]), weights=weights) * weights.sum() ** 0.5
 
-    assert (found.high - found.difference, found.difference - found.low) == pytest.approx([margin(0.05)] * 2)
+    assert (found.high - found.value, found.value - found.low) == pytest.approx([margin(0.05)] * 2)
     assert margin(found.p) == pytest.approx(abs(b.mean() - a.mean()), rel=1e-5)
 
 
 def test_unequal_groups_at_the_ends_of_p():
-    few = pd.Series([1.0, 1.0])
-    assert contrast(few, pd.Series([0.0, 1, 2]), pair=False).p == pytest.approx(1)
-    assert contrast(few, pd.Series(np.linspace(100, 101, 500)), pair=False).p < 1e-99
+    few = np.ones(2)
+    assert difference_of_means(few, np.arange(3.0)).p == pytest.approx(1)
+    assert difference_of_means(few, np.linspace(100, 101, 500)).p < 1e-99
 
 
 def test_two_noisy_repeats_against_six_hold_the_level():
-    assert unequal_spreads(2, 6, runs=1500)[0] <= 0.07
+    rng = np.random.default_rng(0)
+    p = [difference_of_means(rng.normal(0, 3, 2), rng.normal(0, 1, 6)).p for _ in range(1500)]
+    assert np.mean(np.array(p) <= 0.05) <= 0.07
 
 
 def test_speed_is_a_paired_test_on_the_repeats_means_of_tracks():
@@ -118,8 +119,8 @@ def test_shorter_tracks_alone_make_no_difference():
 
 
 def test_rounding_is_no_evidence():
-    values = pd.Series([0.1, 0.2, 0.3])
-    assert np.isnan(contrast(values, values * 3 / 3 + 1e-16, pair=True).p)
+    values = np.array([0.1, 0.2, 0.3])
+    assert np.isnan(difference_of_means(values, values * 3 / 3 + 1e-16, paired=True).p)
 
 
 def test_the_fitted_walk_recovers_a_change_in_persistence():

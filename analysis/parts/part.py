@@ -1,0 +1,54 @@
+"""A part of the data: some of its cells, or some of their points, under the key that names it in tables."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..data import Array, Tracks
+from ..kinematics import Steps
+
+Row = dict[str, Any]
+
+NO_CONDITION = "no condition"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The rows of `whole` that lie `inside`; all of them by default. A step belongs to the part in which it starts."""
+
+    key: Row
+    whole: Tracks
+    inside: Array | None = None
+
+    @cached_property
+    def tracks(self) -> Tracks:
+        """The points inside, and those at which their steps end. Raises `InputError` if there are none.
+
+        A cell that is outside for a single frame thus keeps its step back in, which `steps` leaves out.
+        """
+        if self.inside is None:
+            return self.whole
+        return self.whole.take_rows(self.inside | np.roll(self.inside & self.whole.has_step, 1))
+
+    @cached_property
+    def steps(self) -> Steps:
+        """For a part of one movie. There may be none."""
+        return Steps.of(self.whole, self.inside)
+
+    def split(self, label: str) -> list["Part"]:
+        """A part per value of a column of `cells`, in order of appearance."""
+        return [Part(self.key | {label: name}, own) for name, own in self.tracks.split(label).items()]
+
+    def within(self, inside: Array, **key: Any) -> "Part":
+        """Those of its rows that also lie `inside`, a mask on the rows of `whole`."""
+        return Part(self.key | key, self.whole, inside if self.inside is None else inside & self.inside)
+
+
+def conditions_of(tracks: Tracks) -> list[Part]:
+    return [Part({"condition": name or NO_CONDITION}, own) for name, own in tracks.split("condition").items()]
+
+
+def movies_of(tracks: Tracks) -> list[Part]:
+    return Part({}, tracks).split("movie")
