@@ -58,6 +58,7 @@ def test_a_new_kind_of_model_gets_the_check_and_every_null(jumping):
     assert amoeboid.fourth_order(jumping).tables["tests"]["significant"].any()
     for name, options in (("fourth-order", {}), ("tsne", {"max_points": 100, "maps": 1}), ("artefacts", {})):
         assert not amoeboid.run(name, model, **options).tables["tests"]["significant"].any()
+    assert not amoeboid.run("variability", model, simulations=200).tables["variability"]["significant"].any()
 
 
 def test_the_chosen_model_is_the_one_that_is_checked():
