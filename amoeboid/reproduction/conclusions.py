@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from amoeboid.analysis.couplings.second_order import FORMS
 from amoeboid.analysis.states import ACTIVITY, TWO_GROUPS
 from amoeboid.reproduction.items import printed
 from amoeboid.reproduction.runs import Runs
-from amoeboid.views.couplings.many_tests import EXPLAINED
 from amoeboid.views.words import count, number, p_value
 
 CONFIRMED, PARTLY, UNCONFIRMED = "confirmed", "partly confirmed", "not confirmed"
@@ -60,11 +60,11 @@ def _times(runs: Runs) -> Conclusion:
 
 def _beyond_the_model(runs: Runs) -> Iterator[Conclusion]:
     second, third = (runs[name].tables["tests"] for name in ("second-order", "third-order"))
-    leads = second[second["quantity"].str.startswith("L(")]
+    leads = second[second["kind"] == FORMS["L"]]
     evidence = _found(leads, "test") + " They ask whether one variable leads another."
     yield Conclusion("The dynamics are irreversible in time", _verdict(leads["significant"].any()), evidence)
     found = third[third["significant"]]
-    mapped = int((found["shape_map"] > EXPLAINED).sum())
+    mapped = int(found["secondary"].sum())
     evidence = _found(third, "third-order test") + f" {mapped} may come from how shape is measured." * bool(mapped)
     yield Conclusion("There are non-Gaussian effects", _verdict(len(found), len(found) > mapped), evidence)
 

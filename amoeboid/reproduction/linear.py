@@ -40,23 +40,17 @@ def found_by_one(tests: pd.DataFrame, listed: pd.Index) -> list[str]:
 
 def covariance_figures(runs: Runs) -> Iterator[Item]:
     for m in range(3):
-        page = runs["covariance"].page_of(sectors=(m,))
+        page = runs.page("covariance", sectors=(m,))
         sections = [replace(s, folded=False, table=None) for s in page.sections if not s.key.startswith("imaginary")]
         why = "Our curve is the likelihood fit with measurement noise; the paper's is the model of Appendix A."
         yield redrawn(f"Figure {m + 1}", f"Covariance functions, m = {m}", page, sections, why)
 
 
 def artefacts(runs: Runs) -> Iterator[Item]:
-    page = runs["tsne"].page_of()
+    page, sections = runs.page("tsne"), runs.sections("tsne", "densities", "maps", "tests")
     why = "t-SNE maps depend on the seed. The paper judges them by eye; we add a test."
-    yield redrawn(
-        "Figure 4",
-        "t-SNE of data and of the linear model",
-        page,
-        runs["tsne"].sections("densities", "maps", "tests"),
-        why,
-    )
-    page = runs["artefacts"].page_of()
+    yield redrawn("Figure 4", "t-SNE of data and of the linear model", page, sections, why)
+    page = runs.page("artefacts")
     why = "The paper argues this without a figure."
     yield redrawn("Section 4", "Spectra and the wavelet oscillation", page, page.sections, why)
 

@@ -31,8 +31,7 @@ def null_results(runs: Runs) -> Iterator[Item]:
 
 
 def third_order(runs: Runs) -> Iterator[Item]:
-    run = runs["third-order"]
-    tests = run.tables["tests"].set_index("quantity")
+    tests = runs["third-order"].tables["tests"].set_index("quantity")
     table = Comparison(printed("table 4", "sign", "adjusted p", "shape map's share"))
     listed = table.paper.index
     table.verdicts("sign", table.paper["sign"], np.where(tests["estimate"][listed] > 0, "+", "-"))
@@ -43,21 +42,18 @@ def third_order(runs: Runs) -> Iterator[Item]:
         'The paper calculates the shape map\'s share ("Est.") from its quadratic fit, and we simulate it. Its size '
         "rule is given in another work, and ours is inferred. We cannot explain a p that differs."
     )
-    yield table.item(
-        "Table 4", "Third-order findings", why, run.sections("explained") if tests["significant"].any() else ()
-    )
+    sections = runs.sections("third-order", "explained") if tests["significant"].any() else ()
+    yield table.item("Table 4", "Third-order findings", why, sections)
     why = "The text does not say which functions Figure 6 shows."
-    yield redrawn("Figures 5 and 6", "Third-order covariance functions", None, run.sections("functions"), why)
+    yield redrawn(
+        "Figures 5 and 6", "Third-order covariance functions", None, runs.sections("third-order", "functions"), why
+    )
 
 
 def counts(runs: Runs) -> Iterator[Item]:
     third, fourth, paper = runs["third-order"].tables, runs["fourth-order"].tables, printed_rows("counts")
-    family = dict(zip(third["tests"]["kind"], third["tests"]["family"], strict=True))
-    handed = third["chirality"]
-    purely_imaginary = handed[~handed["quantity"].str.removeprefix("Im ").isin(third["tests"]["quantity"])]
-    ours = _sizes(pd.concat([third["tests"], purely_imaginary]), family)
-    family = dict(zip(fourth["tests"]["kind"], fourth["tests"]["family"], strict=True))
-    ours += _sizes(fourth["tests"], family) + _sizes(fourth["chirality"], family)
+    purely_imaginary = third["chirality"][~third["chirality"]["has_real_part"]]
+    ours = _sizes(pd.concat([third["tests"], purely_imaginary])) + _sizes(fourth["tests"]) + _sizes(fourth["chirality"])
     names = ("third order", "fourth order", "fourth order, imaginary")
     rows = {f"{name}, group {k + 1}": size for name in names for k, size in enumerate(paper[name])}
     table = Comparison(pd.DataFrame({"count": rows}))
@@ -67,8 +63,8 @@ def counts(runs: Runs) -> Iterator[Item]:
     yield table.item("Section 5 and Appendix D", "Numbers of independent quantities", why)
 
 
-def _sizes(tests: pd.DataFrame, family: dict[str, str]) -> list[int]:
-    return tests["kind"].map(family).value_counts()[list(dict.fromkeys(family.values()))].tolist()
+def _sizes(tests: pd.DataFrame) -> list[int]:
+    return tests.groupby(tests["increments"].clip(lower=2)).size().tolist()
 
 
 def shape_map(runs: Runs) -> Iterator[Item]:
@@ -88,12 +84,13 @@ def shape_map(runs: Runs) -> Iterator[Item]:
     yield table.item(
         "Table 8", "The quadratic shape map", f"{why} A small regressor's coefficient is poorly determined."
     )
-    yield redrawn("Figures 7 and 8", "Simulated radii, and single cells", None, run.sections("deformations"), why)
+    yield redrawn(
+        "Figures 7 and 8", "Simulated radii, and single cells", None, runs.sections("third-order", "deformations"), why
+    )
 
 
 def fourth_order(runs: Runs) -> Iterator[Item]:
-    run = runs["fourth-order"]
-    tests = run.tables["tests"].set_index("quantity")
+    tests = runs["fourth-order"].tables["tests"].set_index("quantity")
     table = Comparison(printed("table 9, named", "t"))
     table.numbers("t", tests["t_paper"][table.paper.index])
     table.show("calibrated adjusted p", tests["p_adjusted"][table.paper.index])
@@ -107,4 +104,4 @@ def fourth_order(runs: Runs) -> Iterator[Item]:
     why = "Which member of a sum rule the paper drops, and the timing of some factors, are not stated."
     yield table.item("Table 9", "Fourth-order quantities", why)
     why = "Ours use the fitted model's rates and fewer trials, and the stand-ins are inferred from the captions."
-    yield redrawn("Figures 9 to 22", "True against nominal p", None, run.sections("calibration"), why)
+    yield redrawn("Figures 9 to 22", "True against nominal p", None, runs.sections("fourth-order", "calibration"), why)

@@ -8,6 +8,7 @@ from textwrap import fill, indent
 import pandas as pd
 
 from amoeboid.analysis.data import Tracks
+from amoeboid.analysis.models import keeping_fits
 from amoeboid.html_report import Chapter, report_html
 from amoeboid.reproduction import linear, non_gaussian, population
 from amoeboid.reproduction.conclusions import CONFIRMED, PARTLY, UNCONFIRMED, Conclusion, conclusions
@@ -87,6 +88,7 @@ class Reproduction:
         return report_html(TITLE, chapters)
 
 
+@keeping_fits()
 def reproduce(tracks: Tracks) -> Reproduction:
     """Compare each table and figure. Raises `UnsuitableData` unless `tracks` have the layout of the paper's cells."""
     runs = Runs(tracks)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.inference import adjust_p
+from amoeboid.analysis.variability import PAIR_FAMILIES, SECOND_ORDER
 from amoeboid.reproduction.items import Comparison, Item, holm, printed, printed_rows
 from amoeboid.reproduction.runs import Runs
 
@@ -30,18 +31,12 @@ def single_quantities(runs: Runs) -> Iterator[Item]:
     table.numbers("ratio", ours["ratio"])
     table.numbers("p", ours["p_paper"], by_factor=True)
     table.show("calibrated adjusted p", ours["p_adjusted"])
-    yield table.item(
-        "Table 5",
-        "Variability of means",
-        f"{SIMULATED} Size has no stated model.",
-        runs["variability"].sections("cells"),
-    )
+    why = f"{SIMULATED} Size has no stated model."
+    yield table.item("Table 5", "Variability of means", why, runs.sections("variability", "cells"))
 
-    tests = tests[tests["family"] != "means"]
-    adjusted, table = (
-        holm(tests["p_paper"], tests["family"]),
-        Comparison(printed("table 6", "ratio", "adjusted p", "mark")),
-    )
+    tests = tests[tests["kind"] == SECOND_ORDER]
+    adjusted = holm(tests["p_paper"], tests["family"])
+    table = Comparison(printed("table 6", "ratio", "adjusted p", "mark"))
     listed = table.paper.index
     table.numbers("ratio", tests["ratio"][listed])
     table.numbers("adjusted p", adjusted[listed], by_factor=True)
@@ -56,9 +51,7 @@ def single_quantities(runs: Runs) -> Iterator[Item]:
 def pairs(runs: Runs) -> Iterator[Item]:
     tests = runs["variability"].tables["pairs"]
     tests = tests.assign(star=holm(tests["p_paper"], tests["family"]) <= ALPHA, dagger=tests["p_adjusted"] <= ALPHA)
-    either_way = pd.concat(
-        tests.set_index(tests[a] + " with " + tests[b]) for a, b in (("first", "second"), ("second", "first"))
-    )
+    either_way = pd.concat([tests.set_index("quantity"), tests.set_index(tests["second"] + " with " + tests["first"])])
     why = f"{SIMULATED} {REFERENCES} {DAGGERS}"
 
     def compare(table: Comparison) -> None:
@@ -82,7 +75,7 @@ def pairs(runs: Runs) -> Iterator[Item]:
     table = Comparison(pd.concat(printed(f"table {n}", "ratio", "null results", "marks") for n in (15, 16, 17)))
     compare(table)
     rows = int(printed_rows("counts")["tables 15 to 17"][0])
-    starred = int((tests["star"] & ~tests["family"].str.contains("mean")).sum())
+    starred = int((tests["star"] & (tests["family"] == PAIR_FAMILIES[0])).sum())
     table.matched &= starred == rows
     table.findings.append(f"Those are the rows that we could name. In all, {rows} are printed and we find {starred}.")
     yield table.item("Tables 15 to 17", "Pairs of second-order quantities", why)

@@ -10,7 +10,6 @@ Headings = Mapping[str, str | tuple[str, Scale]]
 
 CELL = {"movie": "Movie", "cell": "Cell"}
 VERDICT = {
-    "effect": "Effect",
     "effect_size": "Effect size",
     "p_adjusted": "Adjusted p",
     "significant": "Significant",

@@ -1,17 +1,16 @@
 """Variability: in what cells differ from each other, and whether one cell changes over time."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
+from amoeboid.analysis.kinematics.moments import DRAWN_CELLS
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.units import Units
-from amoeboid.analysis.variability import DRAWN_CELLS, IN_UNITS, SPEEDS, VariabilityOptions, variability
+from amoeboid.analysis.variability import MEAN_SPEED, SECOND_ORDER, VariabilityOptions, variability
 from amoeboid.views.drawing.figure import Axis, Figure, Panel, Points, Rule
 from amoeboid.views.drawing.theme import INK
 from amoeboid.views.effects import effects_figure
-from amoeboid.views.headed import TESTED, headed
+from amoeboid.views.headed import TESTED, VERDICT, headed
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.words import Scale, capitalised, count, duration, interval, number, p_value, speed_scale
 
@@ -19,6 +18,7 @@ PANELS = 6
 MOST_ROWS = 30
 LISTED = 2
 LISTED_PAIRS = 200
+IN_UNITS = ("mean", "spread", "spread_low", "spread_high")
 REFERENCE = "For a mean, 1 says that cells differ from each other as much as one cell varies over time. "
 SPREADS = {
     **TESTED,
@@ -29,7 +29,14 @@ SPREADS = {
     "unit": "Unit",
     "ratio": "Ratio",
 }
-PAIRS = {"first": "Quantity", "second": "Paired with", **SPREADS, "scaled_covariance": "Scaled covariance"}
+PAIRS = {
+    "first": "Quantity",
+    "second": "Paired with",
+    **VERDICT,
+    "p_paper": "Paper's p",
+    "ratio": "Ratio",
+    "scaled_covariance": "Scaled covariance",
+}
 OVER_TIME = (
     ("temporal", "Changes within a cell", "Fluctuations beyond the model's (1 is twice as large)"),
     ("memory", "Long memory", "Integrated autocorrelation beyond the model's (1 is twice as large)"),
@@ -41,10 +48,7 @@ def present(findings: Findings, options: VariabilityOptions) -> Page:
     tests, handed = tables["variability"], tables["chirality"]
     if tests.empty:
         return Page(headline="The chosen sectors have nothing to compare between cells in these data.")
-    size, least = ("effect", options.min_effect) if "effect" in tests else ("effect_size", None)
-    order = np.lexsort(
-        (-tests[size].to_numpy(), tests["unit"].str.endswith("frames"), ~tests["significant"].to_numpy())
-    )
+    order = np.lexsort((-tests["effect_size"], tests["kind"] == SECOND_ORDER, ~tests["significant"]))
     leading = _as_quoted(tests.iloc[order[:PANELS]], findings.units).to_dict("records")
     cells = int(tests["cells"].iloc[0])
     sample = f"A random {DRAWN_CELLS} cells" if cells > DRAWN_CELLS else "Cells"
@@ -65,22 +69,23 @@ def present(findings: Findings, options: VariabilityOptions) -> Page:
         *OVER_TIME,
     ):
         if len(table := tables[key]):
+            spread, symbols = axis == spread_axis, bool(table["effect"].notna().any())
             figure = effects_figure(
-                table, None, least, size=size, axis_title=axis, most=MOST_ROWS, symbols=size == "effect"
+                table, None, options, axis_title=axis, most=MOST_ROWS, symbols=symbols, signed=not spread
             )
             cut = f" The first {MOST_ROWS} of {len(table)} are drawn." if len(table) > MOST_ROWS else ""
             sections.append(
                 Section(
                     key=key,
                     title=title,
-                    caption=f"{REFERENCE * (axis == spread_axis)}Bars are 95% intervals, not corrected.{cut}",
-                    figure=_from_zero(figure) if figure and axis == spread_axis else figure,
-                    table=headed(_as_quoted(table, findings.units) if axis == spread_axis else table, SPREADS),
+                    caption=f"{REFERENCE * spread}Bars are 95% intervals, not corrected.{cut}",
+                    figure=figure,
+                    table=headed(_as_quoted(table, findings.units) if spread else table, SPREADS),
                     folded=key != "variability" and not table["significant"].any(),
                 )
             )
     sections += [_pairs_section(tables["pairs"])] if len(tables["pairs"]) else []
-    details = [_spread_sentence(row, size) for row in leading[:LISTED]]
+    details = [_spread_sentence(row) for row in leading[:LISTED]]
     details.append(_others(handed, tables["temporal"], tables["memory"]))
     window = duration(tables["windows"]["time"].iloc[0], findings.units)
     details.append(f"A difference here is one that lasts longer than {window}; it need not be permanent.")
@@ -89,7 +94,7 @@ def present(findings: Findings, options: VariabilityOptions) -> Page:
 
 def _as_quoted(tests: pd.DataFrame, units: Units) -> pd.DataFrame:
     """With speeds in the unit that people quote, and the `factor` that does the same for single cells."""
-    speed, pace = tests["quantity"].isin(SPEEDS).to_numpy(), speed_scale(units)
+    speed, pace = (tests["kind"] == MEAN_SPEED).to_numpy(), speed_scale(units)
     factor = np.where(speed, pace.factor, 1)
     scaled = {name: tests[name].to_numpy() * factor for name in IN_UNITS}
     return tests.assign(**scaled, factor=factor, unit=np.where(speed, pace.unit, tests["unit"]))
@@ -110,15 +115,15 @@ def _headline(tests: pd.DataFrame, leading: list[dict], alpha: float) -> str:
 
 def _unit(row: dict) -> str:
     """A second-order quantity has none that could be named."""
-    return "" if row["unit"].endswith("frames") else row["unit"]
+    return "" if row["kind"] == SECOND_ORDER else row["unit"]
 
 
-def _spread_sentence(row: dict, size: str) -> str:
+def _spread_sentence(row: dict) -> str:
     scale = Scale(_unit(row))
     return (
-        f"{capitalised(row['reading'].removeprefix('mean '))} averages {scale.value(row['mean'])}. Beyond chance, its "
+        f"{capitalised(row['subject'])} averages {scale.value(row['mean'])}. Beyond chance, its "
         f"standard deviation between cells is {scale.value(row['spread'])} "
-        f"({interval(row['spread_low'], row['spread_high'])}): effect {number(row[size], 2)}, "
+        f"({interval(row['spread_low'], row['spread_high'])}): effect {number(row['effect_size'], 2)}, "
         f"adjusted {p_value(row['p_adjusted'])}."
     )
 
@@ -165,14 +170,6 @@ def _cells_figure(leading: list[dict], cells: pd.DataFrame) -> Figure:
             )
         )
     return Figure(panels, columns=min(2, len(panels)), panel_height=260)
-
-
-def _from_zero(figure: Figure) -> Figure:
-    """A spread has no sign."""
-    (panel,) = figure.panels
-    right = panel.x.limits[1] if panel.x.limits else 1.0
-    layers = [layer for layer in panel.layers if not (isinstance(layer, Rule) and (layer.x or 0) < 0)]
-    return replace(figure, panels=[replace(panel, layers=layers, x=replace(panel.x, limits=(-0.03 * right, right)))])
 
 
 def _pairs_section(pairs: pd.DataFrame) -> Section:

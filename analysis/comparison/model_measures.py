@@ -10,7 +10,7 @@ from ..data import Tracks
 from ..errors import FitError, UnsuitableData
 from ..inference import typical_span, within_reach
 from ..kinematics import Sector
-from ..kinematics.moments import series_of, term
+from ..kinematics.moments import LUU, UU, Estimator, pair_estimator, series_of
 from ..models import FittedModel, ModelOptions, fit_model
 from ..models.maxent import Snapshots, default_sigma, solve_bounds, typical_step
 from ..models.walk import CONVINCING, WalkFit, WalkSector, advantage
@@ -110,9 +110,10 @@ def _sectors(model: FittedModel) -> Values:
 
 def _angular_momentum(sector: Sector) -> float:
     """Low's L of the steps of the sector's two shape variables, normalised. It is zero if time can be reversed."""
-    series = series_of(sector)
-    terms = (term(series, "Luu", 0, 1), term(series, "uu", 0, 0), term(series, "uu", 1, 1))
-    momentum, first, second = (pd.Series(values.real).mean() for values in terms)
+    series = series_of([sector])
+    real = {(q.kind, *q.slots): q for q in pair_estimator(series.symbols).quantities if not q.handed}
+    wanted = Estimator(series.symbols, [real[LUU, 0, 1], real[UU, 0, 0], real[UU, 1, 1]])
+    momentum, first, second = (pd.Series(term).mean() for _, term in wanted.terms(series))
     return momentum / np.sqrt(first * second) if first * second > 0 else np.nan
 
 

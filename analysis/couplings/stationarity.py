@@ -1,5 +1,6 @@
 """Do cells behave alike at the start and at the end of their tracks? Trend tests (Low, sections 2 and 5)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -12,20 +13,20 @@ from ..kinematics import Sector
 from ..kinematics.moments import (
     Estimator,
     Sectors,
+    about_common_mean,
     batches_of,
+    cell_moments,
     quantities_of_order,
-    recording_of,
-    second_moments,
     sectors_to_test,
     series_of,
     symbols_of,
+    trend_reading,
 )
-from ..numerics import about_cell_means, about_group_means, cell_means
+from ..numerics import about_cell_means, cell_means
 from ..progress import report_progress
 from ..quality import without_shaking
 from ..result import Findings, per_condition
-from .readings import trend_reading
-from .tables import ManyTestsOptions, Tally
+from .tables import CellAverages, ManyTestsOptions, Tested, joined, left_out
 
 FAMILIES = {1: "means", 2: "second order", 3: "third order"}
 PARTS = 6  # of a track, for its time course
@@ -53,57 +54,43 @@ def stationarity(tracks: Tracks, options: StationarityOptions) -> Findings:
     """
     tracks, shaking = without_shaking(tracks)
     sectors = sectors_to_test(tracks, options)
-    tested = trend_tests(sectors, trend_estimators(sectors), options.seed)
-    tables, effects = [], []
-    for order, (tally, p) in tested.items():
-        table, own = tally.tests(p, trend_reading)
-        tables.append(table.assign(family=FAMILIES[order], order=order))
-        effects.append(own)
-    found = tested[2][0].findings(tracks, pd.concat(tables, ignore_index=True), np.hstack(effects), "effect_size")
-    return replace(
-        found, tables={"tests": found.tables["tests"], "course": _course(sectors)}, warnings=found.warnings + shaking
+    tests, cells = joined(trend_tests(sectors, options.seed))
+    return Findings(
+        tables={"tests": tests, "course": _course(sectors)},
+        drawings={"cells": cells},
+        units=tracks.units,
+        warnings=left_out(tracks) + shaking,
     )
 
 
-def trend_estimators(sectors: Sectors) -> dict[int, Estimator]:
-    """By order, for the quantities that a mirror leaves as they are."""
-    symbols = symbols_of(sectors)
-    by_order = {order: [q for q in quantities_of_order(symbols, order) if not q.handed] for order in FAMILIES}
-    return {order: Estimator(symbols, quantities) for order, quantities in by_order.items() if quantities}
-
-
-def trend_tests(sectors: Sectors, estimators: dict[int, Estimator], seed: int) -> dict[int, tuple[Tally, Array]]:
-    """By order, the cells' trends and their p.
+def trend_tests(sectors: Sectors, seed: int) -> Iterator[Tested]:
+    """By order, the trends of the quantities that a mirror leaves as they are.
 
     In a Gaussian process, a trend of odd order is symmetric about zero, and so is that of a variance, since one
     variable looks the same run backwards. Between two variables, a cell's own mean and scale bias a short track's
     trend. Such a trend must therefore also show without them, and the larger p is kept.
     """
-    tracks = sectors[0].tracks
-    tallies = {order: Tally(estimator, tracks, seed) for order, estimator in estimators.items()}
-    plain, everyone = np.zeros((POWER_SUMS, len(estimators[2].quantities))), np.zeros(len(tracks.cells), int)
-    centred = [
-        replace(s, x=about_group_means(s.x, tracks.starts, everyone), w=about_group_means(s.w, tracks.starts, everyone))
-        if s.m == 0
-        else s
-        for s in sectors
-    ]
-    for cells, batch in batches_of(centred):
+    tracks, symbols, by_order = sectors[0].tracks, symbols_of(sectors), {}
+    for order in FAMILIES:
+        if quantities := [q for q in quantities_of_order(symbols, order) if not q.handed]:
+            by_order[order] = CellAverages(Estimator(symbols, quantities), sectors, seed)
+    pairs = by_order[2].estimator
+    plain = np.zeros((POWER_SUMS, len(pairs.quantities)))
+    for cells, batch in batches_of([about_common_mean(sector) for sector in sectors]):
         report_progress(cells.start / len(tracks.cells), "Testing for trends")
-        recording, own = recording_of(batch), batch[0].tracks
-        matrices, time = second_moments(recording), _time(own)
-        for order, estimator in estimators.items():
-            trends = estimator.trends(recording if order < 3 else recording_of([_level(s, time) for s in batch]), time)
-            tallies[order].add(cells, trends / estimator.scales(matrices), trends, matrices)
-        plain += power_sums(estimators[2].trends(recording_of(batch, own_means=False), time), own.lengths)
-    tested = {order: (tally, tally.normalised.p) for order, tally in tallies.items()}
-    normalised, check, (first, second) = tallies[2].normalised, average_from_sums(plain), estimators[2].factors.T // 2
-    checked = confirmed_p(normalised.p, normalised.value, check.p, check.value)
-    return tested | {2: (tallies[2], np.where(first == second, normalised.p, checked))}
-
-
-def _time(tracks: Tracks) -> Array:
-    return tracks.age
+        series, time = series_of(batch), batch[0].tracks.age
+        moments = cell_moments(series)
+        for order, averages in by_order.items():
+            own = series if order < 3 else series_of([_level(sector, time) for sector in batch])
+            averages.add(cells, averages.estimator.trends(own, time), moments)
+        plain += power_sums(pairs.trends(series_of(batch, own_means=False), time), tracks.lengths[cells])
+    for order, averages in by_order.items():
+        p = averages.normalised.p
+        if order == 2:
+            first, second = pairs.factors.T // 2
+            p = np.where(first == second, p, confirmed_p(averages.normalised, average_from_sums(plain)))
+        labels = {"family": FAMILIES[order], "order": order, "secondary": order == 3}
+        yield averages.tested(p, read=trend_reading, size_decides=False, **labels)
 
 
 def _level(sector: Sector, time: Array) -> Sector:
@@ -121,25 +108,24 @@ def _level(sector: Sector, time: Array) -> Sector:
 
 def _course(sectors: Sectors) -> pd.DataFrame:
     tracks, tables = sectors[0].tracks, []
-    time, cell = _time(tracks), tracks.cell_index
-    part = cell * PARTS + np.minimum(time * PARTS // time[tracks.starts[1:] - 1][cell], PARTS - 1)
+    time, cell = tracks.age, tracks.cell_index
+    part = cell * PARTS + np.minimum(time * PARTS // tracks.spans[cell], PARTS - 1)
 
-    def add(m: int, quantity: str, values: Array, squares: Array, power: float) -> None:
+    def add(m: int, kind: str, words: str, values: Array, squares: Array, power: float) -> None:
         whole = cell_means(squares, tracks.starts)[:, None]
         sums, counts = (
             np.bincount(part, own, whole.size * PARTS) for own in (np.nan_to_num(values), ~np.isnan(values))
         )
         means = (sums / np.where(counts > 0, counts, np.nan)).reshape(-1, PARTS)
         average = ragged_average(means / np.where(whole > 0, whole, np.nan) ** power, tracks.lengths)
-        columns = {"part": (np.arange(PARTS) + 0.5) / PARTS, "value": average.value, "low": average.low}
-        tables.append(pd.DataFrame({"m": m, "quantity": quantity, **columns, "high": average.high}))
+        quantity = f"mean {words}" if kind == "mean" else f"variance of {words}"
+        labels = {"m": m, "quantity": quantity, "kind": kind, "variable": words}
+        tables.append(pd.DataFrame({**labels, "part": (np.arange(PARTS) + 0.5) / PARTS, **average.columns("value")}))
 
     for sector in sectors:
-        series, positions = series_of(sector), len(sector.positions)
-        for k, variable in enumerate(sector.variables):
+        series = series_of([sector])
+        for symbol, values, squares in zip(series.symbols, series.x, np.abs(series.u) ** 2, strict=True):
             if sector.m == 0:
-                values = series.x[:, k] if k < positions else series.u[:, k]
-                add(0, f"mean {variable.words}", values, values**2, 0.5)
-            squares = np.abs(series.u[:, k]) ** 2
-            add(sector.m, f"variance of {variable.words}{' rate' * (k < positions)}", squares, squares, 1)
+                add(0, "mean", symbol.variable.words, values, values**2, 0.5)
+            add(sector.m, "variance", symbol.variable.words + " rate" * symbol.is_position, squares, squares, 1)
     return pd.concat(tables, ignore_index=True)

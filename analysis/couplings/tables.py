@@ -1,23 +1,32 @@
 """From each cell's values to the tables of tests that all orders share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..data import Array, Tracks
-from ..inference import CHIRALITY, Estimate, average_from_sums, power_sums
-from ..kinematics.moments import LEAST_TERMS, Estimator, Quantity, Symbols
+from ..inference import CHIRALITY, Estimate, average_from_sums, power_sums, table_of_tests
+from ..kinematics.moments import (
+    LEAST_TERMS,
+    Estimator,
+    Quantity,
+    Sectors,
+    Symbols,
+    by_cell,
+    drawn_cells,
+    normalised_values,
+    reading,
+    size_decides,
+)
 from ..models import ModelOptions
 from ..options import option
-from ..result import Findings
-from .readings import reading
-from .second_order import DRAWN_CELLS
 
 DRAWN_TESTS = 400  # single cells' values are kept for this many tests, those with the smallest p
-INCREMENTS = {2: "at most two increments", 3: "three increments", 4: "four increments"}
+Reader = Callable[[Symbols, Quantity, bool], str]
+GROUPS = {2: "at most two increments", 3: "three increments", 4: "four increments"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,71 +42,79 @@ class ManyTestsOptions(ModelOptions):
     rows: int = option(20, "Rows", "How many tests to plot.", low=5, high=60, step=5, instant=True)
 
 
-class Tally:
-    """Sums over batches of cells, weighted by their frames, and the values of a few cells to draw."""
+class Tested(NamedTuple):
+    tests: pd.DataFrame  # a row per quantity, before any adjustment of p
+    cells: pd.DataFrame  # the effects of a few cells
 
-    def __init__(self, estimator: Estimator, tracks: Tracks, seed: int) -> None:
-        self.estimator, self.tracks = estimator, tracks
-        self.drawn = np.sort(np.random.default_rng(seed).permutation(len(tracks.cells))[:DRAWN_CELLS])
+
+class CellAverages:
+    """Averages of an estimator's quantities over cells, weighted by their frames, gathered batch by batch."""
+
+    def __init__(self, estimator: Estimator, sectors: Sectors, seed: int) -> None:
+        self.estimator, self.sectors, self._tracks = estimator, sectors, sectors[0].tracks
+        self._drawn = drawn_cells(len(self._tracks.cells), seed)
         self._drawn_values: list[Array] = []
-        self._sums: dict[str, Any] = dict.fromkeys(("normalised", "values", "matrices", "positive"), 0)
+        self._sums: dict[str, Any] = dict.fromkeys(("normalised", "values", "moments", "positive"), 0)
 
-    def add(self, cells: slice, normalised: Array, values: Array, matrices: Array) -> None:
-        """Some cells' values over their own scales and as measured, and their `second_moments`."""
-        for name, own in (("normalised", normalised), ("values", values), ("matrices", matrices)):
-            self._sums[name] += power_sums(own, self.tracks.lengths[cells])
+    def add(self, cells: slice, values: Array, moments: Array) -> None:
+        """Some cells' values as measured, and their `second_moments`."""
+        normalised = values / self.estimator.scales(moments)
+        for name, own in (("normalised", normalised), ("values", values), ("moments", moments)):
+            self._sums[name] += power_sums(own, self._tracks.lengths[cells])
         self._sums["positive"] += (normalised > 0).sum(axis=0)
-        self._drawn_values.append(
-            values[self.drawn[(self.drawn >= cells.start) & (self.drawn < cells.stop)] - cells.start]
-        )
+        drawn = self._drawn - (cells.start or 0)
+        self._drawn_values.append(values[drawn[(drawn >= 0) & (drawn < len(values))]])
 
     @property
     def normalised(self) -> Estimate:
+        """Of each cell's value over its own scale."""
         return average_from_sums(self._sums["normalised"])
 
-    def tests(self, p: Array, read: Callable[[Symbols, Quantity, bool], str] = reading) -> tuple[pd.DataFrame, Array]:
-        """A row per quantity, before any adjustment of `p`, and the drawn cells' effects as (cells, quantities)."""
+    @property
+    def values(self) -> Estimate:
+        return average_from_sums(self._sums["values"])
+
+    def tested(
+        self, p: Array, references: Any = None, spurious: Any = 0, read: Reader = reading, **columns: Any
+    ) -> Tested:
+        """The effect is the value, less its `spurious` part, over the reference. `columns` replace the usual ones."""
         quantities, symbols = self.estimator.quantities, self.estimator.symbols
-        normalised, values = self.normalised, average_from_sums(self._sums["values"])
-        references = self.estimator.references(average_from_sums(self._sums["matrices"]).value)
+        normalised, values = self.normalised, self.values
+        if references is None:
+            references = self.estimator.references(average_from_sums(self._sums["moments"]).value)
         signs, positive = (normalised.value > 0).tolist(), self._sums["positive"]
-        table = pd.DataFrame(
-            {
-                "sectors": [q.sectors for q in quantities],
-                "family": [CHIRALITY if q.handed else INCREMENTS[q.kind.group] for q in quantities],
-                "kind": [q.kind.name for q in quantities],
-                "quantity": [q.name for q in quantities],
-                "reading": [read(symbols, q, sign) for q, sign in zip(quantities, signs, strict=True)],
-                "estimate": normalised.value,
-                "low": normalised.low,
-                "high": normalised.high,
-                "t": normalised.t,
-                "value": values.value,
-                "effect": values.value / references,
-                "effect_low": values.low / references,
-                "effect_high": values.high / references,
-                "cells": normalised.n,
-                "agreeing": np.where(signs, positive, normalised.n - positive),
-                "p": p,
-            }
-        )
-        return table, np.concatenate(self._drawn_values) / references
+        usual = {
+            **({} if "m" in columns else {"sectors": [q.sectors for q in quantities]}),
+            "family": [CHIRALITY if q.handed else GROUPS[q.kind.group] for q in quantities],
+            "kind": [q.kind.name for q in quantities],
+            "increments": [q.kind.increments for q in quantities],
+            "reading": [read(symbols, q, sign) for q, sign in zip(quantities, signs, strict=True)],
+            **normalised.columns(),
+            "t": normalised.t,
+            "value": values.value,
+            "size": values.mapped(lambda value: (value - spurious) / references),
+            "size_decides": size_decides(self.sectors[0]),
+            "cells": normalised.n,
+            "agreeing": np.where(signs, positive, normalised.n - positive),
+            "secondary": False,
+        }
+        tests = table_of_tests([q.name for q in quantities], p=p, **(usual | columns))
+        kept = np.sort(np.argsort(p, kind="stable")[:DRAWN_TESTS])
+        effects = ((np.concatenate(self._drawn_values) - spurious) / references)[:, kept]
+        return Tested(tests, by_cell(self._tracks, self._drawn, tests["quantity"].iloc[kept], effect_size=effects))
 
-    def findings(self, tracks: Tracks, tests: pd.DataFrame, effects: Array, size: str = "") -> Findings:
-        """The tables `tests` and `chirality`, and the drawing `cells`, for the `tracks` of which some were tallied.
 
-        With tracks alone p decides, so the effect's column has a name that the thresholds ignore.
-        """
-        size = size or ("effect_size" if tracks.level == "tracks" else "effect")
-        tests = tests.rename(columns={"effect": size})
-        kept = np.sort(np.argsort(tests["p"].to_numpy(), kind="stable")[:DRAWN_TESTS])
-        owners = self.tracks.cells[["movie", "cell"]].iloc[self.drawn]
-        cells = owners.merge(tests[["sectors", "quantity"]].iloc[kept], how="cross")
-        handed, short = tests["family"] == CHIRALITY, len(tracks.cells) - len(self.tracks.cells)
-        left_out = f"{short:,} of {len(tracks.cells):,} tracks have fewer than {LEAST_TERMS} steps, and were left out."
-        return Findings(
-            tables={"tests": tests[~handed].reset_index(drop=True), CHIRALITY: tests[handed].reset_index(drop=True)},
-            drawings={"cells": cells.assign(**{size: effects[:, kept].ravel()})},
-            units=tracks.units,
-            warnings=(left_out,) if short else (),
-        )
+def mean_normalised(estimator: Estimator, batches: Iterable[Sectors]) -> Estimate:
+    sums = [power_sums(normalised_values(estimator, batch), batch[0].tracks.lengths) for batch in batches]
+    return average_from_sums(np.sum(sums, axis=0))
+
+
+def joined(parts: Iterable[Tested]) -> Tested:
+    return Tested(*(pd.concat(tables, ignore_index=True) for tables in zip(*parts, strict=True)))
+
+
+def left_out(tracks: Tracks) -> tuple[str, ...]:
+    """A sentence on the cells that `of_long_cells` drops, if there are any."""
+    short = int((tracks.step_counts < LEAST_TERMS).sum())
+    sentence = f"{short:,} of {len(tracks.cells):,} tracks have fewer than {LEAST_TERMS} steps, and were left out."
+    return (sentence,) * bool(short)

@@ -9,5 +9,5 @@ from .jackknife import MOST_GROUPS, deal, jackknife
 from .monte_carlo import monte_carlo_test
 from .resolution import SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
 from .skew import skew_allowance, skewed
-from .tests_table import CHIRALITY, table_of_tests
+from .tests_table import CHIRALITY, chirality_apart, table_of_tests
 from .thresholds import apply_thresholds

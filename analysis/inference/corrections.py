@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .estimate import Estimate
 
-def confirmed_p(p: Any, estimate: Any, check_p: Any, check_estimate: Any) -> NDArray[Any]:
-    """The p of a finding that must also show in a check, with the same sign."""
-    return np.maximum(p, np.where(check_estimate * estimate > 0, check_p, 1))
+
+def confirmed_p(found: Estimate, *checks: Estimate) -> NDArray[Any]:
+    """The p of a finding that must also show in each check, with the same sign."""
+    return np.max([found.p, *(np.where(check.value * found.value > 0, check.p, 1) for check in checks)], axis=0)
 
 
 def adjust_p(p: NDArray[Any], correction: str) -> NDArray[Any]:

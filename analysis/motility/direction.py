@@ -153,7 +153,7 @@ def _tests(tracks: Tracks, resolved: Array, per_track: pd.DataFrame, options: Cu
         # A uniform drift passes for circling wherever more cells lie to one side of the point.
         undrifted = velocities(resolved_steps(tracks, options, without_drift=True))
         own = undrifted.value
-        p = confirmed_p(p, velocity.value, [approach.p[0], undrifted.p[1]], np.array([approach.value[0], own[1]]))
+        p = np.array([confirmed_p(velocity.take(k), check.take(k)) for k, check in enumerate((approach, undrifted))])
     index = ragged_average(per_track[["fmi_along", "fmi_across"]].to_numpy(), np.ones(len(per_track)))
     columns = {**velocity.columns("velocity"), "fmi": index.value, "without_drift": own, "tracks": velocity.n[0]}
     unit = f"{units.length}/{units.time}"

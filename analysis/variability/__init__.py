@@ -1,3 +1,5 @@
 """Differences between cells, and within a cell over time (Low, section 6)."""
 
-from .analysis import DRAWN_CELLS, IN_UNITS, SPEEDS, VariabilityOptions, variability
+from .analysis import VariabilityOptions, variability
+from .pairs import PAIR_FAMILIES
+from .quantities import MEAN_SPEED, SECOND_ORDER

@@ -7,16 +7,17 @@ import numpy as np
 
 from ..data import Array, Tracks
 from ..kinematics import Sector
+from ..models import SectorModel
 from ..numerics import about_cell_means, cell_means, map_threads
-from .blocks import Block, Null
-from .design import Design
+from .design import ComparedCells
+from .quantities import SectorQuantities
 
 FRAMES_PER_SIMULATION = 250  # longer tracks are simulated fewer times
 FEWEST_SIMULATIONS = 40  # of a class
 SIMULATIONS_PER_CELL = 4  # at least
 
 
-class Cells(NamedTuple):
+class CellMeasures(NamedTuple):
     """A row per cell. The first two have a column per quantity, the last two one per variable."""
 
     values: Array
@@ -25,7 +26,7 @@ class Cells(NamedTuple):
     variances: Array
 
 
-class Chance(NamedTuple):
+class ChanceAverages(NamedTuple):
     """Averages over simulated cells, with a row per class. v is N times a value's variance, and B is Eq. 14."""
 
     simulated: Array  # how many
@@ -59,41 +60,52 @@ def of_exponential(rate: float, frames: int, window: int) -> tuple[float, float]
     return 1 - with_mean.mean(), (near - neighbours @ (2 * with_mean - with_mean.mean())) / frames
 
 
-def observe(blocks: Sequence[Block], design: Design) -> tuple[list[Cells], Array]:
-    """Each block's cells, and Eq. 14 between any two quantities: over each cell's scales, averaged with weights N."""
+def observe(all_quantities: Sequence[SectorQuantities], design: ComparedCells) -> tuple[list[CellMeasures], Array]:
+    """Each sector's cells, and Eq. 14 between any two quantities: over each cell's scales, averaged with weights N."""
     found, crossed = [], 0.0
-    for batch in design.batches(np.arange(len(design.cells))):
-        cells, deviations, near = zip(*(_measure(b, b.part(batch), design, batch.members) for b in blocks), strict=True)
-        scales = np.hstack([block.scales(own.values) for block, own in zip(blocks, cells, strict=True)])
-        weights = np.nan_to_num(np.sqrt(design.sizes[batch.members, None]) / scales)[batch.tracks.cell_index].T
+    for members, batch in design.batches(
+        [quantities.sector for quantities in all_quantities], np.arange(len(design.cells))
+    ):
+        measured = (
+            _measure(quantities, sector, design, members)
+            for quantities, sector in zip(all_quantities, batch, strict=True)
+        )
+        cells, deviations, near = zip(*measured, strict=True)
+        scales = np.hstack(
+            [quantities.scales(own.values) for quantities, own in zip(all_quantities, cells, strict=True)]
+        )
+        weights = np.nan_to_num(np.sqrt(design.sizes[members, None]) / scales)[batch[0].tracks.cell_index].T
         crossed += (np.vstack(deviations) * weights) @ (np.vstack(near) * weights).T
         found.append(cells)
     return [_joined(own) for own in zip(*found, strict=True)], np.asarray(crossed) / design.sizes.sum()
 
 
-def simulate_chance(block: Block, null: Null, design: Design, simulations: int, seed: Sequence[int]) -> Chance:
+def simulate_chance(
+    quantities: SectorQuantities, model: SectorModel, design: ComparedCells, simulations: int, seed: int
+) -> ChanceAverages:
     """Simulate about `simulations` cells in all, on the frames and gaps of the real ones."""
     per_cell = simulations * min(1, FRAMES_PER_SIMULATION / design.sizes.mean()) / len(design.cells)
 
-    def of_class(number: int) -> Chance:
-        rng, own = np.random.default_rng([*seed, number]), np.flatnonzero(design.classes == number)
+    def of_class(number: int) -> ChanceAverages:
+        rng = np.random.default_rng([seed, quantities.sector.m, len(quantities.labels), number])
+        own = np.flatnonzero(design.classes == number)
         count = max(FEWEST_SIMULATIONS, round(len(own) * max(per_cell, SIMULATIONS_PER_CELL)))
         members = np.resize(rng.permutation(own), count)
         found, crossed = [], 0.0
-        for batch in design.batches(members):
-            cells, deviations, near = _measure(
-                block, null.model.simulate(rng, like=block.part(batch))[0], design, batch.members
-            )
+        for some, (sector,) in design.batches([quantities.sector], members):
+            cells, deviations, near = _measure(quantities, model.simulate(rng, like=sector)[0], design, some)
             crossed += deviations @ near.T
             found.append(cells)
-        return _summarise(block, _joined(found), np.asarray(crossed) / count, design.sizes[members])
+        return _summarise(quantities, _joined(found), np.asarray(crossed) / count, design.sizes[members])
 
-    return Chance(*map(np.array, zip(*map_threads(of_class, range(design.classes.max() + 1)), strict=True)))
+    return ChanceAverages(*map(np.array, zip(*map_threads(of_class, range(design.classes.max() + 1)), strict=True)))
 
 
-def _measure(block: Block, sector: Sector, design: Design, members: Array) -> tuple[Cells, Array, Array]:
+def _measure(
+    quantities: SectorQuantities, sector: Sector, design: ComparedCells, members: Array
+) -> tuple[CellMeasures, Array, Array]:
     tracks, first = sector.tracks, sector.tracks.starts[:-1]
-    values, deviations, near = windowed(block.terms(sector), tracks, design.windows(members))
+    values, deviations, near = windowed(quantities.terms(sector), tracks, design.windows(members))
     variables = np.hstack([sector.x, sector.w])
     if sector.m == 0:
         variables = about_cell_means(variables, tracks.starts)
@@ -101,25 +113,29 @@ def _measure(block: Block, sector: Sector, design: Design, members: Array) -> tu
     parts = np.vstack([variables.real.T, (variables * -1j).real.T])
     _, own, around = windowed(parts, tracks, design.memory_windows(members), centre=False)
     memory = np.add(*np.hsplit(np.add.reduceat(own * around, first, axis=1).T, 2))
-    return Cells(values, np.add.reduceat(deviations * near, first, axis=1).T, memory, variances), deviations, near
+    return (
+        CellMeasures(values, np.add.reduceat(deviations * near, first, axis=1).T, memory, variances),
+        deviations,
+        near,
+    )
 
 
-def _joined(parts: Sequence[Cells]) -> Cells:
-    return Cells(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Sequence[CellMeasures]) -> CellMeasures:
+    return CellMeasures(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _summarise(block: Block, cells: Cells, within: Array, sizes: Array) -> Chance:
-    family, mean = block.labels["family"].to_numpy(), cells.values.mean(axis=0)
+def _summarise(quantities: SectorQuantities, cells: CellMeasures, within: Array, sizes: Array) -> ChanceAverages:
+    family, mean = quantities.labels["family"].to_numpy(), cells.values.mean(axis=0)
     related = family[:, None] == family  # symmetry makes the rest zero
     deviations = (cells.values - mean) * np.sqrt(sizes[:, None])
     covariance = deviations.T @ deviations / (len(sizes) - 1)
     z, b = (values / covariance.diagonal() for values in (deviations**2, cells.within))
-    return Chance(
+    return ChanceAverages(
         simulated=np.array(len(sizes)),
         mean=mean,
         covariance=covariance * related,
         within=within * related,
-        scaled_within=(cells.within / block.scales(cells.values) ** 2).mean(axis=0),
+        scaled_within=(cells.within / quantities.scales(cells.values) ** 2).mean(axis=0),
         moments=np.array([z.var(axis=0), b.var(axis=0), (z * (b - b.mean(axis=0))).mean(axis=0)]),
         memory=cells.memory.mean(axis=0),
         variances=cells.variances.mean(axis=0),

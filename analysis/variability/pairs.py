@@ -7,27 +7,33 @@ import pandas as pd
 import scipy
 
 from ..data import Array
-from ..inference import CHIRALITY
-from .blocks import MEANS
-from .design import Design
-from .spread import Calibrated, Spread
+from ..inference import CHIRALITY, UNKNOWN, table_of_tests
+from .design import ComparedCells
+from .quantities import MEANS
+from .spread import CalibratedSpread, Spread
 
 NODES = 24
 REACH = 9  # standard deviations that the nodes cover, when there are many cells
-FAMILIES = np.array(["second order with second order", "mean with second order", "mean with mean"])
+PAIR_FAMILIES = np.array(["second order with second order", "mean with second order", "mean with mean"])
 
 
 def pair_tests(
-    labels: pd.DataFrame, paper: Spread, calibrated: Calibrated, covariance: Array, reference: Array, design: Design
+    labels: pd.DataFrame,
+    paper: Spread,
+    calibrated: CalibratedSpread,
+    covariance: Array,
+    reference: Array,
+    design: ComparedCells,
+    sized: bool,
 ) -> pd.DataFrame:
     """A row for each pair of quantities that are not handed. `covariance` is N Σ, (classes, K, K)."""
     kept = np.flatnonzero(labels["family"] != CHIRALITY)
     index = kept[np.column_stack(np.triu_indices(len(kept), 1))]
-    blocks = (..., index[:, :, None], index[:, None])
+    all_quantities = (..., index[:, :, None], index[:, None])
     weights = design.sizes / design.sizes.sum()
     deviations = paper.values - weights @ paper.values
-    measured, M = ((deviations.T * weights) @ deviations)[blocks], reference[blocks]
-    p_paper, expected = pair_p(measured, covariance[blocks], design.sizes, design.classes)
+    measured, M = ((deviations.T * weights) @ deviations)[all_quantities], reference[all_quantities]
+    p_paper, expected = pair_p(measured, covariance[all_quantities], design.sizes, design.classes)
     between = (measured - expected) / (1 - weights @ weights)
     greater, lesser = _eigenvalues(between, M)
     ratio = lesser / np.maximum(greater, 1)
@@ -36,19 +42,20 @@ def pair_tests(
     rescaled = calibrated.spread.statistic / np.where(paper.statistic > 0, paper.statistic, np.nan)
     members = calibrated._replace(above=calibrated.above[index], below=calibrated.below[index])
     m, names, means = (labels[name].to_numpy()[index] for name in ("m", "quantity", "family"))
-    return pd.DataFrame(
-        {
-            "sectors": [",".join(map(str, sorted(set(own)))) for own in m.tolist()],
-            "family": FAMILIES[(means == MEANS).sum(axis=1)],
-            "first": names[:, 0],
-            "second": names[:, 1],
-            "ratio": ratio,
-            "effect": np.sqrt(np.maximum(ratio, 0)),
-            "scaled_covariance": between[:, 0, 1] / np.sqrt(M[:, 0, 0] * M[:, 1, 1]),
-            "p": np.maximum(members.p(equivalent[:, None] * rescaled[index]).max(axis=1), p_paper),
-            "p_paper": p_paper,
-        }
-    ).astype({"sectors": str, "family": str, "first": str, "second": str})
+    return table_of_tests(
+        names[:, 0] + " with " + names[:, 1],
+        sectors=pd.array([",".join(map(str, sorted(set(own)))) for own in m.tolist()], str),
+        family=PAIR_FAMILIES[(means == MEANS).sum(axis=1)],
+        kind="pair",
+        first=names[:, 0],
+        second=names[:, 1],
+        ratio=ratio,
+        size=UNKNOWN._replace(value=np.sqrt(np.maximum(ratio, 0))),
+        size_decides=sized,
+        scaled_covariance=between[:, 0, 1] / np.sqrt(M[:, 0, 0] * M[:, 1, 1]),
+        p=np.maximum(members.p(equivalent[:, None] * rescaled[index]).max(axis=1), p_paper),
+        p_paper=p_paper,
+    ).astype({"first": str, "second": str})
 
 
 def pair_p(measured: Array, covariance: Array, sizes: Array, classes: Array) -> tuple[Array, Array]:

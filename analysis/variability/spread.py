@@ -7,9 +7,9 @@ import scipy
 
 from ..data import Array
 from ..inference import CHIRALITY
-from .blocks import Block, Null
-from .chance import Cells, Chance, of_exponential
-from .design import Design
+from .chance import CellMeasures, ChanceAverages, of_exponential
+from .design import ComparedCells
+from .quantities import SectorQuantities
 
 # Eq. 14 is noisy and can even be negative, so it may lower the model's variance only this far.
 LEAST_CORRECTION = 0.75
@@ -39,7 +39,7 @@ class Spread(NamedTuple):
         return (self.statistic / chance - (len(weights) - 1)) / (total - (weights**2).sum(axis=0) / total)
 
 
-class Calibrated(NamedTuple):
+class CalibratedSpread(NamedTuple):
     """V / (cells − 1) of `spread` follows F with these degrees of freedom, if the cells are alike."""
 
     spread: Spread
@@ -50,7 +50,9 @@ class Calibrated(NamedTuple):
         return scipy.special.fdtrc(self.above, self.below, statistic / (len(self.spread.values) - 1))
 
 
-def calibrated_spread(block: Block, cells: Cells, chance: Chance, design: Design) -> Calibrated:
+def calibrated_spread(
+    quantities: SectorQuantities, cells: CellMeasures, chance: ChanceAverages, design: ComparedCells
+) -> CalibratedSpread:
     """An analysis of variance: the model only relates the spread between cells to that within them, from Eq. 14.
 
     A burst or a heavy tail raises both alike, so the test does not rest on Gaussian data or on the model's scale.
@@ -59,48 +61,45 @@ def calibrated_spread(block: Block, cells: Cells, chance: Chance, design: Design
     variance = diagonals(chance.covariance)[classes]
     expected = diagonals(chance.within)[classes] / variance
     # A lively cell's chirality is noisier without being any more real, so each cell is judged on its own scale.
-    liveliness = np.nan_to_num(block.scales(cells.values) / block.scales(chance.mean)[classes], nan=1)
-    variance = variance * np.where(block.labels["family"] == CHIRALITY, liveliness**2, 1)
+    liveliness = np.nan_to_num(quantities.scales(cells.values) / quantities.scales(chance.mean)[classes], nan=1)
+    variance = variance * np.where(quantities.labels["family"] == CHIRALITY, liveliness**2, 1)
     measured = cells.within / variance
     level = expected.mean(axis=0)
     of_values, of_within, joint = chance.moments[classes].mean(axis=0)
     correction = np.maximum(measured.mean(axis=0) / level, LEAST_CORRECTION)
     # If a few cells hold most of the noise, they count as fewer cells. For an amplitude, that is the finding.
     uneven = (measured**2).mean(axis=0) / correction**2 / ((expected**2).mean(axis=0) + of_within)
-    inflation = np.where(block.labels["amplitude"], 1, np.maximum(uneven, 1)) * simulation_error(chance, design)
-    if block.sector.is_lab_velocity:
+    inflation = np.where(quantities.labels["amplitude"], 1, np.maximum(uneven, 1)) * simulation_error(chance, design)
+    if quantities.sector.is_lab_velocity:
         # A walk has no stops or spurts. They outlast its own fluctuations, so Eq. 14 sees less of them.
         correction += np.maximum(correction - 1, 0) * np.maximum(level / _seen_if_slow(design) - 1, 0)
-    return Calibrated(
-        Spread(_comparable(block, cells, chance, design), correction * variance / design.sizes[:, None]),
+    return CalibratedSpread(
+        Spread(comparable(quantities, cells, chance, design), correction * variance / design.sizes[:, None]),
         above=2 * (count - 1) / (np.maximum(of_values - 2 * joint / level, 2) * inflation),
         below=2 * count * level**2 / (of_within * inflation),
     )
 
 
-def paper_spread(block: Block, cells: Cells, chance: Chance, design: Design, covariance: Array) -> Spread:
-    variances = diagonals(covariance)[design.classes] / design.sizes[:, None]
-    return Spread(_comparable(block, cells, chance, design), variances)
-
-
 def paper_covariance(
-    blocks: list[Block], nulls: list[Null], chances: list[Chance], crossed: Array, design: Design
+    all_quantities: list[SectorQuantities],
+    scales: Array,
+    chances: list[ChanceAverages],
+    crossed: Array,
+    design: ComparedCells,
 ) -> Array:
-    """N Σ of all blocks' quantities, (classes, K, K): the model's, plus the mean excess of Eq. 14 over the model's."""
+    """N Σ of all sectors' quantities, (classes, K, K): the model's, plus the mean excess of Eq. 14 over the model's."""
     shares = np.bincount(design.classes, design.sizes) / design.sizes.sum()
     expected = []
-    for block, chance in zip(blocks, chances, strict=True):
-        scales = block.scales(chance.mean)
-        expected.append(np.tensordot(shares, chance.within / (scales[:, :, None] * scales[:, None]), 1))
-    scales = np.concatenate([null.scales for null in nulls])
+    for quantities, chance in zip(all_quantities, chances, strict=True):
+        own = quantities.scales(chance.mean)
+        expected.append(np.tensordot(shares, chance.within / (own[:, :, None] * own[:, None]), 1))
     model = np.array([scipy.linalg.block_diag(*own) for own in zip(*(c.covariance for c in chances), strict=True)])
     covariance = model + (crossed - scipy.linalg.block_diag(*expected)) * np.outer(scales, scales)
-    own = np.arange(len(scales))
-    covariance[:, own, own] = np.maximum(diagonals(covariance), LEAST_PAPER_CORRECTION * diagonals(model))
+    np.einsum("cii->ci", covariance)[:] = np.maximum(diagonals(covariance), LEAST_PAPER_CORRECTION * diagonals(model))
     return covariance
 
 
-def simulation_error(chance: Chance, design: Design) -> float:
+def simulation_error(chance: ChanceAverages, design: ComparedCells) -> float:
     """The factor by which a finite number of simulations raises the variance of a mean over cells."""
     return 1 + float((np.bincount(design.classes) / chance.simulated)[design.classes].mean())
 
@@ -109,7 +108,7 @@ def diagonals(matrices: Array) -> Array:
     return np.diagonal(matrices, axis1=-2, axis2=-1)
 
 
-def _seen_if_slow(design: Design) -> float:
+def _seen_if_slow(design: ComparedCells) -> float:
     """Eq. 14 over N times the variance of a cell's mean, for the slowest fluctuation, averaged over cells."""
     shares = []
     for frames, window in design.examples:
@@ -118,7 +117,10 @@ def _seen_if_slow(design: Design) -> float:
     return float(np.take(shares, design.classes).mean())
 
 
-def _comparable(block: Block, cells: Cells, chance: Chance, design: Design) -> Array:
+def comparable(
+    quantities: SectorQuantities, cells: CellMeasures, chance: ChanceAverages, design: ComparedCells
+) -> Array:
+    """The cells' values, less what their lengths alone make them differ by."""
     expected = chance.mean[design.classes]
     shift = expected - np.average(expected, axis=0, weights=design.sizes)
-    return cells.values - shift * block.labels["shifted"].to_numpy(bool)
+    return cells.values - shift * quantities.labels["shifted"].to_numpy(bool)

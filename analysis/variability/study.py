@@ -1,139 +1,114 @@
-"""From tracks to tested quantities: the blocks, their fitted models, and the tables."""
+"""From the models of identical cells to the tables."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Array
+from ..data import Tracks
 from ..errors import FitError, UnsuitableData
+from ..inference import Estimate, chirality_apart, table_of_tests
+from ..kinematics.moments import by_cell, drawn_cells, size_decides
 from ..models import SectorModel
 from ..models.linear import match_moments
-from .blocks import Block, Null, langevin_null, sector_block, walk_block, walk_null
-from .chance import Chance, observe, simulate_chance
-from .design import Design
+from ..result import Findings
+from .chance import ChanceAverages, observe, simulate_chance
+from .design import ComparedCells
 from .over_time import memory_tests, temporal_tests
 from .pairs import pair_tests
+from .quantities import MEAN, MEAN_SPEED, SECOND_ORDER, SectorMoments, SectorQuantities, StepMeasures
 from .size import SIZE, match_exponential
-from .spread import Calibrated, Spread, calibrated_spread, paper_covariance, paper_spread
+from .spread import CalibratedSpread, Spread, calibrated_spread, comparable, diagonals, paper_covariance
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Fitted:
-    """A block with the model that gives `p`, and with the paper's where that one applies and could be matched."""
+class IdenticalCells(NamedTuple):
+    """What chance gives for a sector's quantities: by the model behind `p`, and by the one behind `p_paper`."""
 
-    block: Block
-    null: Null
-    chance: Chance
-    paper: tuple[Null, Chance] | None = None
-
-    @property
-    def for_paper(self) -> tuple[Null, Chance]:
-        return self.paper or (self.null, self.chance)
-
-    @property
-    def reported(self) -> slice:
-        """Of size, only the mean is tested."""
-        return slice(1 if self.block.sector.positions == (SIZE,) else None)
+    quantities: SectorQuantities
+    chance: ChanceAverages
+    paper_chance: ChanceAverages
+    paper_model: SectorModel
 
 
-class Study(NamedTuple):
-    tests: pd.DataFrame
-    spread: Spread  # the cells behind `tests`
-    temporal: pd.DataFrame
-    memory: pd.DataFrame
-    pairs: Callable[[], pd.DataFrame]  # slower than all the rest
-
-
-def fit_block(model: SectorModel, design: Design, simulations: int, seed: int) -> Fitted:
+def identical_cells(model: SectorModel, design: ComparedCells, simulations: int, seed: int) -> IdenticalCells:
+    """The paper's own model is used where it applies and can be matched."""
     sector = model.sector
-    block = walk_block(sector) if sector.is_lab_velocity else sector_block(sector)
-    null = walk_null(block, model) if sector.is_lab_velocity else langevin_null(block, model)
-    chance = simulate_chance(block, null, design, simulations, (seed, sector.m, len(block.labels)))
-    return Fitted(block=block, null=null, chance=chance)
+    quantities = StepMeasures(sector) if sector.is_lab_velocity else SectorMoments(sector)
+    chance = simulate_chance(quantities, model, design, simulations, seed)
+    if design.few_and_long and not sector.is_lab_velocity:
+        with suppress(FitError, UnsuitableData):  # the table's `model` column records it
+            is_size = sector.positions == (SIZE,)
+            own = (
+                match_exponential(sector, observe([quantities], design)[0][0], design)
+                if is_size
+                else match_moments(sector)
+            )
+            return IdenticalCells(quantities, chance, simulate_chance(quantities, own, design, simulations, seed), own)
+    return IdenticalCells(quantities, chance, chance, model)
 
 
-def with_paper_model(fitted: Fitted, design: Design, simulations: int, seed: int) -> Fitted:
-    block, sector = fitted.block, fitted.block.sector
-    if sector.is_lab_velocity or not design.few_and_long:
-        return fitted
-    with suppress(FitError, UnsuitableData):  # the table's `model` column records it
-        is_size = sector.positions == (SIZE,)
-        model = match_exponential(sector, observe([block], design)[0][0], design) if is_size else match_moments(sector)
-        null = langevin_null(block, model)
-        chance = simulate_chance(block, null, design, simulations, (seed, sector.m, len(block.labels)))
-        return replace(fitted, paper=(null, chance))
-    return fitted
-
-
-def study(fits: list[Fitted], design: Design) -> Study:
-    blocks = [fitted.block for fitted in fits]
-    observed, crossed = observe(blocks, design)
-    nulls, chances = map(list, zip(*(fitted.for_paper for fitted in fits), strict=True))
-    covariance = paper_covariance(blocks, nulls, chances, crossed, design)
-    columns = np.split(np.arange(len(crossed)), np.cumsum([len(block.labels) for block in blocks])[:-1])
-    papers, checks, temporal, memory = [], [], [], []
-    for fitted, cells, chance, own in zip(fits, observed, chances, columns, strict=True):
-        papers.append(paper_spread(fitted.block, cells, chance, design, covariance[:, own[:, None], own]))
-        checks.append(calibrated_spread(fitted.block, cells, fitted.chance, design))
-        temporal.append(temporal_tests(fitted.block, cells, fitted.chance, chance, design).iloc[fitted.reported])
-        memory.append(memory_tests(fitted.block, cells, fitted.chance, chance, design))
-
-    kept = np.concatenate([own[fitted.reported] for fitted, own in zip(fits, columns, strict=True)])
-
-    def joined(parts: list[Array]) -> Array:
-        return np.concatenate(parts, axis=-1)[..., kept]
-
-    def joined_spread(spreads: list[Spread]) -> Spread:
-        return Spread(joined([own.values for own in spreads]), joined([own.variances for own in spreads]))
-
-    labels = pd.concat(
-        [fitted.block.labels.assign(model="moments" if fitted.paper else "likelihood") for fitted in fits]
-    ).iloc[kept]
-    paper = joined_spread(papers)
-    calibrated = Calibrated(
-        joined_spread([own.spread for own in checks]),
-        above=joined([own.above for own in checks]),
-        below=joined([own.below for own in checks]),
+def study(nulls: list[IdenticalCells], design: ComparedCells, tracks: Tracks, seed: int) -> Findings:
+    all_quantities, units = [null.quantities for null in nulls], tracks.units
+    observed, crossed = observe(all_quantities, design)
+    scales, references = zip(*(null.quantities.references(null.paper_model) for null in nulls), strict=True)
+    covariance = paper_covariance(
+        all_quantities, np.concatenate(scales), [n.paper_chance for n in nulls], crossed, design
     )
-    shown = Spread(*np.where(labels["model"] == "moments", paper, calibrated.spread))
-    reference = scipy.linalg.block_diag(*(null.reference for null in nulls))[kept[:, None], kept]
-    return Study(
-        tests=_table(labels, shown, paper, calibrated, reference.diagonal()),
-        spread=shown,
-        temporal=pd.concat(temporal, ignore_index=True),
-        memory=pd.concat(memory, ignore_index=True),
-        pairs=partial(pair_tests, labels, paper, calibrated, covariance[:, kept[:, None], kept], reference, design),
-    )
-
-
-def _table(
-    labels: pd.DataFrame, shown: Spread, paper: Spread, calibrated: Calibrated, reference: Array
-) -> pd.DataFrame:
-    cells, reference = len(shown.values), np.where(reference > 0, reference, np.nan)
-    upper, lower = (scipy.special.fdtri(calibrated.above, calibrated.below, level) for level in (0.975, 0.025))
-    low = np.minimum(shown.between(upper), calibrated.spread.between(upper)).clip(0)
-    high = np.maximum(shown.between(lower), calibrated.spread.between(lower)).clip(0)
-    between = shown.between().clip(0)
-    return (
-        labels.drop(columns=["shifted", "amplitude"])
-        .reset_index(drop=True)
-        .assign(
-            mean=shown.mean,
-            spread=np.sqrt(between),
-            spread_low=np.sqrt(low),
-            spread_high=np.sqrt(high),
-            ratio=shown.between() / reference,
-            effect=np.sqrt(between / reference),
-            effect_low=np.sqrt(low / reference),
-            effect_high=np.sqrt(high / reference),
-            cells=cells,
-            p=calibrated.p(calibrated.spread.statistic),
-            p_paper=scipy.special.chdtrc(cells - 1, paper.statistic),
+    parts, values, checks, temporal, memory = [], [], [], [], []
+    for (quantities, chance, by_paper, _), cells in zip(nulls, observed, strict=True):
+        # Of size, only the mean is tested.
+        reported = (quantities.labels["kind"] == MEAN) | (quantities.sector.positions != (SIZE,))
+        parts.append(
+            quantities.labels.assign(model="likelihood" if by_paper is chance else "moments", reported=reported)
         )
+        values.append(comparable(quantities, cells, by_paper, design))
+        check = calibrated_spread(quantities, cells, chance, design)
+        checks.append((*check.spread, check.above, check.below))
+        temporal.append(temporal_tests(quantities, cells, chance, by_paper, design).loc[reported])
+        memory.append(memory_tests(quantities, cells, chance, by_paper, design))
+    labels = pd.concat(parts, ignore_index=True)
+    kept = np.flatnonzero(labels["reported"])
+    labels, covariance = labels.iloc[kept], covariance[:, kept[:, None], kept]
+    paper = Spread(np.hstack(values)[:, kept], diagonals(covariance)[design.classes] / design.sizes[:, None])
+    *spread, above, below = (np.concatenate(own, axis=-1)[..., kept] for own in zip(*checks, strict=True))
+    calibrated, sized = CalibratedSpread(Spread(*spread), above, below), size_decides(all_quantities[0].sector)
+    shown = Spread(*np.where(labels["model"] == "moments", paper, calibrated.spread))
+    reference = scipy.linalg.block_diag(*references)[kept[:, None], kept]
+    # Speeds are given per unit of time. Second-order quantities stay in frames, as in the paper.
+    factor = np.where(labels["kind"] == MEAN_SPEED, 1 / units.per_frame, 1)
+    unit = labels["kind"].map(
+        {MEAN_SPEED: f"{units.length}/{units.time}", MEAN: "", SECOND_ORDER: f"{units.length} and frames"}
     )
+    variance, norm = _between(shown, calibrated), np.where(reference.diagonal() > 0, reference.diagonal(), np.nan)
+    tests = table_of_tests(
+        **{name: labels[name] for name in ("m", "quantity", "family", "kind", "reading", "subject", "model")},
+        mean=shown.mean * factor,
+        **variance.mapped(np.sqrt).scaled(factor).columns("spread", "spread_"),
+        unit=unit,
+        ratio=shown.between() / norm,
+        size=variance.scaled(1 / norm).mapped(np.sqrt),
+        size_decides=sized,
+        cells=len(design.cells),
+        p=calibrated.p(calibrated.spread.statistic),
+        p_paper=scipy.special.chdtrc(len(design.cells) - 1, paper.statistic),
+    )
+    tables = {
+        **chirality_apart(tests, "variability"),
+        "pairs": pair_tests(labels, paper, calibrated, covariance, reference, design, sized),
+        "temporal": pd.concat(temporal, ignore_index=True),
+        "memory": pd.concat(memory, ignore_index=True),
+    }
+    drawn = drawn_cells(len(design.cells), seed)
+    value, error = shown.values[drawn] * factor, np.sqrt(shown.variances[drawn]) * factor
+    some = by_cell(tracks, design.cells[drawn], labels["quantity"], value=value, error=error)
+    return Findings(tables=tables, drawings={"cells": some}, units=units)
+
+
+def _between(shown: Spread, calibrated: CalibratedSpread) -> Estimate:
+    """The variance between cells. Its interval covers that of the calibrated test too."""
+    upper, lower = (scipy.special.fdtri(calibrated.above, calibrated.below, level) for level in (0.975, 0.025))
+    low = np.minimum(shown.between(upper), calibrated.spread.between(upper))
+    high = np.maximum(shown.between(lower), calibrated.spread.between(lower))
+    return Estimate(shown.between(), low, high).mapped(lambda variance: variance.clip(0))

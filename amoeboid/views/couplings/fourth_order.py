@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.couplings.fourth_order import NOMINAL, FourthOrderOptions, fourth_order
+from amoeboid.analysis.kinematics.moments import BURSTS, HEAVY_TAILS
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings.many_tests import (
     chirality_section,
@@ -14,11 +15,11 @@ from amoeboid.views.couplings.many_tests import (
     effects_section,
     firm,
     strongest,
+    too_small,
     verdict,
 )
 from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel
 from amoeboid.views.drawing.theme import GREY
-from amoeboid.views.effects import too_small
 from amoeboid.views.headed import headed
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.words import capitalised
@@ -54,12 +55,8 @@ LISTED = 3
 
 def present(findings: Findings, options: FourthOrderOptions) -> Page:
     tests = findings.tables["tests"]
-    readings, significant = tests["reading"].tolist(), tests["significant"].to_numpy(bool)
-    heavy, light, bursts, calms = (
-        np.array([words in reading for reading in readings], bool)
-        for words in (" has heavy tails", " has light tails", " comes with large ", " comes with small ")
-    )
-    simple, sure = heavy | light | bursts | calms, firm(tests, options)
+    significant, sure = tests["significant"], firm(tests, options)
+    heavy, bursts, simple = tests["pattern"] == HEAVY_TAILS, tests["pattern"] == BURSTS, tests["pattern"] != ""
     meaning = MEANINGS[bool((heavy & sure).any()), bool((bursts & sure).any())]
     if neither := not (significant & (heavy | bursts)).any():
         meaning = "No heavy tails or bursts are established, but fluctuations are not Gaussian in other ways"
@@ -67,7 +64,7 @@ def present(findings: Findings, options: FourthOrderOptions) -> Page:
         *map(capitalised, strongest(tests[simple & significant], LISTED)),
         *_others(tests[significant & ~simple]),
         *[NOT_RULED_OUT] * bool(neither and significant.any()),
-        *too_small(tests, options.alpha, options.min_effect),
+        *too_small(tests, options),
         *chirality_sentences(findings),
     ]
     plot = partial(effects_section, findings=findings, options=options)
@@ -92,12 +89,10 @@ def _others(found: pd.DataFrame) -> list[str]:
 
 
 def _rehearsal(table: pd.DataFrame) -> Section:
-    panels = []
-    for family, rows in table.groupby("family", sort=False).indices.items():
-        shares = (table[column].to_numpy()[rows] for column in ("true", "true_paper"))
-        panels.append(
-            _against_nominal(str(family).capitalize(), list(zip(("Calibrated", "Paper's"), shares, strict=True)))
-        )
+    panels = [
+        _against_nominal(str(family).capitalize(), [("Calibrated", own["true"]), ("Paper's", own["true_paper"])])
+        for family, own in table.groupby("family", sort=False)
+    ]
     return Section(
         key="rehearsal",
         title="Can these p-values be trusted?",
@@ -127,7 +122,7 @@ def _stand_ins(table: pd.DataFrame) -> Section:
     )
 
 
-def _against_nominal(title: str, curves: Sequence[tuple[str, np.ndarray]], test: str = "t") -> Panel:
+def _against_nominal(title: str, curves: Sequence[tuple[str, np.ndarray | pd.Series]], test: str = "t") -> Panel:
     lines = [
         Line(x=NOMINAL, y=np.where(true > 0, true, np.nan), name=name, colour=colour)
         for colour, (name, true) in enumerate(curves)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from amoeboid.analysis.couplings.second_order import MEASUREMENTS
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.units import Units
@@ -12,13 +13,14 @@ from amoeboid.views.dynamics.langevin.walk_tables import NO_SECTOR
 from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import CELL, VERDICT, headed, with_interval
 from amoeboid.views.page import Page, Section
-from amoeboid.views.words import Scale, capitalised, count, listed, p_value, speed_scale
+from amoeboid.views.words import Scale, capitalised, count, listed, p_value
 
 SMALL = 0.3  # the paper's least effect
 
 
 def present(findings: Findings, options: Options) -> Page:
     tests = findings.tables["tests"]
+    tests = tests[tests["family"] != MEASUREMENTS]
     rows = tests.to_dict("records")
     if not rows:
         return Page(headline=NO_SECTOR)
@@ -37,7 +39,7 @@ def present(findings: Findings, options: Options) -> Page:
     if small := [row["quantity"] for row in found if abs(row["effect_size"]) < SMALL]:
         which = "All these effects are" if len(small) == len(found) > 1 else f"The effect of {listed(small)} is"
         details.append(f"{which} small, under {SMALL}.")
-    if any(row["quantity"].startswith("drift") for row in found):
+    if any(row["kind"] == "drift" for row in found):
         details.append("A creeping stage or tissue also gives a drift: check objects that should lie still.")
     if found and absent:
         details.append(f"There is no evidence of {listed(absent, ' or ')}.")
@@ -52,7 +54,7 @@ def present(findings: Findings, options: Options) -> Page:
             "the others are correlations, between −1 and 1. Persistence compares steps two frames apart. Significance "
             "rests on p alone, whatever the size. Evidence is weak if it fails the correction over all tests together. "
             "The table has each estimate, with angles from +x towards +y.",
-            figure=effects_figure(drawn, None, None, size="effect_size"),
+            figure=effects_figure(drawn, None, options),
             table=_table(tests, findings.units),
         ),
         Section(
@@ -67,7 +69,7 @@ def present(findings: Findings, options: Options) -> Page:
 
 
 def _table(tests: pd.DataFrame, units: Units) -> pd.DataFrame:
-    scales = [speed_scale(units) if "drift" in name else Scale("") for name in tests["quantity"].tolist()]
+    scales = [Scale.of(unit, units) for unit in tests["unit"].tolist()]
     values = {name: tests[name] * [scale.factor for scale in scales] for name in ("estimate", "low", "high")}
     names = [scale.titled(name) for name, scale in zip(tests["quantity"].tolist(), scales, strict=True)]
     headings = {**CELL, "quantity": "Quantity", **with_interval("estimate", "Estimate"), **VERDICT}
@@ -84,14 +86,14 @@ def _headline(found: list[dict[Any, Any]], cells: str, alpha: float) -> str:
 
 
 def _finding(row: dict[Any, Any], units: Units) -> str:
-    quantity, estimate = row["quantity"], row["estimate"]
+    kind, estimate = row["kind"], row["estimate"]
     scale = Scale.of(row["unit"], units)
     angle = f"{row['angle']:.0f}°"
-    if quantity.startswith("drift"):
+    if kind == "drift":
         particulars = f"towards {angle}, at {scale.value(estimate)}" if row["m"] else scale.value(estimate)
-    elif quantity.startswith("anisotropy"):
+    elif kind == "anisotropy":
         particulars = f"axis at {angle}, anisotropy {scale.value(estimate)}"
-    elif quantity == "circling":
+    elif kind == "circling":
         sense = "+x towards +y" if estimate > 0 else "+y towards +x"
         particulars = f"they turn from {sense}, correlation {scale.value(estimate)}"
     else:

@@ -1,25 +1,22 @@
-"""Hundreds or thousands of tests, as a few sentences and a plot of the clearest."""
-
-from dataclasses import replace
-from textwrap import fill
+"""Tests of many quantities, as a few sentences and a plot of the clearest."""
 
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.couplings import FAMILIES, ManyTestsOptions
+from amoeboid.analysis.couplings import ManyTestsOptions
 from amoeboid.analysis.data import Array
 from amoeboid.analysis.inference import CHIRALITY
+from amoeboid.analysis.kinematics.moments import DRAWN_CELLS
+from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Findings
-from amoeboid.views.drawing.figure import Figure
-from amoeboid.views.effects import TOO_FEW, about_cells, effects_figure, evidence, none_established, too_small
+from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import TESTED, Headings, headed, with_interval
 from amoeboid.views.page import Section
-from amoeboid.views.words import Scale, capitalised, count
+from amoeboid.views.words import Scale, capitalised, count, interval, number, p_value
 
 NOTHING_TO_TEST = "The chosen sectors have no such quantity in these data."
 LISTED = 2
-LABEL_WIDTH, SECOND_LINE = 46, 14  # letters, pixels
-EXPLAINED = 0.3  # the share from which the shape map is a serious explanation
+TOO_FEW = "Too few cells: these tests compare cells, and need at least two in which the variables change."
 COLUMNS: Headings = {
     **TESTED,
     "agreeing": "Cells with that sign",
@@ -33,11 +30,6 @@ COLUMNS: Headings = {
 }
 
 
-def size_column(tests: pd.DataFrame) -> str:
-    """`effect` if the least effect applies, and `effect_size` if p alone decides."""
-    return "effect" if "effect" in tests else "effect_size"
-
-
 def matching(table: pd.DataFrame, wanted: str | None) -> pd.DataFrame:
     """The rows whose name or reading has each of the words in `wanted`."""
     if not wanted:
@@ -46,42 +38,61 @@ def matching(table: pd.DataFrame, wanted: str | None) -> pd.DataFrame:
     return table[np.all([text.str.contains(word, regex=False) for word in wanted.lower().split()], axis=0)]
 
 
-def summary(tests: pd.DataFrame, options: ManyTestsOptions, noun: str, meaning: str) -> list[str]:
+def summary(tests: pd.DataFrame, options: Options, noun: str, meaning: str) -> list[str]:
     """The verdict, the largest findings, and what fell short."""
     found = map(capitalised, strongest(tests, LISTED))
-    return [verdict(tests, options, noun, meaning), *found, *too_small(tests, options.alpha, options.min_effect)]
+    return [verdict(tests, options, noun, meaning), *found, *too_small(tests, options)]
 
 
-def verdict(tests: pd.DataFrame, options: ManyTestsOptions, noun: str, meaning: str) -> str:
-    """How many tests are findings. `meaning` is what a finding would say of the cells."""
+def verdict(tests: pd.DataFrame, options: Options, noun: str, meaning: str) -> str:
+    """How many tests are findings. `meaning` is what a finding would say of the cells, if the page is to say so."""
     tested, significant = int(tests["p"].notna().sum()), int(tests["significant"].sum())
     if not tested:
         return TOO_FEW if len(tests) else NOTHING_TO_TEST
     among, cells = count(tested, noun), count(int(tests["cells"].max()), "cell")
     if not significant:
-        return none_established(among, cells)
+        return f"None of {among} is established ({cells}). That does not rule them out."
     found = f"{significant:,} of {among} {'is' if significant == 1 else 'are'} significant"
+    if not meaning:
+        return f"{found}{' and large enough to matter' * bool(tests['effect'].notna().any())} ({cells})."
     if firm(tests, options).any():
         return f"{meaning}: {found} ({cells})."
     families = tests["family"].nunique()
     return f"Borderline: {found}, but not once all {families} families of tests are allowed for ({cells})."
 
 
-def firm(tests: pd.DataFrame, options: ManyTestsOptions) -> Array:
+def firm(tests: pd.DataFrame, options: Options) -> Array:
     """Each family spends the whole level, so a verdict on all of them needs more than one narrow pass."""
     adjusted = tests["p_adjusted"].to_numpy() * tests["family"].nunique()
     return tests["significant"].to_numpy(bool) & (adjusted <= options.alpha)
 
 
 def strongest(tests: pd.DataFrame, most: int) -> list[str]:
-    """The largest findings, with third-order trends and what the shape map could explain last."""
-    size, rows = size_column(tests), np.flatnonzero(tests["significant"].to_numpy(bool))
-    last = tests["shape_map"].to_numpy() > EXPLAINED if "shape_map" in tests else tests["family"] == FAMILIES[3]
-    rows = rows[np.lexsort((-np.abs(tests[size].to_numpy(float)[rows]), np.asarray(last)[rows]))[:most]]
-    return [
-        f"{row['reading']}: {evidence(row, size)}; {row['agreeing']:,} of {count(row['cells'], 'cell')} have that sign."
-        for row in (tests.iloc[row] for row in rows)
-    ]
+    """The largest findings, with the `secondary` ones last."""
+    found = tests[tests["significant"]]
+    found = found.iloc[np.lexsort((-found["effect_size"].abs(), found["secondary"]))[:most]]
+    return [_finding(row) for row in found.to_dict("records")]
+
+
+def _finding(row: dict) -> str:
+    effect = f"effect {number(row['effect_size'], 2)} ({interval(row['effect_low'], row['effect_high'])})"
+    agreeing = f"{row['agreeing']:,.0f} of {count(row['cells'], 'cell')} have that sign"
+    return f"{row['reading']}: {effect}; normalised per cell, adjusted {p_value(row['p_adjusted'])}; {agreeing}."
+
+
+def too_small(tests: pd.DataFrame, options: Options) -> list[str]:
+    small = int(((tests["p_adjusted"] <= options.alpha) & ~tests["significant"]).sum())
+    passed = f"{small:,}{' more' if tests['significant'].any() else ''} passed the test"
+    return [f"{passed}, but fell short of the least effect, {options.min_effect:g}."] if small else []
+
+
+def about_cells(tests: pd.DataFrame, options: Options) -> str:
+    """Ends the caption of a figure with single cells."""
+    sample = f", a random {DRAWN_CELLS} of them" if tests["cells"].max() > DRAWN_CELLS else ""
+    return (
+        "The test first divides each cell's value by its own scale, so p can be smaller or larger than a bar suggests. "
+        f"Grey dots are cells{sample}, and extreme ones may lie off the axis: click one to see its track."
+    ) + " Dashed lines mark the least effect." * bool(options.min_effect and tests["effect"].notna().any())
 
 
 def chirality_sentences(findings: Findings) -> list[str]:
@@ -106,37 +117,20 @@ def effects_section(
     """Findings first and by size, the rest by p. A `minor` section is folded unless it has a finding."""
     if everything.empty:
         return []
-    tests, size = matching(everything, options.containing), size_column(everything)
+    tests = matching(everything, options.containing)
     significant = tests["significant"].to_numpy(bool)
-    within = np.where(significant, -np.abs(tests[size].to_numpy(float)), tests["p"].to_numpy(float))
+    within = np.where(significant, -np.abs(tests["effect_size"].to_numpy(float)), tests["p"].to_numpy(float))
     tests = tests.iloc[np.lexsort((within, ~significant))]
     shown = tests.head(options.rows)
-    if "shape_map" in shown and (doubtful := shown["significant"] & (shown["shape_map"] > EXPLAINED)).any():
-        shown = shown.assign(reading=shown["reading"].mask(doubtful, "† " + shown["reading"]))
-        note += " † marks a finding that may come from the way shape is measured; the answer above quotes others first."
     caption = f"{len(shown)} of {count(len(everything), 'test')}"
     caption += f" ({len(tests):,} match the filter)" if options.containing else ""
     caption += f": the largest findings, then those with the smallest p. {note} Bars are 95% intervals, not corrected "
-    caption += f"for that choice. {about_cells(everything)}"
-    least, cells = options.min_effect if size == "effect" else None, findings.drawings["cells"]
-    figure = effects_figure(shown, cells, least, size=size, axis_title=axis_title, symbols=False)
-    section = Section(
-        key=key,
-        title=title,
-        caption=caption + " Dashed lines mark the least effect." * bool(least),
-        figure=figure and _on_two_lines(figure),
-        table=headed(tests, COLUMNS),
-        folded=minor and not everything["significant"].any(),
+    figure = effects_figure(
+        shown, findings.drawings["cells"], options, axis_title=axis_title, symbols=False, two_lines=True
     )
-    return [section]
-
-
-def _on_two_lines(figure: Figure) -> Figure:
-    """Labels of three or four variables would otherwise leave no room for the plot."""
-    (panel,) = figure.panels
-    ticks = [fill(tick, max(LABEL_WIDTH, len(tick) // 2 + 12)) for tick in panel.y.ticks or ()]
-    panel = replace(panel, y=replace(panel.y, ticks=ticks))
-    return replace(figure, panels=[panel], panel_height=figure.panel_height + SECOND_LINE * len(ticks))
+    caption += f"for that choice. {about_cells(everything, options)}"
+    folded = minor and not everything["significant"].any()
+    return [Section(key=key, title=title, caption=caption, figure=figure, table=headed(tests, COLUMNS), folded=folded)]
 
 
 def chirality_section(findings: Findings, options: ManyTestsOptions) -> list[Section]:

@@ -37,12 +37,12 @@ def _course(table: pd.DataFrame) -> list[Section]:
         return []
     part, value, low, high = (table[name].to_numpy().reshape(-1, PARTS) for name in ("part", "value", "low", "high"))
     panels = []
-    for k, name in enumerate(table["quantity"].iloc[::PARTS][:MOST_PANELS]):
-        is_mean, x = name.startswith("mean"), 100 * part[k]
+    for k, row in enumerate(table.iloc[::PARTS][:MOST_PANELS].to_dict("records")):
+        is_mean, x = row["kind"] == "mean", 100 * part[k]
         panels.append(
             Panel(
                 layers=[Rule(y=0 if is_mean else 1), Band(x=x, low=low[k], high=high[k]), Line(x=x, y=value[k])],
-                title=capitalised(name.removeprefix("mean ").removeprefix("variance of ")),
+                title=capitalised(row["variable"]),
                 x=Axis("Along the track (%)", limits=(0, 100)),
                 y=Axis("Mean (SD)" if is_mean else "Variance (ratio)"),
             )

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.couplings.third_order import ThirdOrderOptions, third_order
+from amoeboid.analysis.couplings.third_order import EXPLAINED, ThirdOrderOptions, third_order
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings.many_tests import (
     COLUMNS,
-    EXPLAINED,
     chirality_section,
     chirality_sentences,
     effects_section,
@@ -24,6 +23,7 @@ NOTE = (
     "'With' is to the same side for sideways variables, 'along' and 'across' refer to the wide axis of a flattening, "
     "and a kick is the random part of a change."
 )
+DAGGER = " † marks a finding that may come from the way shape is measured; the answer above quotes others first."
 FUNCTIONS = 6
 SHAPE_MAP: Headings = {
     "variable": "Variable",
@@ -39,15 +39,19 @@ SHAPE_MAP: Headings = {
 def present(findings: Findings, options: ThirdOrderOptions) -> Page:
     tests = findings.tables["tests"]
     headline, *details = summary(tests, options, "three-way coupling", "A linear model is not enough")
+    doubtful = tests["significant"] & tests["secondary"]
+    marked, note = (
+        tests.assign(reading=tests["reading"].mask(doubtful, "† " + tests["reading"])),
+        NOTE + DAGGER * bool(doubtful.any()),
+    )
     sections = [
-        *effects_section(tests, findings, options, key="tests", title="Three-way couplings, by size", note=NOTE),
+        *effects_section(marked, findings, options, key="tests", title="Three-way couplings, by size", note=note),
         *chirality_section(findings, options),
     ]
     found = tests[tests["significant"] & tests["shape_map"].notna()]
     if len(found):
-        explained = int((found["shape_map"] > EXPLAINED).sum())
         share = f"the way shape is measured could explain more than {EXPLAINED:.0%} of the value"
-        details.insert(0, f"In {explained or 'none'} of these, {share}.")
+        details.insert(0, f"In {doubtful.sum() or 'none'} of these, {share}.")
         sections.insert(1, _explained(found))
     sections += _functions(findings, options)
     if "shape_fit" in findings.tables:

@@ -1,34 +1,35 @@
 """Are there bursts and heavy tails? Fourth-order tests and their calibration (Low, Appendix D and Table 9)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ...data import Array
 from ...errors import FitError, UnsuitableData
-from ...inference import POWER_SUMS, Estimate, average_from_sums, power_sums
+from ...inference import POWER_SUMS, Estimate, average_from_sums, chirality_apart, power_sums
 from ...kinematics import axis_warnings
 from ...kinematics.moments import (
     Estimator,
     Sectors,
     batches_of,
+    cell_moments,
     estimator_of,
     gaussian_sectors,
     of_long_cells,
+    pattern,
     quantities_of_order,
-    recording_of,
-    second_moments,
+    series_of,
     symbols_of,
 )
 from ...models import FittedModel, SectorModel, per_model
 from ...progress import report_progress, stage
 from ...quality import without_shaking
 from ...result import Findings
-from ..tables import ManyTestsOptions, Tally
+from ..tables import CellAverages, ManyTestsOptions, left_out
 from .stand_ins import NOMINAL, stand_in_rates
-from .twins import Null, null_of, p_allowing_for_skew, simulated_twins, twins_per_cell, weighted_cumulants
+from .twins import TwinCumulants, cumulants_of, p_allowing_for_skew, simulated_twins, twins_per_cell, weighted_cumulants
 
 REHEARSALS = 4  # twins that are also tested as if they were the data
 
@@ -50,7 +51,7 @@ def fourth_order(model: FittedModel, options: FourthOrderOptions) -> Findings:
     Result
         ``tests``, in three families, and ``chirality``: the columns of `third_order`, with each cell's value taken
         less the mean of its simulated twins. `t_paper` and `p_paper` are the plain t-test's, which fires on
-        Gaussian data.
+        Gaussian data. `pattern` names heavy or light tails, bursts and calms.
         ``rehearsal``: the share of the tests on simulated cells (`true` and `true_paper`) below each `nominal` p.
         ``calibration``: the same for the paper's stand-ins, with these track lengths and the fitted rates.
     """
@@ -63,31 +64,33 @@ def fourth_order(model: FittedModel, options: FourthOrderOptions) -> Findings:
     axis = axis_warnings({sector.m: sector for sector in sectors})
     sectors = of_long_cells([fit.sector for fit in fits])
     estimator, kept, count = estimator_of(symbols_of(sectors), 4), sectors[0].tracks, twins_per_cell(sectors)
-    tally, test = Tally(estimator, kept, options.seed), CalibratedTest(estimator)
+    averages, test = CellAverages(estimator, sectors, options.seed), CalibratedTest(estimator)
     rehearsals = [CalibratedTest(estimator) for _ in range(REHEARSALS)]
     for cells, batch in batches_of(sectors):
         report_progress(0.2 + 0.7 * cells.start / len(kept.cells), "Simulating each cell's twins")
-        recording, weights = recording_of(batch), kept.lengths[cells]
-        matrices = second_moments(recording)
-        scales = estimator.scales(matrices)
-        normalised = estimator.values(recording) / scales
-        twins = simulated_twins(estimator, fits, batch, count, (options.seed, cells.start))
-        null = null_of(twins)
-        test.add(normalised, null, weights)
-        tally.add(cells, normalised - null.mean, (normalised - null.mean) * scales, matrices)
+        series, weights = series_of(batch), kept.lengths[cells]
+        moments = cell_moments(series)
+        scales = estimator.scales(moments)
+        normalised = estimator.values(series) / scales
+        twins = simulated_twins(estimator, fits, batch, count, (options.seed, int(cells.start)))
+        of_twins = cumulants_of(twins)
+        test.add(normalised, of_twins, weights)
+        averages.add(cells, (normalised - of_twins.mean) * scales, moments)
         for number, rehearsal in enumerate(rehearsals):
-            rehearsal.add(twins[number], null_of(np.delete(twins, number, axis=0)), weights)
-    tests, effects = tally.tests(test.p)
-    found = tally.findings(tracks, tests.assign(t_paper=test.paper.t, p_paper=test.paper.p), effects)
+            rehearsal.add(twins[number], cumulants_of(np.delete(twins, number, axis=0)), weights)
+    signed = zip(estimator.quantities, averages.normalised.value > 0, strict=True)
+    patterns = [pattern(estimator.symbols, q, positive) for q, positive in signed]
+    tests, drawn = averages.tested(test.p, pattern=patterns, t_paper=test.paper.t, p_paper=test.paper.p)
 
     report_progress(0.9, "Simulating the stand-ins")
     rates = np.concatenate([fit.rates.real for fit in fits])
     calibration = stand_in_rates(kept.lengths, rates.min(), np.median(rates), np.random.default_rng(options.seed))
     rehearsed = pd.concat(_rehearsed(rehearsals, tests["family"].to_numpy()), ignore_index=True)
-    return replace(
-        found,
-        tables={**found.tables, "rehearsal": rehearsed, "calibration": calibration},
-        warnings=(*found.warnings, *shaking, *warnings, *axis),
+    return Findings(
+        tables={**chirality_apart(tests), "rehearsal": rehearsed, "calibration": calibration},
+        drawings={"cells": drawn},
+        units=tracks.units,
+        warnings=(*left_out(tracks), *shaking, *warnings, *axis),
     )
 
 
@@ -98,10 +101,10 @@ class CalibratedTest:
         self._plain, self._centred = np.zeros((2, POWER_SUMS, len(estimator.quantities)))
         self._cumulants = np.zeros((2, len(estimator.quantities)))
 
-    def add(self, normalised: Array, null: Null, weights: Array) -> None:
+    def add(self, normalised: Array, of_twins: TwinCumulants, weights: Array) -> None:
         self._plain += power_sums(normalised, weights)
-        self._centred += power_sums(normalised - null.mean, weights)
-        self._cumulants += weighted_cumulants(null, weights)
+        self._centred += power_sums(normalised - of_twins.mean, weights)
+        self._cumulants += weighted_cumulants(of_twins, weights)
 
     @property
     def paper(self) -> Estimate:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...data import Array
 from ...inference import Estimate
-from ...kinematics.moments import BATCH_CELLS, BATCH_ROWS, Estimator, Sectors, recording_of, second_moments
+from ...kinematics.moments import BATCH_CELLS, BATCH_ROWS, Estimator, Sectors, normalised_values
 from ...models import SectorModel
 from ...numerics import map_threads
 
@@ -22,7 +22,7 @@ LEAST_TWINS = 4
 FARTHEST = 5.0
 
 
-class Null(NamedTuple):
+class TwinCumulants(NamedTuple):
     """Per cell and quantity: the twins' mean, and two cumulants of a Gaussian cell's distance from that mean."""
 
     mean: Array
@@ -48,23 +48,22 @@ def simulated_twins(
             fit.simulate(np.random.default_rng([*seed, first, sector.m]), min(at_once, count - first), like=sector)
             for fit, sector in zip(fits, batch, strict=True)
         ]
-        recording = recording_of(*zip(*simulations, strict=True))
-        return estimator.values(recording) / estimator.scales(second_moments(recording))
+        return normalised_values(estimator, *zip(*simulations, strict=True))
 
     return np.concatenate(list(map_threads(normalised, range(0, count, at_once)))).reshape(count, cells, -1)
 
 
-def null_of(twins: Array) -> Null:
+def cumulants_of(twins: Array) -> TwinCumulants:
     n, mean = len(twins), twins.mean(axis=0)
     deviations = twins - mean
     squares = deviations * deviations
     second, third = squares.sum(axis=0) / (n - 1), np.einsum("ncq,ncq->cq", squares, deviations) * n / (n - 1) / (n - 2)
-    return Null(mean, np.nan_to_num(second) * (1 + 1 / n), np.nan_to_num(third) * (1 - 1 / n**2))
+    return TwinCumulants(mean, np.nan_to_num(second) * (1 + 1 / n), np.nan_to_num(third) * (1 - 1 / n**2))
 
 
-def weighted_cumulants(null: Null, weights: Array) -> Array:
+def weighted_cumulants(of_twins: TwinCumulants, weights: Array) -> Array:
     """Second and third cumulants of the weighted sum over cells. Those of batches of cells add up."""
-    return np.array([weights**2.0 @ null.second, weights**3.0 @ null.third])
+    return np.array([weights**2.0 @ of_twins.second, weights**3.0 @ of_twins.third])
 
 
 def p_allowing_for_skew(average: Estimate, cumulants: Array) -> Array:

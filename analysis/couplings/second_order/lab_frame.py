@@ -9,7 +9,17 @@ import pandas as pd
 
 from ...data import Array, Tracks
 from ...errors import UnsuitableData
-from ...inference import CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, clustered_mean
+from ...inference import (
+    CHIRALITY,
+    CROWD,
+    FEWEST_CELLS,
+    Clusters,
+    Estimate,
+    adjust_p,
+    chirality_apart,
+    clustered_mean,
+    table_of_tests,
+)
 from ...kinematics import SECTOR_AXES, moving_sectors
 from ...numerics import sum_by
 from ...progress import report_progress
@@ -38,7 +48,7 @@ def second_order_of_tracks(tracks: Tracks) -> Findings:
 
     Tables: `tests`, `chirality` (its circling row), and `movies` (drift and anisotropy of each).
     """
-    if len(np.unique(tracks.cell_index[tracks.has_step])) < FEWEST_CELLS:
+    if len(np.flatnonzero(tracks.step_counts)) < FEWEST_CELLS:
         raise UnsuitableData(f"These tests compare cells, and need at least {FEWEST_CELLS} tracks with a step.")
     clusters, names, units = Clusters.of(tracks), list(tracks.cells["movie"].unique()), tracks.units
     tests: list[Row] = []
@@ -49,18 +59,18 @@ def second_order_of_tracks(tracks: Tracks) -> Findings:
         for quantity, terms in chain([("drift", steps / step_length)], _correlations(tracks, steps, clusters)):
             report_progress(len(tests) / 9, f"Testing {quantity}")
             scale = step_length / units.per_frame if quantity == "drift" else 1.0
-            (common,) = _described(m, quantity, clustered_mean(terms, clusters), scale)
-            tests.append(_labelled(common, units))
+            (common,) = _described(m, quantity, clustered_mean(terms, clusters), scale, units)
+            tests.append(common)
             if quantity in ("drift", "anisotropy"):
                 each = [common]
                 if len(names) > 1:
-                    each = _described(m, quantity, clustered_mean(terms, clusters, by_movie=True), scale)
-                    tests.append(_labelled(_clearest(each), units))
+                    each = _described(m, quantity, clustered_mean(terms, clusters, by_movie=True), scale, units)
+                    tests.append(_clearest(each))
                 movies += [{"movie": name} | row for name, row in zip(names, each, strict=True)]
     if tracks.provenance.drift_removed:  # it is then zero by construction
-        tests, movies = ([row for row in rows if "drift" not in row["quantity"]] for rows in (tests, movies))
-    chirality = [row for row in tests if row["family"] == "chirality"]
-    tables = {"tests": pd.DataFrame(tests), "chirality": pd.DataFrame(chirality), "movies": pd.DataFrame(movies)}
+        tests, movies = ([row for row in rows if row["kind"] != "drift"] for rows in (tests, movies))
+    table = _table(pd.DataFrame(tests))
+    tables = {"tests": table, CHIRALITY: chirality_apart(table)[CHIRALITY], "movies": pd.DataFrame(movies)}
     short = int((tracks.step_counts < FEWEST_STEPS).sum())
     warning = f"Tracks with fewer than {FEWEST_STEPS} steps count for drift only: {short:,} of {len(tracks.cells):,}."
     return Findings(tables=tables, units=units, warnings=tracks.provenance.drift_warnings + (warning,) * bool(short))
@@ -113,7 +123,7 @@ def _power(tracks: Tracks, steps: Array) -> tuple[Array, Array]:
     return np.bincount(tracks.cell_index, np.nan_to_num(np.vecdot(steps, steps))) / np.maximum(counts, 1), counts
 
 
-def _described(m: int, quantity: str, found: Estimate, scale: float) -> list[Row]:
+def _described(m: int, quantity: str, found: Estimate, scale: float, units: Units) -> list[Row]:
     """A row per mean, which is the effect size; times `scale`, the estimate. A vector gives its length and angle."""
     mean, margin, p = found.value, found.high - found.value, found.p
     if mean.shape[1] == 2:
@@ -128,7 +138,11 @@ def _described(m: int, quantity: str, found: Estimate, scale: float) -> list[Row
     names = ("estimate", "low", "high", "effect_size", "effect_low", "effect_high", "angle", "p", "cells")
     effects = (size, low, size + reach)
     rows = zip(*(effect * scale for effect in effects), *effects, angle, p, found.n, strict=True)
-    return [{"m": m, "quantity": quantity} | dict(zip(names, row, strict=True)) for row in rows]
+    unit = f"{units.length}/{units.time}" if quantity == "drift" else ""
+    return [
+        {"m": m, "kind": quantity, "quantity": quantity, "unit": unit} | dict(zip(names, row, strict=True))
+        for row in rows
+    ]
 
 
 def _clearest(movies: list[Row]) -> Row:
@@ -138,11 +152,12 @@ def _clearest(movies: list[Row]) -> Row:
     return movies[best] | {"quantity": movies[best]["quantity"] + WITHIN_MOVIES, "p": adjust_p(p, "holm")[best]}
 
 
-def _labelled(row: Row, units: Units) -> Row:
-    quantity, along = row["quantity"], "" if row["m"] else " along z"
-    return row | {
-        "quantity": quantity + along,
-        "unit": f"{units.length}/{units.time}" if quantity.startswith("drift") else "",
-        "family": "chirality" if quantity == "circling" else f"m={row['m']}",
-        "reading": READINGS[quantity] + along,
-    }
+def _table(rows: pd.DataFrame) -> pd.DataFrame:
+    along = np.where(rows["m"] == 0, " along z", "")
+    return table_of_tests(
+        rows["quantity"] + along,
+        family=np.where(rows["kind"] == "circling", CHIRALITY, "m=" + rows["m"].astype(str)),
+        reading=rows["quantity"].map(READINGS) + along,
+        size=Estimate(rows["effect_size"], rows["effect_low"], rows["effect_high"]),
+        **{name: rows[name] for name in ("m", "kind", "unit", "estimate", "low", "high", "angle", "cells", "p")},
+    )

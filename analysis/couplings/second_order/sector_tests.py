@@ -1,138 +1,117 @@
 """Tests of one sector's second-order quantities against zero, with the cell as the independent unit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ...data import Array
-from ...inference import ALIKE, Estimate, ragged_average
+from ...inference import CHIRALITY, Estimate, confirmed_p, ragged_average
 from ...kinematics import Sector
-from ...kinematics.moments import Pair, Series, cell_scales, cell_values, error_free_term, quantities_of, series_of
-from ...numerics import about_group_means, cell_counts, cell_means
+from ...kinematics.moments import (
+    INCREMENTS,
+    UU,
+    At,
+    Estimator,
+    SymbolSeries,
+    Term,
+    about_common_mean,
+    few_and_long,
+    pair_estimator,
+    pair_references,
+    quantities_of_order,
+    second_moments,
+    series_of,
+    tells_order,
+)
+from ...numerics import cell_counts
+from ..shared import crowds_of, less_shared, shares_much
+from ..tables import CellAverages, Tested
 
-# Time averages are biased by about 1/N, while their error over n cells falls as 1/√(nN). The paper's test is
-# therefore used on its own only for designs like the paper's: beyond them it is measurably too eager.
-FEW_CELLS = 10
-LONG_TRACK = 150  # steps, on average
-CROWD = 5  # cells that a frame needs for their mean to stand for what they share
-SHARED = 0.1  # the part of a variance that a few cells must share before it distorts their test
 # A cell's step size counts fully towards its own scale only once it has many more steps than this.
 SHRINKAGE = 20
+FORMS = {"M": "covariance", "L": "angular momentum", "D": "diffusivity"}
+FRONT_SHAPES = ("s30", "s31", "c3_even", "c3_odd")
+# The increments' covariance summed over lags −1, 0 and 1, in which errors of single frames cancel exactly.
+ERROR_FREE: list[Term] = [(3.0, (At.U_CENTRE,) * 2), (-1 / 12, (At.U_BEND,) * 2)]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Couplings:
-    """Real parts of `quantities`, followed along the last axis by their imaginary parts in a complex sector."""
+def sector_tests(sector: Sector, long_time_diffusivity: Array | None, seed: int = 0) -> Tested:
+    """With no model (None) there is no reference, and the effect is the normalised value."""
+    series = series_of([sector])
+    symbols, estimator = series.symbols, pair_estimator(series.symbols)
+    quantities, values = estimator.quantities, estimator.cell_means(series)
+    moments, averages = second_moments(symbols, values), CellAverages(estimator, [sector], seed)
+    averages.add(slice(None), values, moments)
+    p, means = _checked_p(sector, series, averages.normalised, moments), averages.values.value
+    error = _shared_error(estimator, series, means)
+    if long_time_diffusivity is None:
+        averages = CellAverages(estimator, [sector], seed)
+        averages.add(slice(None), values / estimator.scales(moments), np.ones_like(moments))
+        references, spurious = np.ones_like(means), np.zeros_like(means)
+    else:
+        squares = pair_references(quantities, second_moments(symbols, means), long_time_diffusivity).diagonal()
+        references, spurious = np.sqrt(np.where(squares > 0, squares, np.nan)), error
+    tests, cells = averages.tested(
+        p,
+        references,
+        spurious,
+        m=sector.m,
+        family=[CHIRALITY if q.handed else f"m={sector.m}" for q in quantities],
+        kind=[FORMS[q.kind.form] for q in quantities],
+        value=means,
+        leads=[tells_order(symbols, q) for q in quantities],
+        noise=np.abs(error) > np.abs(means) / 2,
+        geometric=any(variable.name in FRONT_SHAPES for variable in sector.positions),
+    )
+    tests["reading"] += np.where(tests["noise"], " (or noise)", "")
+    # Of a variable with itself, only the sense of rotation can be tested.
+    return Tested(tests[[q.handed or len(set(q.slots)) > 1 for q in quantities]], cells)
 
-    quantities: list[Pair]
-    values: Array  # (cells, parts), as measured
-    scaled: Array  # the same, over each cell's own scale
-    normalised: Estimate  # the average of `scaled`
-    p: Array
-    shared_error: Array  # how much of each mean over cells may be measurement error common to both variables
+
+def sidedness(sector: Sector, seed: int) -> Tested:
+    """In 2-D a mirror reverses the odd variables themselves, so chirality is a mean that is not zero."""
+    series = series_of([sector])
+    means = [replace(q, name=f"<{sector.variables[q.slots[0]].name}>") for q in quantities_of_order(series.symbols, 1)]
+    averages = CellAverages(Estimator(series.symbols, means), [sector], seed)
+    moments = second_moments(series.symbols, pair_estimator(series.symbols).cell_means(series))
+    averages.add(slice(None), averages.estimator.cell_means(series), moments)
+    return averages.tested(averages.normalised.p, m=sector.m, kind="mean", leads=False, noise=False, geometric=False)
 
 
-def measure_couplings(sector: Sector) -> Couplings:
+def _checked_p(sector: Sector, series: SymbolSeries, found: Estimate, moments: Array) -> Array:
     """Low's weighted t-test of each cell's normalised value; unless tracks are few and long, with checks.
 
     Dividing by a cell's own variances, and removing its own mean, both bias a short track's value. Many tracks turn
     that bias into significance. So the quantity must then also differ from zero, in the same direction, when neither
     is done, and when what the cells of a frame share is removed. The largest p is kept: it is valid if any test is.
     """
-    quantities, weights = quantities_of(sector), sector.tracks.lengths
-    series = series_of(sector)
-    values = cell_values(series, quantities)
-    scaled = _parts(values, cell_scales(values, quantities))
-    normalised = ragged_average(scaled, weights)
-    steps = cell_counts(series.u, series.starts).min(axis=1)
-    crowds = crowds_of(sector)
-    p = normalised.p
-    if not _few_long_and_alike(steps[steps > 0]) or (crowds is not None and shared_part(series, crowds) > SHARED):
-        checks = [normalised, ragged_average(_parts(*_pooled(sector, series, quantities, steps, crowds)), weights)]
-        if crowds is not None:
-            own = cell_values(less_shared(series, crowds), quantities)
-            checks.append(ragged_average(_parts(own, cell_scales(own, quantities)), weights))
-        agree = np.all([check.value * normalised.value > 0 for check in checks], axis=0)
-        p = np.max([np.where(agree, 0, 1), *(check.p for check in checks)], axis=0)
-    error = _shared_error(series, quantities, values, weights)
-    return Couplings(
-        quantities=quantities, values=_parts(values, 1.0), scaled=scaled, normalised=normalised, p=p, shared_error=error
-    )
+    estimator, crowds = pair_estimator(series.symbols), crowds_of(sector)
+    steps = cell_counts(series.u.T, series.starts).min(axis=1)
+    if few_and_long(steps[steps > 0]) and (crowds is None or not shares_much(series, crowds)):
+        return found.p
+    pooled, checks = series_of([about_common_mean(sector)], own_means=False), []
+    if crowds is not None:
+        pooled, own = less_shared(pooled, crowds), estimator.cell_means(less_shared(series, crowds))
+        checks.append(own / estimator.scales(second_moments(series.symbols, own)))
+    sizes = _step_sizes(np.einsum("cii->ci", moments[:, INCREMENTS]), steps)
+    checks.append(estimator.cell_means(pooled) / sizes[:, estimator.factors // 2].prod(axis=-1))
+    return confirmed_p(found, *(ragged_average(check, sector.tracks.lengths) for check in checks))
 
 
-def _shared_error(series: Series, quantities: list[Pair], values: Array, weights: Array) -> Array:
+def _step_sizes(squares: Array, steps: Array) -> Array:
+    """From mean squared increments (cells, variables), scales that even out the cells without following their noise."""
+    steps = np.where(np.isnan(squares), 0, steps[:, None])
+    squares = np.nan_to_num(squares) * steps
+    typical = squares.sum(axis=0) / np.maximum(steps.sum(axis=0), 1)
+    return np.sqrt(np.where(typical > 0, (squares + SHRINKAGE * typical) / (steps + SHRINKAGE), np.nan))
+
+
+def _shared_error(estimator: Estimator, series: SymbolSeries, means: Array) -> Array:
     """One faulty outline moves shape, axis and centroid together, which adds to the covariances of increments.
 
     The part of such a covariance that its error-free counterpart does not bear out is put down to error.
     """
-    error_free = values.copy()
-    for k, q in enumerate(quantities):
-        if q.kind == "uu":
-            error_free[:, k] = cell_means(error_free_term(series, q.i, q.j), series.starts)
-    measured, confirmed = (ragged_average(_parts(own, 1.0), weights).value for own in (values, error_free))
-    return measured - np.clip(confirmed, np.minimum(measured, 0), np.maximum(measured, 0))
-
-
-def _parts(values: Array, scales: Array | float) -> Array:
-    return np.hstack([values.real / scales, values.imag / scales]) if np.iscomplexobj(values) else values / scales
-
-
-def _few_long_and_alike(steps: Array) -> bool:
-    cells, total = len(steps), float(steps.sum())
-    alike = cells * np.square(steps, dtype=float).sum() <= ALIKE * total**2
-    return cells <= FEW_CELLS and total >= LONG_TRACK * cells and alike
-
-
-def _pooled(
-    sector: Sector, series: Series, quantities: list[Pair], steps: Array, crowds: Array | None
-) -> tuple[Array, Array]:
-    """Cell values about the mean of all cells, and scales that even out the cells without following their noise."""
-    squares = cell_values(series, [q for q in quantities if q.kind == "uu" and q.i == q.j]).real
-    steps = np.where(np.isnan(squares), 0, steps[:, None])
-    squares = np.nan_to_num(squares) * steps
-    typical = squares.sum(axis=0) / np.maximum(steps.sum(axis=0), 1)
-    size = np.sqrt(np.where(typical > 0, (squares + SHRINKAGE * typical) / (steps + SHRINKAGE), np.nan))
-    if sector.m == 0:
-        x, w = (about_group_means(values, series.starts, np.zeros(len(steps), int)) for values in (sector.x, sector.w))
-        series = series_of(replace(sector, x=x, w=w), own_means=False)
-    if crowds is not None:
-        series = less_shared(series, crowds)
-    return cell_values(series, quantities), np.column_stack([size[:, q.i] * size[:, q.j] for q in quantities])
-
-
-def crowds_of(sector: Sector) -> Array | None:
-    """A number for each row's frame and movie, or None if no crowd can share anything.
-
-    A change of focus or light would otherwise count once per cell. It has no side, so it acts on m = 0 only.
-    """
-    tracks = sector.tracks
-    movie = tracks.movie_index
-    if sector.m != 0 or np.bincount(movie).max() < CROWD or not tracks.provenance.shared_clock:
-        return None
-    frame = pd.factorize(tracks.frame)[0]
-    return pd.factorize(movie[tracks.cell_index] * (frame.max() + 1) + frame)[0]
-
-
-def _crowd_means(values: Array, crowds: Array) -> tuple[Array, Array]:
-    """For each row, its crowd's mean and the weight of one cell in it; both are zero in a frame with too few."""
-    cells = np.bincount(crowds, ~np.isnan(values))
-    weight = np.where(cells >= CROWD, 1 / np.maximum(cells, 1), 0)
-    return (np.bincount(crowds, np.nan_to_num(values)) * weight)[crowds], weight[crowds]
-
-
-def less_shared(series: Series, crowds: Array) -> Series:
-    x, u = series.x.copy("F"), series.u.copy("F")
-    for values in (*x.T, *u.T):
-        values -= _crowd_means(values, crowds)[0]
-    return replace(series, x=x, u=u)
-
-
-def shared_part(series: Series, crowds: Array) -> float:
-    """The largest part of any variable's variance that its crowds' means hold, beyond chance."""
-    parts = [0.0]
-    for values in (*series.x.T, *series.u.T):
-        means, weight = _crowd_means(values, crowds)
-        if (total := np.nansum(values**2)) > 0:
-            parts.append(np.nansum(means**2 - weight * values**2) / total)
-    return max(parts)
+    rows, confirmed = [row for row, q in enumerate(estimator.quantities) if q.kind == UU], means.copy()
+    error_free = Estimator(series.symbols, [estimator.quantities[row] for row in rows], lambda _: ERROR_FREE)
+    confirmed[rows] = ragged_average(error_free.cell_means(series), np.diff(series.starts)).value
+    return means - np.clip(confirmed, np.minimum(means, 0), np.maximum(means, 0))

@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...data import Array
 from ...errors import FitError, UnsuitableData
-from ...inference import Estimate, confirmed_p
+from ...inference import POWER_SUMS, Estimate, average_from_sums, chirality_apart, confirmed_p, power_sums
 from ...kinematics import axis_warnings
 from ...kinematics.moments import (
+    Estimator,
     Sectors,
     batches_of,
+    cell_moments,
     estimator_of,
     quantities_of_order,
-    recording_of,
-    second_moments,
     sectors_to_test,
     series_of,
+    size_decides,
     symbols_of,
 )
 from ...models import FittedModel, per_model
@@ -24,11 +24,13 @@ from ...options import option
 from ...progress import report_progress, stage
 from ...quality import without_shaking
 from ...result import Findings
-from ..second_order import SHARED, crowds_of, less_shared, shared_part
-from ..tables import ManyTestsOptions, Tally
+from ..shared import crowds_of, less_shared, shares_much
+from ..tables import CellAverages, ManyTestsOptions, Tested, left_out, mean_normalised
 from .functions import covariance_functions
-from .measurement_error import beyond_error, error_contributions
+from .measurement_error import CONTRIBUTIONS, error_contributions
 from .shape_map import shape_map
+
+EXPLAINED = 0.3  # the share from which the shape map is a serious explanation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +52,8 @@ def third_order(model: FittedModel, options: ThirdOrderOptions) -> Findings:
     Result
         ``tests``: a row per quantity, in two families. `estimate`, `low` and `high` are the mean over cells of the
         value divided by the cell's own scale, and `agreeing` cells have its sign; `value` is undivided, in frames;
-        `effect` is `value`, less what measurement error explains, over its reference. `measurement_error` and
-        `shape_map` are the shares that these two could account for.
+        `effect_size` is `value`, less what measurement error explains, over its reference. `measurement_error` and
+        `shape_map` are the shares that these two could account for; a large one of the shape map is `secondary`.
         ``chirality``: the same for the quantities that a mirror would reverse, as one family.
         ``functions``: third-order covariance functions by `lag`, in frames.
         ``shape_factors``, ``shape_fit``: for 3-D shapes, the deformation behind them and its quadratic map.
@@ -64,21 +66,10 @@ def third_order(model: FittedModel, options: ThirdOrderOptions) -> Findings:
             "third-order quantity. Choose measurements, or use data with a polarity axis or in 3-D."
         )
     with stage(0, 0.2):
-        tally = tally_third_order(sectors, options.seed)
-    p = _p_beyond_what_is_shared(sectors, tally.normalised)
-    if sectors[0].in_lab_frame:  # no least effect stands between such an error and a finding
-        check = beyond_error(sectors)
-        p = confirmed_p(p, tally.normalised.value, check.p, check.value)
-    tests, effects = tally.tests(p)
-    share = error_contributions(sectors) / tests["value"].replace(0, np.nan).to_numpy()
-    spurious = np.nan_to_num(share.clip(0, 1))
-    explained = spurious * tests["effect"].to_numpy()
-    for column in ("effect", "effect_low", "effect_high"):
-        tests[column] -= explained
-    tests = tests.assign(measurement_error=share, shape_map=np.nan)
+        tests, cells = _tested(sectors, options.seed)
     with stage(0.2, 0.5):
         tables, drawings = {"functions": covariance_functions(sectors)}, {}
-    warnings = list(axis_warnings({sector.m: sector for sector in sectors}))
+    warnings = [*left_out(tracks), *shaking, *axis_warnings({sector.m: sector for sector in sectors})]
     if options.shape_map and tracks.level == "shape" and tracks.dimensions == 3:
         try:
             with stage(0.5, 1):
@@ -87,37 +78,44 @@ def third_order(model: FittedModel, options: ThirdOrderOptions) -> Findings:
             warnings.append(f"The part that the shape variables' own nonlinearity explains is not estimated. {error}")
         else:
             tests["shape_map"] = mapped.expected / tests["estimate"].replace(0, np.nan)
+            tests["secondary"] = tests["shape_map"] > EXPLAINED
             tables, drawings = tables | mapped.tables, mapped.drawings
-    found = tally.findings(tracks, tests, effects * (1 - spurious))
-    return replace(
-        found,
-        tables={**found.tables, **tables},
-        drawings={**found.drawings, **drawings},
-        warnings=(*found.warnings, *shaking, *warnings),
-    )
+    tables, drawings = chirality_apart(tests) | tables, {"cells": cells} | drawings
+    return Findings(tables=tables, drawings=drawings, units=tracks.units, warnings=tuple(warnings))
 
 
-def tally_third_order(sectors: Sectors, seed: int) -> Tally:
+def _tested(sectors: Sectors, seed: int) -> Tested:
     """Each cell's values, over its own scales.
 
     Reversing every deviation from the mean leaves a Gaussian process and a cell's scales as they are, and reverses
     these values. They are therefore symmetric about zero however short the track, and need no correction.
     """
     tracks, estimator = sectors[0].tracks, estimator_of(symbols_of(sectors), 3)
-    tally = Tally(estimator, tracks, seed)
+    averages, errors = CellAverages(estimator, sectors, seed), error_contributions(sectors)
+    error_sums, rest_sums = np.zeros((2, POWER_SUMS, len(estimator.quantities)))
     for cells, batch in batches_of(sectors):
         report_progress(cells.start / len(tracks.cells), "Third-order quantities")
-        recording = recording_of(batch)
-        values, matrices = estimator.values(recording), second_moments(recording)
-        tally.add(cells, values / estimator.scales(matrices), values, matrices)
-    return tally
+        series = series_of(batch)
+        values, error = estimator.values(series), errors(series)
+        averages.add(cells, values, cell_moments(series))
+        error_sums += power_sums(error, tracks.lengths[cells])
+        # Undivided, since a cell's own scale holds its error too, and would bring back a bias.
+        rest_sums += power_sums(values - np.nan_to_num(error), tracks.lengths[cells])
+    checks = _beyond_what_is_shared(estimator, sectors)
+    if not size_decides(sectors[0]):  # no least effect stands between such an error and a finding
+        checks.append(average_from_sums(rest_sums))
+    values, in_paper = averages.values.value, [q.kind.name in CONTRIBUTIONS for q in estimator.quantities]
+    share = average_from_sums(error_sums).value / np.where((values != 0) & in_paper, values, np.nan)
+    p, spurious = confirmed_p(averages.normalised, *checks), np.nan_to_num(share.clip(0, 1) * values)
+    real = {(q.kind, q.factors) for q in estimator.quantities if not q.imaginary}
+    has_real_part = [(q.kind, q.factors) in real for q in estimator.quantities]
+    return averages.tested(p, spurious=spurious, measurement_error=share, shape_map=np.nan, has_real_part=has_real_part)
 
 
-def _p_beyond_what_is_shared(sectors: Sectors, found: Estimate) -> Array:
-    """A change of focus or light would count once per cell, so a finding must outlast the removal of frame means."""
+def _beyond_what_is_shared(estimator: Estimator, sectors: Sectors) -> list[Estimate]:
+    """If the cells of a frame share much, a finding must outlast the removal of frame means."""
     even, crowds = sectors[0], crowds_of(sectors[0])
-    if crowds is None or shared_part(series := series_of(even), crowds) <= SHARED:
-        return found.p
-    own = less_shared(series, crowds)
-    check = tally_third_order([replace(even, x=own.x, w=own.u[:, len(even.positions) :]), *sectors[1:]], 0).normalised
-    return confirmed_p(found.p, found.value, check.p, check.value)
+    if crowds is None or not shares_much(series := series_of([even]), crowds):
+        return []
+    x, w = np.hsplit(less_shared(series, crowds).x.T, [len(even.positions)])
+    return [mean_normalised(estimator, (batch for _, batch in batches_of([replace(even, x=x, w=w), *sectors[1:]])))]

@@ -15,8 +15,8 @@ from ...kinematics.moments import (
     invariant_products,
     is_odd,
     label,
-    recording_of,
     sectors_involved,
+    series_of,
     symbols_of,
 )
 from ...progress import report_progress
@@ -40,12 +40,12 @@ def covariance_functions(sectors: Sectors) -> pd.DataFrame:
     sums = np.zeros((len(lags), POWER_SUMS, len(products)))
     for cells, batch in batches_of(sectors):
         report_progress(cells.start / len(tracks.cells), "Third-order covariance functions")
-        recording, own = recording_of(batch), batch[0].tracks
+        series, own = series_of(batch), batch[0].tracks
         # One clock for all rows, on which different cells are never a lag apart.
         ticks = np.diff(own.frame, prepend=0).clip(max=reach[-1] + 1)
         ticks[own.starts[:-1]] = reach[-1] + 1
         for number, lag in enumerate(lags):
-            signals = Signals(partial(_with_earlier, recording.x, ticks.cumsum(), lag), own.starts)
+            signals = Signals(partial(_with_earlier, series.x, ticks.cumsum(), lag), own.starts)
             sums[number] += power_sums(signals.means(monomials).real, own.lengths)
     average = average_from_sums(sums.transpose(1, 2, 0))
     offsets = [(symbols[z // 2].is_position - symbols[p // 2].is_position) / 2 for p, _, z in products]
@@ -55,7 +55,7 @@ def covariance_functions(sectors: Sectors) -> pd.DataFrame:
         "quantity": ["<{} {} | {}>".format(*(label(symbols, factor) for factor in factors)) for factors in products],
         "reading": ["{} × {} after {}".format(*own) for own in words],
     }
-    columns = {"lag": np.add.outer(offsets, lags), "value": average.value, "low": average.low, "high": average.high}
+    columns = {"lag": np.add.outer(offsets, lags), **average.columns("value")}
     table = pd.DataFrame(names, dtype=str).iloc[np.repeat(np.arange(len(products)), len(lags))]
     return table.assign(**{name: values.ravel() for name, values in columns.items()}).reset_index(drop=True)
 

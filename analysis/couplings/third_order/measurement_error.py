@@ -1,27 +1,23 @@
 """What measurement error adds to third-order quantities if its size depends on the state (Low, Appendix B)."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import scipy
 
 from ...data import Array
-from ...inference import Estimate, average_from_sums, power_sums
 from ...kinematics import Sector
 from ...kinematics.moments import (
     At,
     Estimator,
     Kind,
-    Recording,
     Sectors,
     Signals,
+    SymbolSeries,
     Term,
     at_every_place,
-    batches_of,
-    estimator_of,
     quantities_of_order,
-    recording_of,
     series_of,
     symbols_of,
 )
@@ -35,37 +31,21 @@ CONTRIBUTIONS = {"xuu": ((2, 0, 0), At.X_CENTRE), "uuu": ((2, 2, 2), At.U_CENTRE
 WITH_DIFFUSIVITY = CONTRIBUTIONS | {"xD": ((-6 / 11, 0, 0), At.U_SLOPE)}
 
 
-def error_contributions(sectors: Sectors) -> Array:
-    """The mean over cells for each third-order quantity; NaN for the kinds that have no such term."""
-    sums = [power_sums(own, np.diff(recording.starts)) for recording, own in _by_cell(sectors, CONTRIBUTIONS)]
-    return average_from_sums(np.sum(sums, axis=0)).value
-
-
-def beyond_error(sectors: Sectors) -> Estimate:
-    """The test of each quantity, once every cell's own contribution is taken off its value.
-
-    Values stay undivided: a cell's own scale holds its error too, and would bring back a bias.
-    """
-    estimator, sums = estimator_of(symbols_of(sectors), 3), []
-    for recording, contributions in _by_cell(sectors, WITH_DIFFUSIVITY):
-        rest = estimator.values(recording) - np.nan_to_num(contributions)
-        sums.append(power_sums(rest, np.diff(recording.starts)))
-    return average_from_sums(np.sum(sums, axis=0))
-
-
-def _by_cell(sectors: Sectors, kinds: Collection[str]) -> Iterator[tuple[Recording, Array]]:
-    """Batches of cells, with their contributions as (cells, quantities)."""
+def error_contributions(sectors: Sectors) -> Callable[[SymbolSeries], Array]:
+    """What gives them for a batch of these cells, as (cells, quantities); NaN for the kinds that have no such term."""
     symbols = symbols_of(sectors)
     quantities = quantities_of_order(symbols, 3)
-    rows = [row for row, q in enumerate(quantities) if q.kind.name in kinds]
+    rows = [row for row, q in enumerate(quantities) if q.kind.name in WITH_DIFFUSIVITY]
     estimator = Estimator(symbols, [quantities[row] for row in rows], _terms_of)
     drifts = [_drift(sector) for sector in sectors]
-    for _, batch in batches_of(sectors):
-        recording = recording_of(batch)
-        signals = Signals(partial(_with_accelerations, recording, drifts), recording.starts)
-        contributions = np.full((len(recording.starts) - 1, len(quantities)), np.nan)
+
+    def of_batch(series: SymbolSeries) -> Array:
+        signals = Signals(partial(_with_accelerations, series, drifts), series.starts)
+        contributions = np.full((len(series.starts) - 1, len(quantities)), np.nan)
         contributions[:, rows] = estimator.combined(signals.means(estimator.monomials))
-        yield recording, contributions
+        return contributions
+
+    return of_batch
 
 
 def _terms_of(kind: Kind) -> list[Term]:
@@ -80,9 +60,9 @@ def _terms_of(kind: Kind) -> list[Term]:
 
 def _drift(sector: Sector) -> Array:
     """The acceleration as a linear function of (x, u), by least squares. Measuring it directly would add error."""
-    series = series_of(sector)
-    early, late = series.u[:-1], series.u[1:]
-    state = np.hstack([series.x[1:], (early + late) / 2])
+    series = series_of([sector])
+    early, late = series.u.T[:-1], series.u.T[1:]
+    state = np.hstack([series.x.T[1:, : len(sector.positions)], (early + late) / 2])
     known = ~np.isnan(state).any(axis=1)
     state, change = state[known], (late - early)[known]
     gram = (state.conj().T @ state).real
@@ -90,9 +70,9 @@ def _drift(sector: Sector) -> Array:
     return (scipy.linalg.pinvh(gram / size / size.T) @ ((state.conj().T @ change).real / size) / size).T
 
 
-def _with_accelerations(recording: Recording, drifts: list[Array], low: int, high: int) -> Array:
-    signals = at_every_place(recording.x, recording.u, low, high)
-    by_place, accelerations, first = signals.reshape(len(At), len(recording.symbols), -1), [], 0
+def _with_accelerations(series: SymbolSeries, drifts: list[Array], low: int, high: int) -> Array:
+    signals = at_every_place(series.x, series.u, low, high)
+    by_place, accelerations, first = signals.reshape(len(At), len(series.symbols), -1), [], 0
     for drift in drifts:
         size, positions = len(drift), drift.shape[1] - len(drift)
         state = [by_place[At.X_CENTRE, first : first + positions], by_place[At.U_CENTRE, first : first + size]]

@@ -15,16 +15,14 @@ import scipy
 
 from ...data import HARMONICS, Array, Tracks
 from ...errors import FitError, UnsuitableData
-from ...inference import POWER_SUMS, average_from_sums, power_sums
 from ...kinematics import Sector, Variable, frames_of, shapes_in_frames
 from ...kinematics.moments import (
     Factors,
     Symbol,
+    by_cell,
     estimator_of,
     factors_of,
     label,
-    recording_of,
-    second_moments,
     sectors_to_test,
     symbols_of,
     turn,
@@ -32,6 +30,7 @@ from ...kinematics.moments import (
 from ...models import FittedModel
 from ...numerics import about_cell_means, cell_means
 from ...progress import report_progress
+from ..tables import mean_normalised
 from .radial_shapes import radial_surfaces
 
 NAMES = [f"s{ell}{m}" for ell, m in HARMONICS]
@@ -77,8 +76,7 @@ def shape_map(model: FittedModel, seed: int) -> ShapeMap:
     cells, first = np.unique(owner, return_index=True)
     simulated = _cell_covariances(mapped, np.append(first, DRAWS))
     i, j = np.nonzero(np.triu(M[:, None] == M))
-    pairs = pd.DataFrame({"quantity": [f"<{NAMES[a]} {NAMES[b]}>" for a, b in zip(i, j, strict=True)]})
-    by_cell = shaped.cells[["movie", "cell"]].iloc[cells].merge(pairs, how="cross")
+    pairs = [f"<{NAMES[a]} {NAMES[b]}>" for a, b in zip(i, j, strict=True)]
     return ShapeMap(
         expected,
         {
@@ -87,7 +85,7 @@ def shape_map(model: FittedModel, seed: int) -> ShapeMap:
         },
         {
             "radii": pd.DataFrame(radii[:: DRAWS // DRAWN], columns=["least", "greatest", "centroid"]),
-            "shape_cells": by_cell.assign(measured=measured[cells][:, i, j].ravel(), mapped=simulated[:, i, j].ravel()),
+            "shape_cells": by_cell(shaped, cells, pairs, measured=measured[cells][:, i, j], mapped=simulated[:, i, j]),
         },
     )
 
@@ -213,8 +211,4 @@ def _third_order(
             for number, column, k in places:
                 copy[number].x[:, column] = sum(share * _product(deformations, own, M[k]) for own, share in terms[k])
             copies.append(copy)
-    sums = np.zeros((POWER_SUMS, len(estimator.quantities)))
-    for copy in copies:
-        recording = recording_of(copy)
-        sums += power_sums(estimator.values(recording) / estimator.scales(second_moments(recording)), tracks.lengths)
-    return average_from_sums(sums).value
+    return mean_normalised(estimator, copies).value

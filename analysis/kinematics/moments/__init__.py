@@ -1,6 +1,29 @@
 """Each cell's moments of its sectors' variables, of every order."""
 
-from .estimators import Estimator, Term, estimator_of, second_moments
+from .cells import (
+    BATCH_CELLS,
+    BATCH_ROWS,
+    DRAWN_CELLS,
+    batches_of,
+    by_cell,
+    drawn_cells,
+    few_and_long,
+    gaussian_sectors,
+    of_long_cells,
+    sectors_to_test,
+    size_decides,
+)
+from .estimators import DIFFUSION_FORM, INCREMENTS, Estimator, Term, estimator_of
+from .pairs import (
+    LUU,
+    SYMMETRIC_KINDS,
+    UU,
+    cell_moments,
+    normalised_values,
+    pair_estimator,
+    pair_references,
+    second_moments,
+)
 from .products import LEAST_TERMS, Signals
 from .quantities import (
     Factors,
@@ -17,28 +40,5 @@ from .quantities import (
     symbols_of,
     turn,
 )
-from .recording import (
-    BATCH_CELLS,
-    BATCH_ROWS,
-    At,
-    Recording,
-    Sectors,
-    at_every_place,
-    batches_of,
-    gaussian_sectors,
-    of_long_cells,
-    recording_of,
-    sectors_to_test,
-)
-from .terms import (
-    LEAST_DIFFUSIVITY,
-    Pair,
-    Series,
-    cell_scales,
-    cell_values,
-    diffusion_term,
-    error_free_term,
-    quantities_of,
-    series_of,
-    term,
-)
+from .readings import BURSTS, HEAVY_TAILS, pattern, reading, subject, tells_order, trend_reading
+from .series import At, Sectors, SymbolSeries, about_common_mean, at_every_place, series_of

@@ -1,23 +1,27 @@
 """How each quantity is estimated in one cell, what it is divided by, and the size against which it is judged."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, reduce
 from itertools import combinations, permutations
 from math import factorial
 
 import numpy as np
 
 from ...data import Array
+from ...numerics import cell_means
 from ..sector import VXY
-from .quantities import Kind, Quantity, Symbols, quantities_of_order, turn
-from .recording import At, Recording
-from .terms import LEAST_DIFFUSIVITY
+from .quantities import Factors, Kind, Quantity, Symbols, quantities_of_order, turn
+from .series import STENCILS, At, SymbolSeries, stencil_parts
 
 # A coefficient, and where each factor is taken.
 Term = tuple[float, tuple[int, ...]]
 
-# Twice `terms.diffusion_term`, in the two combinations of increments that make it diagonal.
+# Twice Brückner et al.'s (2020) diffusivity, in which measurement noise cancels, as a sum of two squares.
 QUADRATIC_VARIATION = ((15 / 22, At.U_SLOPE), (-3 / 22, At.U_BEND))
+# The diffusivity itself, as a quadratic form of three successive increments.
+DIFFUSION_FORM = sum(
+    share / 2 * np.outer(*[STENCILS[at](np.zeros(3), *np.eye(3))] * 2) for share, at in QUADRATIC_VARIATION
+)
 POSITIONS, INCREMENTS, DIFFUSIVITIES = range(3)
 
 
@@ -32,12 +36,12 @@ def terms_of(kind: Kind) -> list[Term]:
 
 
 class Estimator:
-    """Quantities of one order as weighted sums of monomials. Methods take a recording and give (cells, quantities)."""
+    """Quantities of one order as weighted sums of monomials. Methods take a series and give (cells, quantities)."""
 
     def __init__(
         self, symbols: Symbols, quantities: Sequence[Quantity], recipe: Callable[[Kind], list[Term]] = terms_of
     ) -> None:
-        self.symbols, self.quantities = symbols, quantities
+        self.symbols, self.quantities, self._recipe = symbols, quantities, recipe
         self.factors = np.array([q.factors for q in quantities])
         kinds = [q.kind for q in quantities]
         self._rows = {kind: np.flatnonzero([own == kind for own in kinds]) for kind in dict.fromkeys(kinds)}
@@ -60,25 +64,42 @@ class Estimator:
             values += coefficients * parts.take(own, axis=1)
         return values
 
-    def values(self, recording: Recording) -> Array:
+    def values(self, series: SymbolSeries) -> Array:
         """Time averages. At fourth order, less the three pairings that a Gaussian process would leave."""
-        means = recording.signals.means(self.monomials)
+        means = series.signals.means(self.monomials)
         if self.factors.shape[1] == 4:
             pairs, pairings = self._pairings
-            moments = np.pad(recording.signals.means(pairs), ((0, 0), (0, 1)))
+            moments = np.pad(series.signals.means(pairs), ((0, 0), (0, 1)))
             for first, second in pairings:
                 means -= moments.take(first, axis=1) * moments.take(second, axis=1)
         return self.combined(means)
 
-    def trends(self, recording: Recording, time: Array) -> Array:
-        return self.combined(recording.signals.trends(self.monomials, time))
+    def terms(self, series: SymbolSeries) -> Iterator[tuple[int, Array]]:
+        """Each quantity's number and its term on every row, for orders at which quantities are few."""
+        parts = stencil_parts(series.x, series.u, 0, series.starts[-1])
+        for kind, rows in self._rows.items():
+            recipe, products = self._recipe(kind), dict[Factors, Array]()
+            placed = {at: STENCILS[at](*parts) for at in {at for _, places in recipe for at in places}}
+            for row in rows.tolist():
+                q = self.quantities[row]
+                if q.factors not in products:  # real and imaginary parts come from one product
+                    products[q.factors] = reduce(np.add, (_product(placed, q.factors, *term) for term in recipe))
+                yield row, products[q.factors].imag if q.imaginary else products[q.factors].real
+
+    def cell_means(self, series: SymbolSeries) -> Array:
+        """Time averages of `terms`, however few a cell has."""
+        means = {row: cell_means(term, series.starts) for row, term in self.terms(series)}
+        return np.column_stack([means[row] for row in sorted(means)])
+
+    def trends(self, series: SymbolSeries, time: Array) -> Array:
+        return self.combined(series.signals.trends(self.monomials, time))
 
     def scales(self, matrices: Array) -> Array:
         """One root variance per factor, from each cell's `second_moments`. NaN for a variable that never changes."""
-        variances = np.einsum("cmii->cmi", matrices).reshape(len(matrices), -1)
+        variances = np.einsum("...mii->...mi", matrices).reshape(*matrices.shape[:-3], -1)
         roots = np.sqrt(np.where(variances > 0, variances, np.nan))
         distinct, which = self._scale_slots
-        return roots[:, distinct].prod(axis=-1).take(which, axis=1)
+        return roots[..., distinct].prod(axis=-1).take(which, axis=-1)
 
     def references(self, matrices: Array) -> Array:
         """The size r of each quantity, from the mean `second_moments`: order! r² is its Gaussian variance.
@@ -134,21 +155,9 @@ def estimator_of(symbols: Symbols, order: int) -> Estimator:
     return Estimator(symbols, quantities_of_order(symbols, order))
 
 
-def second_moments(recording: Recording) -> Array:
-    """Real parts of each cell's covariances of `POSITIONS` and `INCREMENTS`, and its `DIFFUSIVITIES`.
-
-    The result is (cells, 3, symbols, symbols).
-    """
-    estimator, size = estimator_of(recording.symbols, 2), len(recording.symbols)
-    values, matrices = estimator.values(recording), np.zeros((len(recording.starts) - 1, 3, size, size))
-    places = {"xx": (POSITIONS, 1), "uu": (INCREMENTS, 1), "D": (DIFFUSIVITIES, 0.5)}
-    for q, own in zip(estimator.quantities, values.T, strict=True):
-        if q.kind.name in places and not q.handed:
-            (matrix, share), i, j = places[q.kind.name], q.factors[0] // 2, q.factors[1] // 2
-            matrices[:, matrix, i, j] = matrices[:, matrix, j, i] = share * own
-    variances = np.einsum("cmii->cmi", matrices)
-    variances[:, DIFFUSIVITIES] = np.maximum(variances[:, DIFFUSIVITIES], LEAST_DIFFUSIVITY * variances[:, INCREMENTS])
-    return matrices
+def _product(placed: dict[int, Array], factors: Factors, share: float, places: tuple[int, ...]) -> Array:
+    taken = (placed[at][f // 2].conj() if f % 2 else placed[at][f // 2] for f, at in zip(factors, places, strict=True))
+    return share * reduce(np.multiply, taken)
 
 
 def _permanent(matrices: list[Array], indices: Array) -> Array:

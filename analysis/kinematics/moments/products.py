@@ -14,7 +14,7 @@ KEPT_BLOCKS = 32  # longer signals are worked out afresh for each use, to bound 
 LEAST_TERMS = 5  # an average of fewer is far from normal, or fixed by the removal of the cell's mean
 
 
-class _Block(NamedTuple):
+class _RowBlock(NamedTuple):
     rows: slice
     cells: slice
     starts: Array
@@ -72,10 +72,10 @@ class Signals:
         return sums, totals
 
     @cached_property
-    def _kept(self) -> list[_Block]:
+    def _kept(self) -> list[_RowBlock]:
         return list(self._blocks()) if self.starts[-1] <= BLOCK * KEPT_BLOCKS else []
 
-    def _blocks(self) -> Iterable[_Block]:
+    def _blocks(self) -> Iterable[_RowBlock]:
         starts = self.starts
         for low in range(0, starts[-1], BLOCK):
             high = min(low + BLOCK, starts[-1])
@@ -88,7 +88,7 @@ class Signals:
             pattern = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in missing])
             patterns = np.ascontiguousarray(~missing[np.unique(pattern, return_index=True)[1]], float)
             bounds = starts[first : last + 1].clip(low, high) - low
-            yield _Block(slice(low, high), slice(first, last), bounds, real, imag, patterns, pattern)
+            yield _RowBlock(slice(low, high), slice(first, last), bounds, real, imag, patterns, pattern)
 
 
 def _reciprocal(counts: Array) -> Array:

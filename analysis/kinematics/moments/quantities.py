@@ -62,6 +62,11 @@ class Quantity:
     name: str  # xuu(s21,ds20,th*)
     sectors: str  # as tables give them: "0,1"
 
+    @property
+    def slots(self) -> tuple[int, ...]:
+        """The number of each factor's symbol."""
+        return tuple(factor // 2 for factor in self.factors)
+
 
 def symbols_of(sectors: Iterable[Sector]) -> Symbols:
     return tuple(

@@ -5,6 +5,6 @@ from .intervals import Uncertainty, points_per_cell, uncertainty_of
 from .maximum import MaximumLikelihood, fit_linear
 from .memory import has_memory
 from .model import LinearModel
-from .moment_matching import DIFFUSION, match_moments
+from .moment_matching import match_moments
 from .parameters import Continuous
 from .process import LinearLangevin

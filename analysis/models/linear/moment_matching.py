@@ -10,12 +10,11 @@ import scipy
 from ...data import Array
 from ...errors import FitError, UnsuitableData
 from ...kinematics import Sector
-from ...kinematics.moments import diffusion_term
+from ...kinematics.moments import DIFFUSION_FORM
 from .fit import Deviations, LangevinFit, deviations_of
 from .process import LinearLangevin
 
-# Quadratic forms in (a, b, c) that estimate the diffusivity and the measurement error.
-DIFFUSION = diffusion_term(tuple(np.eye(3)[:, :, None]), tuple(np.eye(3)))
+# The quadratic form in (a, b, c) that estimates the measurement error.
 ERROR = np.array([[1, -5, 4], [-5, 10, -5], [4, -5, 1]]) / 44
 WINDOWS_PER_REGRESSOR = 4
 MOST_LENGTHS = 12
@@ -87,7 +86,7 @@ def _cell_moments(deviations: Deviations) -> tuple[Array, Array]:
 def _estimates(moments: Array, p: int, k: int) -> Array:
     """For each matrix of moments, the discrete-time drift, then the lower triangle of the diffusivity."""
     steps = moments[:, p:, p:].reshape(-1, 3, k, 3, k)
-    diffusion, error = np.einsum("fab,caibj->fcij", np.array([DIFFUSION, ERROR]), steps)
+    diffusion, error = np.einsum("fab,caibj->fcij", np.array([DIFFUSION_FORM, ERROR]), steps)
     x, (a, b, _) = np.eye(p, p + 3 * k), np.eye(3 * k, p + 3 * k, p).reshape(3, k, -1)
     regressors = np.vstack([x + (2 * a[:p] + b[:p]) / 3, (a + b) / 2])
     gram, response = regressors @ moments @ regressors.T, regressors @ moments @ (b - a).T

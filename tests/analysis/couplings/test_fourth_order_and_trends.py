@@ -25,6 +25,8 @@ def test_table_9(tcells):
     tests = tables["tests"].set_index("quantity")
     assert " axis " in tests.loc["uuuu(th,th,v1*,v1*)", "reading"]
     assert " comes with " in tests.loc["uuuu(th,th*,v1,v1*)", "reading"]
+    assert tests["pattern"]["uuuu(th,th,v1*,v1*)"] == ""
+    assert tests["pattern"]["uuuu(th,th*,v1,v1*)"] == "bursts"
     np.testing.assert_allclose(tests["t_paper"][list(TABLE_9)], list(TABLE_9.values()), atol=0.02)
     assert tests["p_paper"].min() == pytest.approx(1.39e-7, rel=0.01)
     assert not tables["chirality"]["significant"].any()

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from amoeboid.analysis.couplings.second_order import SecondOrderOptions, second_order
-from amoeboid.analysis.couplings.second_order.analysis import sector_tests
-from amoeboid.analysis.couplings.second_order.sector_tests import measure_couplings
+from amoeboid.analysis.couplings.second_order.sector_tests import sector_tests
+from amoeboid.analysis.inference import apply_thresholds
 from amoeboid.analysis.kinematics import sectors_of
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
@@ -101,10 +101,19 @@ def test_a_measurement_that_precedes_speed_is_read_that_way():
 def test_short_tracks_do_not_turn_a_delayed_coupling_into_a_simultaneous_one():
     sector = sectors_of(simulate_tcells(TCellSimulation(cells=500, frames=8)))[0]
     first, noise = np.random.default_rng(0).normal(size=(2, len(sector.x)))
-    found = measure_couplings(replace(sector, x=np.column_stack([first, np.roll(first, 2) + noise])))
-    index = [quantity.name for quantity in found.quantities].index("<s20 s30>")
-    assert found.normalised.p[index] < 1e-6  # the paper's test alone
-    assert found.p[index] > 0.01
+    delayed = replace(sector, x=np.column_stack([first, np.roll(first, 2) + noise]))
+    row = sector_tests(delayed, np.eye(3)).tests.set_index("quantity").loc["<s20 s30>"]
+    assert abs(row["t"]) > 5  # the paper's test alone
+    assert row["p"] > 0.01
+
+
+def test_a_size_that_is_needed_but_unknown_makes_no_finding():
+    sector = sectors_of(simulate_tcells(TCellSimulation(cells=8, frames=100)))[1]
+    circling = replace(sector, x=sector.x * np.exp(0.3j * sector.tracks.frame)[:, None])
+    tests = apply_thresholds(sector_tests(circling, np.full((4, 4), np.nan)).tests, SecondOrderOptions())
+    row = tests.set_index("quantity").loc["Im L(s21,s21)"]
+    assert row["p_adjusted"] < 0.01 and np.isnan(row["effect_size"])
+    assert not row["significant"]
 
 
 def test_one_cell_gives_estimates_and_no_verdict():

@@ -10,7 +10,7 @@ import scipy.special
 from amoeboid.analysis.couplings.third_order import ThirdOrderOptions, third_order
 from amoeboid.analysis.couplings.third_order.radial_shapes import radial_surfaces
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.kinematics.moments import recording
+from amoeboid.analysis.kinematics.moments import cells as batching
 from amoeboid.analysis.numerics import mesh_shape, spread_directions
 from amoeboid.analysis.numerics.harmonics import deformed
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
@@ -86,7 +86,7 @@ def test_radial_surfaces_agree_with_a_fine_mesh():
 def test_neither_the_labs_axes_nor_the_batches_matter(monkeypatch):
     tracks = simulate_tcells(TCellSimulation(cells=7, frames=60))
     first = third_order(tracks, QUICK).tables
-    monkeypatch.setattr(recording, "BATCH_CELLS", 3)
+    monkeypatch.setattr(batching, "BATCH_CELLS", 3)
     for name, table in third_order(in_rotated_lab(tracks), QUICK).tables.items():
         pd.testing.assert_frame_equal(table, first[name], rtol=1e-5, atol=1e-12)
     tests, functions = first["tests"].set_index("quantity"), first["functions"].set_index(["quantity", "lag"])

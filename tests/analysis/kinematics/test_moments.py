@@ -10,15 +10,13 @@ from amoeboid.analysis.kinematics import ModeOptions, Variable
 from amoeboid.analysis.kinematics.moments import (
     Signals,
     Symbol,
-    diffusion_term,
+    cell_moments,
     estimator_of,
+    pair_estimator,
     quantities_of_order,
-    recording_of,
-    second_moments,
     sectors_to_test,
     series_of,
     symbols_of,
-    term,
 )
 from amoeboid.analysis.kinematics.moments.products import BLOCK, KEPT_BLOCKS
 from amoeboid.analysis.numerics import cell_means
@@ -71,33 +69,48 @@ def test_too_many_variables_are_refused():
 
 
 def test_estimates_equal_literal_formulas(sectors):
-    recording, (even, side, flat) = recording_of(sectors), map(series_of, sectors)
+    series = series_of(sectors)
+    x, u = (dict(zip((s.variable.name for s in series.symbols), rows, strict=True)) for rows in (series.x, series.u))
 
     def mean(values):
-        return cell_means(values, even.starts)
+        return cell_means(values, series.starts)
 
     def later(values):
         return np.roll(values, -1)
 
-    th, v1, ds20, ds22 = side.u[:, 2], side.u[:, 3], even.u[:, 0], flat.u[:, 0].conj()
-    kicks = 2 * diffusion_term(even.successive(0), tuple(np.conj(side.successive(2))))
-    a, b, c = side.successive(3)
+    def successive(values):
+        return values, later(values), later(later(values))
+
+    def midpoint(name):
+        return x[name] + u[name] / 2
+
+    def diffusion(first, second):
+        (a, b, c), (p, q, r) = successive(first), successive(second.conj())
+        return 3 / 22 * (a * (2 * p + q - 3 * r) + b * (p - 2 * q + r) + c * (q + 2 * r - 3 * p))
+
+    th, v1, ds20, ds22 = u["th"], u["v1"], u["s20"], u["s22"].conj()
+    kicks, (a, b, c) = 2 * diffusion(ds20, th), successive(v1)
     literal = {
-        "xxx(s21,s31,s32*)": mean(side.x[:, 0] * side.x[:, 1] * flat.x[:, 1].conj()),
-        "xuu(s20,th,v1*)": mean(even.midpoint(0) * th * v1.conj()),
-        "xL(s21,ds20,th*)": mean(later(side.x[:, 0]) * (ds20 * later(th.conj()) - later(ds20) * th.conj())),
-        "xD(s21,ds20,th*)": mean(later(side.midpoint(0)) * kicks),
+        "<s21 s31>": mean(x["s21"] * x["s31"].conj()),
+        "L(s21,s31)": mean(midpoint("s21") * u["s31"].conj() - u["s21"] * midpoint("s31").conj()),
+        "<s21 th>": mean(midpoint("s21") * th.conj()),
+        "L(th,v1)": mean(th * later(v1).conj() - later(th) * v1.conj()),
+        "D(th,v1)": mean(diffusion(th, v1)),
+        "xxx(s21,s31,s32*)": mean(x["s21"] * x["s31"] * x["s32"].conj()),
+        "xuu(s20,th,v1*)": mean(midpoint("s20") * th * v1.conj()),
+        "xL(s21,ds20,th*)": mean(later(x["s21"]) * (ds20 * later(th.conj()) - later(ds20) * th.conj())),
+        "xD(s21,ds20,th*)": mean(later(midpoint("s21")) * kicks),
         "uD(v1,ds20,th*)": mean((a + 4 * b + c) / 6 * kicks),
         "Luu(v1,ds22*,th)": mean(v1 * ds22 * later(th) - later(v1 * ds22) * th),
         "uuuu(th,th,th*,v1*)": mean(th**2 * (th * v1).conj()) - 2 * mean(abs(th) ** 2) * mean(th * v1.conj()),
     }
-    found = {}
-    for order in (3, 4):
-        estimator = estimator_of(recording.symbols, order)
-        found |= dict(zip((q.name for q in estimator.quantities), estimator.values(recording).T, strict=True))
+    found, pairs = {}, pair_estimator(series.symbols)
+    for estimator in (pairs, estimator_of(series.symbols, 3), estimator_of(series.symbols, 4)):
+        found |= dict(zip((q.name for q in estimator.quantities), estimator.values(series).T, strict=True))
     for name, values in literal.items():
         np.testing.assert_allclose(found[name] + 1j * found[f"Im {name}"], values, rtol=1e-9)
-    np.testing.assert_allclose(second_moments(recording)[:, 2, 5, 6], mean(term(side, "D", 2, 3)).real, rtol=1e-9)
+    np.testing.assert_allclose(pairs.cell_means(series), pairs.values(series), rtol=1e-8)
+    np.testing.assert_allclose(cell_moments(series)[:, 2, 5, 6], literal["D(th,v1)"].real, rtol=1e-9)
 
 
 @pytest.mark.parametrize("rows", [700, 3 * BLOCK, KEPT_BLOCKS * BLOCK + 5])

@@ -1,0 +1,125 @@
+"""The quantities that cells are compared in: time averages of per-frame terms."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from ..data import Array
+from ..inference import CHIRALITY
+from ..kinematics import Sector
+from ..kinematics.moments import (
+    DIFFUSION_FORM,
+    SYMMETRIC_KINDS,
+    estimator_of,
+    pair_estimator,
+    pair_references,
+    second_moments,
+    series_of,
+    subject,
+    symbols_of,
+)
+from ..models import SectorModel
+from ..numerics import about_cell_means
+
+MEANS = "means"
+MEAN_SPEED, MEAN, SECOND_ORDER = "speed", "mean", "second order"  # the kinds, which differ in their units
+VELOCITIES = ("speed", "v0", "v1")
+# `family` is that of the tests. `shifted` marks values that depend on a track's length, since its own mean is removed.
+# `amplitude` marks those that set the size of their own noise, such as a variance. `subject` starts a sentence.
+LABELS = ["quantity", "reading", "subject", "kind", "family", "shifted", "amplitude"]
+
+
+class SectorQuantities(ABC):
+    """The K quantities of one sector. `labels` has `m` and `LABELS`, with a row for each."""
+
+    def __init__(self, sector: Sector, rows: list[tuple[Any, ...]]) -> None:
+        self.sector, self.labels = sector, pd.DataFrame(rows, columns=LABELS).assign(m=sector.m)
+
+    @abstractmethod
+    def terms(self, sector: Sector) -> Array:
+        """(K, rows), for a sector like this one."""
+
+    @abstractmethod
+    def scales(self, values: Array) -> Array:
+        """What values (..., K) are divided by before cells are averaged."""
+
+    @abstractmethod
+    def references(self, model: SectorModel) -> tuple[Array, Array]:
+        """The scales of identical cells, and the paper's M (K, K)."""
+
+
+class SectorMoments(SectorQuantities):
+    """A sector's means, unless symmetry makes them zero, and its second-order quantities with their mirror images."""
+
+    def __init__(self, sector: Sector) -> None:
+        self.symbols = symbols_of([sector])
+        self.pairs, self.means = pair_estimator(self.symbols), 0 if sector.is_complex else len(self.symbols)
+        rows = []
+        for v in sector.variables[: self.means]:
+            kind, family = MEAN_SPEED if v.name in VELOCITIES else MEAN, CHIRALITY if sector.m else MEANS
+            rows.append((f"<{v.name}>", f"mean {v.words}", v.words, kind, family, False, False))
+        for q in self.pairs.quantities:
+            words, family = subject(self.symbols, q), CHIRALITY if q.handed else f"m={sector.m}"
+            rows.append(
+                (q.name, words, words, SECOND_ORDER, family, sector.m == 0, len(set(q.slots)) == 1 and not q.handed)
+            )
+        super().__init__(sector, rows)
+
+    def terms(self, sector: Sector) -> Array:
+        found = np.empty((len(self.labels), len(sector.x)))
+        found[: self.means] = np.hstack([sector.x, sector.w]).T[: self.means].real
+        for row, term in self.pairs.terms(series_of([sector])):
+            found[self.means + row] = term
+        return found
+
+    def scales(self, values: Array) -> Array:
+        moments = second_moments(self.symbols, values[..., self.means :])
+        means = [estimator_of(self.symbols, 1)] if self.means else []
+        return np.concatenate([estimator.scales(moments) for estimator in (*means, self.pairs)], axis=-1)
+
+    def references(self, model: SectorModel) -> tuple[Array, Array]:
+        p, k, lagged = len(self.sector.positions), len(self.symbols), model.covariance(np.arange(-2, 3))
+        diffusion = np.tensordot(DIFFUSION_FORM, lagged[np.subtract.outer(range(3), range(3)) + 2, p:, p:])
+        moments, quantities = (lagged[2, :p, :p], lagged[2, p:, p:], diffusion), self.pairs.quantities
+        own = np.r_[:p, 2 * p : p + k][: self.means]
+        # A complex quantity's variance is shared between its two parts.
+        of_pairs = pair_references(quantities, moments, model.long_time_diffusivity) / (1 + self.sector.is_complex)
+        expected = [
+            moments[SYMMETRIC_KINDS.index(q.kind)][q.slots] if q.kind in SYMMETRIC_KINDS else 0.0 for q in quantities
+        ]
+        reference = scipy.linalg.block_diag(lagged[2][np.ix_(own, own)], of_pairs)
+        return self.scales(np.pad(expected, (self.means, 0))), reference
+
+
+class StepMeasures(SectorQuantities):
+    """Tracks alone: the length of a step, and the cosine and sine of the turn to the next."""
+
+    def __init__(self, sector: Sector) -> None:
+        suffix, where = ("xy", " in the xy plane") if sector.is_complex else ("z", " along z")
+        where, family = "" if sector.tracks.dimensions == 2 else where, f"m={sector.m}"
+        rows = [
+            (f"speed_{suffix}", f"speed{where}", MEAN_SPEED, family),
+            (f"persistence_{suffix}", f"persistence{where}", MEAN, family),
+            ("turning_xy", "preferred side of turning", MEAN, CHIRALITY),
+        ][: 2 + sector.is_complex]
+        super().__init__(
+            sector, [(name, words, words, kind, own, False, kind == MEAN_SPEED) for name, words, kind, own in rows]
+        )
+
+    def terms(self, sector: Sector) -> Array:
+        length = np.abs(sector.w[:, 0])
+        direction = sector.w[:, 0] * (1 / np.where(length == 0, np.inf, length))
+        turn = np.roll(direction, -1) * direction.conj()
+        return np.array([length, turn.real, turn.imag][: len(self.labels)])
+
+    def scales(self, values: Array) -> Array:
+        return np.where(np.arange(len(self.labels)) > 0, 1.0, np.where(values > 0, values, np.nan))
+
+    def references(self, model: SectorModel) -> tuple[Array, Array]:
+        """The reference is the measured variance from step to step within a cell."""
+        terms = self.terms(self.sector).T
+        within = np.nanmean(about_cell_means(terms, self.sector.tracks.starts) ** 2, axis=0)
+        return self.scales(np.nanmean(terms, axis=0)), np.diag(within)
