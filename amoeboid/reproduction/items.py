@@ -57,11 +57,8 @@ class Comparison:
         rest = ""
         if len(gaps):
             median, worst = (number(gap, 3 if by_factor else 2) for gap in (np.median(gaps), gaps.max()))
-            size = (
-                worst
-                if len(gaps) == 1
-                else f"{median} (median) and at most {worst}, for {self.paper.index[~agree][gaps.argmax()]}"
-            )
+            name = self.paper.index[~agree][gaps.argmax()]
+            size = worst if len(gaps) == 1 else f"{median} (median) and at most {worst}, for {name}"
             rest = f"; {'one is' if len(gaps) == 1 else 'the rest are'} off by {'a factor of ' * by_factor}{size}"
         self._count(column, agree, f" to the printed digits{rest}")
 
@@ -107,8 +104,9 @@ def printed(name: str, *columns: str) -> pd.DataFrame:
     return pd.DataFrame.from_dict(printed_rows(name), orient="index", columns=list(columns))
 
 
+@cache
 def printed_rows(name: str) -> dict[str, list[str]]:
-    return _printed()[name]
+    return json.loads(Path(__file__).with_name("printed.json").read_text(encoding="utf-8"))[name]
 
 
 def rounds_to(text: str, value: float) -> bool:
@@ -124,8 +122,3 @@ def holm(p: pd.Series, families: pd.Series) -> pd.Series:
 def rank_times_p(tests: pd.DataFrame) -> pd.Series:
     """The paper's adjusted p: Holm's, without the running maximum that keeps it in order."""
     return tests["p"] * tests.groupby("family")["p"].rank(ascending=False)
-
-
-@cache
-def _printed() -> dict[str, dict[str, list[str]]]:
-    return json.loads(Path(__file__).with_name("printed.json").read_text(encoding="utf-8"))

@@ -71,7 +71,7 @@ def variability(model: FittedModel, options: VariabilityOptions) -> Findings:
     if short := len(tracks.cells) - len(design.cells):
         warnings.append(f"{short:,} of the tracks have under {FEWEST_RUNS + 3} usable frames, and are left out.")
     report_progress(len(chosen) / (len(chosen) + 1), "Comparing cells")
-    found = study(fits, design, tracks, options.seed)
+    found = study(fits, tracks, options.seed)
     frames = np.array([design.window, design.memory_window])
     windows = {"used_for": ["variability", "memory"], "frames": frames, "time": frames * tracks.units.per_frame}
     return replace(found, tables={**found.tables, "windows": pd.DataFrame(windows)}, warnings=tuple(warnings))

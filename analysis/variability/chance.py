@@ -40,6 +40,21 @@ class ChanceAverages(NamedTuple):
     scaled_memory: Array  # over the cell's own variance
 
 
+class IdenticalCells(NamedTuple):
+    """What chance gives for a sector's quantities: by the model behind `p`, and by the one behind `p_paper`."""
+
+    quantities: SectorQuantities
+    design: ComparedCells
+    chance: ChanceAverages
+    paper_chance: ChanceAverages
+    paper_model: SectorModel
+
+    @property
+    def simulation_error(self) -> float:
+        """The factor by which a finite number of simulations raises the variance of a mean over cells."""
+        return 1 + float((np.bincount(self.design.classes) / self.chance.simulated)[self.design.classes].mean())
+
+
 def windowed(terms: Array, tracks: Tracks, windows: Array, centre: bool = True) -> tuple[Array, Array, Array]:
     """Cell means (cells, K) and two arrays (K, rows), whose product summed over a cell is Eq. 14. Consumes `terms`."""
     from .kernel import window_sums
@@ -60,20 +75,13 @@ def of_exponential(rate: float, frames: int, window: int) -> tuple[float, float]
     return 1 - with_mean.mean(), (near - neighbours @ (2 * with_mean - with_mean.mean())) / frames
 
 
-def observe(all_quantities: Sequence[SectorQuantities], design: ComparedCells) -> tuple[list[CellMeasures], Array]:
+def observe(by_sector: Sequence[SectorQuantities], design: ComparedCells) -> tuple[list[CellMeasures], Array]:
     """Each sector's cells, and Eq. 14 between any two quantities: over each cell's scales, averaged with weights N."""
     found, crossed = [], 0.0
-    for members, batch in design.batches(
-        [quantities.sector for quantities in all_quantities], np.arange(len(design.cells))
-    ):
-        measured = (
-            _measure(quantities, sector, design, members)
-            for quantities, sector in zip(all_quantities, batch, strict=True)
-        )
+    for members, batch in design.batches([own.sector for own in by_sector], np.arange(len(design.cells))):
+        measured = (_measure(own, sector, design, members) for own, sector in zip(by_sector, batch, strict=True))
         cells, deviations, near = zip(*measured, strict=True)
-        scales = np.hstack(
-            [quantities.scales(own.values) for quantities, own in zip(all_quantities, cells, strict=True)]
-        )
+        scales = np.hstack([own.scales(its.values) for own, its in zip(by_sector, cells, strict=True)])
         weights = np.nan_to_num(np.sqrt(design.sizes[members, None]) / scales)[batch[0].tracks.cell_index].T
         crossed += (np.vstack(deviations) * weights) @ (np.vstack(near) * weights).T
         found.append(cells)
@@ -113,11 +121,8 @@ def _measure(
     parts = np.vstack([variables.real.T, (variables * -1j).real.T])
     _, own, around = windowed(parts, tracks, design.memory_windows(members), centre=False)
     memory = np.add(*np.hsplit(np.add.reduceat(own * around, first, axis=1).T, 2))
-    return (
-        CellMeasures(values, np.add.reduceat(deviations * near, first, axis=1).T, memory, variances),
-        deviations,
-        near,
-    )
+    within = np.add.reduceat(deviations * near, first, axis=1).T
+    return CellMeasures(values, within, memory, variances), deviations, near
 
 
 def _joined(parts: Sequence[CellMeasures]) -> CellMeasures:

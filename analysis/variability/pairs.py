@@ -44,7 +44,7 @@ def pair_tests(
     m, names, means = (labels[name].to_numpy()[index] for name in ("m", "quantity", "family"))
     return table_of_tests(
         names[:, 0] + " with " + names[:, 1],
-        sectors=pd.array([",".join(map(str, sorted(set(own)))) for own in m.tolist()], str),
+        sectors=[",".join(map(str, sorted(set(own)))) for own in m.tolist()],
         family=PAIR_FAMILIES[(means == MEANS).sum(axis=1)],
         kind="pair",
         first=names[:, 0],
@@ -55,7 +55,7 @@ def pair_tests(
         scaled_covariance=between[:, 0, 1] / np.sqrt(M[:, 0, 0] * M[:, 1, 1]),
         p=np.maximum(members.p(equivalent[:, None] * rescaled[index]).max(axis=1), p_paper),
         p_paper=p_paper,
-    ).astype({"first": str, "second": str})
+    ).astype({"sectors": str, "first": str, "second": str})
 
 
 def pair_p(measured: Array, covariance: Array, sizes: Array, classes: Array) -> tuple[Array, Array]:

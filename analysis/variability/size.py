@@ -10,8 +10,9 @@ from ..errors import FitError
 from ..kinematics import Sector, Variable
 from ..models.linear import LangevinFit, LinearLangevin
 from ..numerics import cell_means
-from .chance import CellMeasures, of_exponential
+from .chance import observe, of_exponential
 from .design import ComparedCells
+from .quantities import SectorQuantities
 
 SIZE = Variable("s00", "log radius", 0)
 RATES = (1e-3, 3.0)  # per frame: where a decay is looked for
@@ -26,8 +27,9 @@ def size_sector(tracks: Tracks, like: Sector) -> Sector | None:
     return replace(like, positions=(SIZE,), velocities=(), x=size[:, None], w=like.w[:, :0])
 
 
-def match_exponential(sector: Sector, cells: CellMeasures, design: ComparedCells) -> LangevinFit:
+def match_exponential(quantities: SectorQuantities, design: ComparedCells) -> LangevinFit:
     """The autocovariance C e^(−λk) whose expected variance and Eq. 14, about each cell's mean, are those measured."""
+    sector, ((cells,), _) = quantities.sector, observe([quantities], design)
     weights, layouts = np.bincount(design.classes, design.sizes), design.examples
     variance, within = (design.sizes @ values[:, 0] for values in (cells.variances, cells.within))
 

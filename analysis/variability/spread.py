@@ -7,9 +7,8 @@ import scipy
 
 from ..data import Array
 from ..inference import CHIRALITY
-from .chance import CellMeasures, ChanceAverages, of_exponential
+from .chance import CellMeasures, ChanceAverages, IdenticalCells, of_exponential
 from .design import ComparedCells
-from .quantities import SectorQuantities
 
 # Eq. 14 is noisy and can even be negative, so it may lower the model's variance only this far.
 LEAST_CORRECTION = 0.75
@@ -50,13 +49,12 @@ class CalibratedSpread(NamedTuple):
         return scipy.special.fdtrc(self.above, self.below, statistic / (len(self.spread.values) - 1))
 
 
-def calibrated_spread(
-    quantities: SectorQuantities, cells: CellMeasures, chance: ChanceAverages, design: ComparedCells
-) -> CalibratedSpread:
+def calibrated_spread(null: IdenticalCells, cells: CellMeasures) -> CalibratedSpread:
     """An analysis of variance: the model only relates the spread between cells to that within them, from Eq. 14.
 
     A burst or a heavy tail raises both alike, so the test does not rest on Gaussian data or on the model's scale.
     """
+    quantities, design, chance = null.quantities, null.design, null.chance
     count, classes = len(design.cells), design.classes
     variance = diagonals(chance.covariance)[classes]
     expected = diagonals(chance.within)[classes] / variance
@@ -69,39 +67,29 @@ def calibrated_spread(
     correction = np.maximum(measured.mean(axis=0) / level, LEAST_CORRECTION)
     # If a few cells hold most of the noise, they count as fewer cells. For an amplitude, that is the finding.
     uneven = (measured**2).mean(axis=0) / correction**2 / ((expected**2).mean(axis=0) + of_within)
-    inflation = np.where(quantities.labels["amplitude"], 1, np.maximum(uneven, 1)) * simulation_error(chance, design)
+    inflation = np.where(quantities.labels["amplitude"], 1, np.maximum(uneven, 1)) * null.simulation_error
     if quantities.sector.is_lab_velocity:
         # A walk has no stops or spurts. They outlast its own fluctuations, so Eq. 14 sees less of them.
         correction += np.maximum(correction - 1, 0) * np.maximum(level / _seen_if_slow(design) - 1, 0)
     return CalibratedSpread(
-        Spread(comparable(quantities, cells, chance, design), correction * variance / design.sizes[:, None]),
+        Spread(comparable(null, cells, chance), correction * variance / design.sizes[:, None]),
         above=2 * (count - 1) / (np.maximum(of_values - 2 * joint / level, 2) * inflation),
         below=2 * count * level**2 / (of_within * inflation),
     )
 
 
-def paper_covariance(
-    all_quantities: list[SectorQuantities],
-    scales: Array,
-    chances: list[ChanceAverages],
-    crossed: Array,
-    design: ComparedCells,
-) -> Array:
+def paper_covariance(nulls: list[IdenticalCells], scales: Array, crossed: Array) -> Array:
     """N Σ of all sectors' quantities, (classes, K, K): the model's, plus the mean excess of Eq. 14 over the model's."""
+    design, chances = nulls[0].design, [null.paper_chance for null in nulls]
     shares = np.bincount(design.classes, design.sizes) / design.sizes.sum()
     expected = []
-    for quantities, chance in zip(all_quantities, chances, strict=True):
-        own = quantities.scales(chance.mean)
+    for null, chance in zip(nulls, chances, strict=True):
+        own = null.quantities.scales(chance.mean)
         expected.append(np.tensordot(shares, chance.within / (own[:, :, None] * own[:, None]), 1))
     model = np.array([scipy.linalg.block_diag(*own) for own in zip(*(c.covariance for c in chances), strict=True)])
     covariance = model + (crossed - scipy.linalg.block_diag(*expected)) * np.outer(scales, scales)
     np.einsum("cii->ci", covariance)[:] = np.maximum(diagonals(covariance), LEAST_PAPER_CORRECTION * diagonals(model))
     return covariance
-
-
-def simulation_error(chance: ChanceAverages, design: ComparedCells) -> float:
-    """The factor by which a finite number of simulations raises the variance of a mean over cells."""
-    return 1 + float((np.bincount(design.classes) / chance.simulated)[design.classes].mean())
 
 
 def diagonals(matrices: Array) -> Array:
@@ -117,10 +105,8 @@ def _seen_if_slow(design: ComparedCells) -> float:
     return float(np.take(shares, design.classes).mean())
 
 
-def comparable(
-    quantities: SectorQuantities, cells: CellMeasures, chance: ChanceAverages, design: ComparedCells
-) -> Array:
+def comparable(null: IdenticalCells, cells: CellMeasures, chance: ChanceAverages) -> Array:
     """The cells' values, less what their lengths alone make them differ by."""
-    expected = chance.mean[design.classes]
-    shift = expected - np.average(expected, axis=0, weights=design.sizes)
-    return cells.values - shift * quantities.labels["shifted"].to_numpy(bool)
+    expected = chance.mean[null.design.classes]
+    shift = expected - np.average(expected, axis=0, weights=null.design.sizes)
+    return cells.values - shift * null.quantities.labels["shifted"].to_numpy(bool)

@@ -40,10 +40,8 @@ def present(findings: Findings, options: ThirdOrderOptions) -> Page:
     tests = findings.tables["tests"]
     headline, *details = summary(tests, options, "three-way coupling", "A linear model is not enough")
     doubtful = tests["significant"] & tests["secondary"]
-    marked, note = (
-        tests.assign(reading=tests["reading"].mask(doubtful, "† " + tests["reading"])),
-        NOTE + DAGGER * bool(doubtful.any()),
-    )
+    marked = tests.assign(reading=tests["reading"].mask(doubtful, "† " + tests["reading"]))
+    note = NOTE + DAGGER * bool(doubtful.any())
     sections = [
         *effects_section(marked, findings, options, key="tests", title="Three-way couplings, by size", note=note),
         *chirality_section(findings, options),

@@ -9,17 +9,7 @@ import pandas as pd
 
 from ...data import Array, Tracks
 from ...errors import UnsuitableData
-from ...inference import (
-    CHIRALITY,
-    CROWD,
-    FEWEST_CELLS,
-    Clusters,
-    Estimate,
-    adjust_p,
-    chirality_apart,
-    clustered_mean,
-    table_of_tests,
-)
+from ...inference import CHIRALITY, CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, clustered_mean, table_of_tests
 from ...kinematics import SECTOR_AXES, moving_sectors
 from ...numerics import sum_by
 from ...progress import report_progress
@@ -48,7 +38,7 @@ def second_order_of_tracks(tracks: Tracks) -> Findings:
 
     Tables: `tests`, `chirality` (its circling row), and `movies` (drift and anisotropy of each).
     """
-    if len(np.flatnonzero(tracks.step_counts)) < FEWEST_CELLS:
+    if np.count_nonzero(tracks.step_counts) < FEWEST_CELLS:
         raise UnsuitableData(f"These tests compare cells, and need at least {FEWEST_CELLS} tracks with a step.")
     clusters, names, units = Clusters.of(tracks), list(tracks.cells["movie"].unique()), tracks.units
     tests: list[Row] = []
@@ -70,7 +60,8 @@ def second_order_of_tracks(tracks: Tracks) -> Findings:
     if tracks.provenance.drift_removed:  # it is then zero by construction
         tests, movies = ([row for row in rows if row["kind"] != "drift"] for rows in (tests, movies))
     table = _table(pd.DataFrame(tests))
-    tables = {"tests": table, CHIRALITY: chirality_apart(table)[CHIRALITY], "movies": pd.DataFrame(movies)}
+    handed = table[table["family"] == CHIRALITY].reset_index(drop=True)  # it is in `tests` too
+    tables = {"tests": table, CHIRALITY: handed, "movies": pd.DataFrame(movies)}
     short = int((tracks.step_counts < FEWEST_STEPS).sum())
     warning = f"Tracks with fewer than {FEWEST_STEPS} steps count for drift only: {short:,} of {len(tracks.cells):,}."
     return Findings(tables=tables, units=units, warnings=tracks.provenance.drift_warnings + (warning,) * bool(short))
@@ -139,10 +130,8 @@ def _described(m: int, quantity: str, found: Estimate, scale: float, units: Unit
     effects = (size, low, size + reach)
     rows = zip(*(effect * scale for effect in effects), *effects, angle, p, found.n, strict=True)
     unit = f"{units.length}/{units.time}" if quantity == "drift" else ""
-    return [
-        {"m": m, "kind": quantity, "quantity": quantity, "unit": unit} | dict(zip(names, row, strict=True))
-        for row in rows
-    ]
+    labels = {"m": m, "kind": quantity, "quantity": quantity, "unit": unit}
+    return [labels | dict(zip(names, row, strict=True)) for row in rows]
 
 
 def _clearest(movies: list[Row]) -> Row:

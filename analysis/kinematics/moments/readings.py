@@ -120,12 +120,11 @@ def _order_of_events(symbols: Symbols, quantity: Quantity, words: list[str], pos
 
 
 def _of_four(symbols: Symbols, quantity: Quantity, words: list[str], positive: bool) -> str:
-    counts = {word: words.count(word) for word in words}
-    if len(counts) == 1:
-        return f"{words[0]} has {HEAVY_TAILS if positive else LIGHT_TAILS}"
-    twice = [word for word, count in counts.items() if count == 2]
-    if len(twice) == 2:
-        if not pattern(symbols, quantity, positive):
-            return f"{twice[0]} {'shares its axis with' if positive else 'avoids the axis of'} {twice[1]}"
-        return f"large {twice[0]} comes with {'large' if positive else 'small'} {twice[1]}"
+    distinct, shown = list(dict.fromkeys(words)), pattern(symbols, quantity, positive)
+    if len(distinct) == 1:
+        return f"{words[0]} has {shown}"
+    if shown:
+        return f"large {distinct[0]} comes with {'large' if positive else 'small'} {distinct[1]}"
+    if all(words.count(word) == 2 for word in distinct):
+        return f"{distinct[0]} {'shares its axis with' if positive else 'avoids the axis of'} {distinct[1]}"
     return f"{' × '.join(words[:2])} {'with' if positive else 'against'} {' × '.join(words[2:])}"
