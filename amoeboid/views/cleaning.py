@@ -1,6 +1,5 @@
 """The page that shows what cleaning drops and removes."""
 
-import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.cleaning import Cleaning
@@ -9,6 +8,7 @@ from amoeboid.analysis.kinematics import FEWEST_CELLS
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.page import Page, Section
+from amoeboid.views.panels import broken, cells_of, field_panel, sample_note
 from amoeboid.views.words import count, number
 
 FATES = ((False, "dropped", 1), (True, "kept", 0))
@@ -38,9 +38,8 @@ def _tracks(findings: Findings, cleaning: Cleaning, total: int) -> Section:
         own, path = cells[cells["kept"] == kept], paths[paths["kept"] == kept]
         if own.empty:
             continue
-        breaks = np.flatnonzero(np.diff(path["track"])) + 1
-        x, y = (np.insert(path[axis].to_numpy(), breaks, np.nan) for axis in "xy")
-        names = list(zip(own["movie"].tolist(), own["cell"].tolist(), strict=True))
+        x, y = broken(path[["x", "y"]], path["track"]).T
+        names = cells_of(own)
         labels = [f"cell {cell}, movie {movie}" for movie, cell in names]
         field.append(Line(x=x, y=y, name=name, colour=colour, width=1, opacity=0.7))
         field.append(Points(x=own["x"], y=own["y"], colour=colour, size=4, cells=names, labels=labels))
@@ -50,15 +49,13 @@ def _tracks(findings: Findings, cleaning: Cleaning, total: int) -> Section:
     rules += [Rule(x=cleaning.min_points)] if cleaning.min_points > 1 else []
     rules += [Rule(y=cleaning.min_span)] if cleaning.min_span > 0 else []
     panels = [
-        Panel(layers=field, x=Axis(f"x ({unit})"), y=Axis(f"y ({unit})"), equal_aspect=True),
+        field_panel(field, unit),
         Panel(layers=rules, x=Axis("Points in the track", log=True), y=Axis(f"Span ({unit})")),
     ]
     caption = (
         "Tracks as they were read, with all movies overlaid; a kept track may have lost points. The span is the "
-        "largest distance between two points of a track."
+        "largest distance between two points of a track." + sample_note(len(cells), total)
     )
-    if len(cells) < total:
-        caption += f" A sample of {len(cells):,} of {total:,} tracks is drawn."
     return Section(key="tracks", title="Kept and dropped tracks", caption=caption, figure=Figure(panels, 2, 420))
 
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from ..data import Array
+from ..inference import monte_carlo_test
 from ..kinematics import Steps
 from ..numerics import centred_by, dot, sum_by
 
@@ -31,10 +33,14 @@ def shared_motion_test(steps: Steps, seed: int) -> SharedTurning:
 
     slots = steps.dimensions * frame[:, None] + np.arange(steps.dimensions)
     by_track = scipy.sparse.csr_array((wander.ravel(), (slots.ravel(), np.repeat(steps.track_index, steps.dimensions))))
-    rng, batch, as_large = np.random.default_rng(seed), max(1, NUMBERS_AT_ONCE // max(by_track.shape)), 0
-    for done in range(0, DRAWS, batch):
-        flipped = by_track @ (2.0 * rng.integers(2, size=(steps.track_count, min(batch, DRAWS - done)), dtype=bool) - 1)
-        as_large += int((dot(flipped.T, flipped.T) >= observed * (1 - 1e-9) - 1e-12).sum())
+    batch = int(np.clip(NUMBERS_AT_ONCE // max(by_track.shape), 1, DRAWS))
+
+    def draw(number: int) -> Array:
+        signs = np.random.default_rng([seed, number]).integers(2, size=(steps.track_count, batch), dtype=bool)
+        flipped = (by_track @ (2.0 * signs - 1)).T
+        return dot(flipped, flipped)[:, None]
+
+    (p,), _ = monte_carlo_test(np.array([observed * (1 - 1e-9) - 1e-12]), draw, DRAWS, lambda fraction: None)
 
     paired = crowd > 1
     resultant, cells = sum_by(frame, directions)[paired], crowd[paired]
@@ -45,4 +51,4 @@ def shared_motion_test(steps: Steps, seed: int) -> SharedTurning:
     now = observed - dot(wander, wander).sum()
     later = dot(totals[successive], totals[successive + 1]).sum() - dot(wander[continued], wander[continued - 1]).sum()
     memory = float(np.clip(later / now, -1, 1)) if now > 1e-9 else math.nan
-    return SharedTurning((1 + as_large) / (1 + DRAWS), float(size), memory)
+    return SharedTurning(float(p), float(size), memory)

@@ -10,7 +10,7 @@ import pandas as pd
 from ..data import Tracks
 from ..errors import InputError, UnsuitableData
 from ..inference import difference_of_means, table_of_tests
-from ..motility import MEASURES, MODEL_MEASURES, TRACK_MEASURES, ModelMeasure, TrackMeasure, all_arrested
+from ..motility import MEASURES, MODEL_MEASURES, TRACK_MEASURES, all_arrested
 from ..numerics import evenly
 from ..options import option
 from ..parts import Part, Row, conditions_of
@@ -21,7 +21,6 @@ from ..units import Units
 from .model_measures import FIELD, model_measures
 from .replicates import ReplicateOptions, Replicates, measure_replicates
 
-MeasureName = Literal[TrackMeasure, ModelMeasure]
 MOST_PAIRS = 120
 DRAWN_TRACKS = 1000
 ALL_ARRESTED = (
@@ -43,7 +42,7 @@ class CompareOptions(ReplicateOptions):
         "Unit of replication",
         "What counts as an independent observation. Movies or cells can only show that these dishes differ.",
     )
-    measures: tuple[MeasureName, ...] = option(
+    measures: tuple[Literal[*MEASURES], ...] = option(  # type: ignore[valid-type]
         (), "Measures", "Test only these, if you chose them before seeing the data. If empty: all that the data allow."
     )
     models: bool = option(True, "Fit models", "Also compare fitted times, diffusivities, irreversibility, J and H.")
@@ -109,7 +108,7 @@ def compare(tracks: Tracks, options: CompareOptions = CompareOptions()) -> Resul
 
 def _wanted(tracks: Tracks, options: CompareOptions) -> list[str]:
     """The measures asked for, in the chosen sectors. Removing the drift leaves no field to compare."""
-    asked = options.measures or TRACK_MEASURES + MODEL_MEASURES * options.models
+    asked = options.measures or (MEASURES if options.models else TRACK_MEASURES)
     removed = FIELD if tracks.provenance.drift_removed else ()
     return [name for name in asked if MEASURES[name].sector in (None, *options.sectors) and name not in removed]
 

@@ -1,7 +1,7 @@
 """Speed, displacement and direction."""
 
 from .direction import PETALS, CueOptions, DirectionOptions, direction, forward_migration, resolved_steps
-from .glossary import MEASURES, MODEL_MEASURES, TRACK_MEASURES, ModelMeasure, TrackMeasure
+from .glossary import MEASURES, MODEL_MEASURES, TRACK_MEASURES
 from .measures import measures
 from .motion import MotionOptions, motion, while_remaining
 from .track_measures import MeasureOptions, all_arrested, arrest_threshold, step_measures, window_measures

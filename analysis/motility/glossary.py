@@ -1,42 +1,8 @@
 """Every measure's name in tables, its name in sentences, its unit, and what it depends on besides the cells."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 from ..units import Units
-
-TrackMeasure = Literal[
-    "speed",
-    "displacement",
-    "straightness",
-    "arrest_coefficient",
-    "turning_angle",
-    "direction_autocorrelation",
-    "msd_exponent",
-    "diffusion_coefficient",
-    "fmi_along",
-    "fmi_across",
-]
-ModelMeasure = Literal[
-    "persistence_time",
-    "model_diffusion",
-    "correlation_time_m0",
-    "correlation_time_m1",
-    "correlation_time_m2",
-    "diffusivity_v0",
-    "diffusivity_v1",
-    "diffusivity_th",
-    "irreversibility_m0",
-    "irreversibility_m1",
-    "irreversibility_m2",
-    "J",
-    "Hx",
-    "Hy",
-    "Hz",
-]
-
-
-TRACK_MEASURES: tuple[str, ...] = get_args(TrackMeasure)
-MODEL_MEASURES: tuple[str, ...] = get_args(ModelMeasure)
 
 
 class Measure(NamedTuple):
@@ -46,6 +12,7 @@ class Measure(NamedTuple):
     has_percent: bool = True  # False if it can be near or below zero, so that a change in percent means nothing
     sector: int | None = None  # of the model that it comes from
     skewed: bool = False  # whether a few fast cells dominate its mean
+    effective: bool = False  # whether it is that of the walk with one time, however many there are
     windowed: bool = False  # whether comparisons take it over a fixed number of steps
 
     def unit_in(self, units: Units) -> str:
@@ -54,7 +21,7 @@ class Measure(NamedTuple):
 
 _INTERVAL, _BOTH, _LAGS = "frame interval", "track length, frame interval", "fitted lags"
 _DIFFUSIVITY = "{length}²/{time}"
-MEASURES = {
+TRACK_MEASURES = {
     "speed": Measure("speed", "{length}/{time}", _INTERVAL, skewed=True),
     "displacement": Measure("displacement", "{length}", "track length", skewed=True, windowed=True),
     "straightness": Measure("straightness", "", _BOTH, windowed=True),
@@ -65,8 +32,10 @@ MEASURES = {
     "diffusion_coefficient": Measure("diffusion coefficient", _DIFFUSIVITY, _LAGS),
     "fmi_along": Measure("forward migration index", "", _INTERVAL, has_percent=False),
     "fmi_across": Measure("migration index across", "", _INTERVAL, has_percent=False),
-    "persistence_time": Measure("effective persistence", "{time}", sector=1),
-    "model_diffusion": Measure("effective diffusion", _DIFFUSIVITY, sector=1),
+}
+MODEL_MEASURES = {
+    "persistence_time": Measure("effective persistence", "{time}", sector=1, effective=True),
+    "model_diffusion": Measure("effective diffusion", _DIFFUSIVITY, sector=1, effective=True),
     **{f"correlation_time_m{m}": Measure(f"correlation time, m = {m}", "{time}", sector=m) for m in range(3)},
     "diffusivity_v0": Measure("forward diffusivity", _DIFFUSIVITY, sector=0),
     "diffusivity_v1": Measure("sideways diffusivity", _DIFFUSIVITY, sector=1),
@@ -75,3 +44,4 @@ MEASURES = {
     "J": Measure("coupling J", has_percent=False),
     **{f"H{axis}": Measure(f"field H along {axis}", has_percent=False) for axis in "xyz"},
 }
+MEASURES = TRACK_MEASURES | MODEL_MEASURES

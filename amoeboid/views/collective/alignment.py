@@ -3,16 +3,16 @@
 import math
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.collective import CONFIRMS, FIRES, LEVEL, AlignmentOptions, alignment
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import verdicts as words
-from amoeboid.views.collective.parts import Parts, joined_points
+from amoeboid.views.collective.parts import Curves, Parts, joined_points
 from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Rule
 from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.panels import broken
 from amoeboid.views.words import number, p_value
 
 COLUMNS = {
@@ -33,9 +33,10 @@ def present(findings: Findings, options: AlignmentOptions) -> Page:
     if len(verdicts) > 1:
         sections.insert(0, _overview(verdicts, parts))
     details = words.details(verdicts, parts)
-    if "windows" in findings.tables:
-        details.append(words.in_windows(findings.tables["windows"]))
-        sections.append(_windows(findings.tables["windows"], parts))
+    if (windows := findings.tables.get("windows")) is not None:
+        details.append(words.in_windows(windows))
+        caption = "Each window has its own verdict, in the table. Windows that overlap are not independent."
+        sections.append(parts.windows_section(windows, _curves(windows), caption, COLUMNS))
     return Page(
         headline=parts.scoped(words.headline(verdicts, parts) + "."),
         details=details,
@@ -43,22 +44,20 @@ def present(findings: Findings, options: AlignmentOptions) -> Page:
     )
 
 
+def _curves(verdicts: pd.DataFrame) -> Curves:
+    return {
+        "Following neighbours (z)": (verdicts["z_local"], FIRES),
+        "Shared motion, C − |M|²": (verdicts["shared_size"], 0),
+    }
+
+
 def _overview(verdicts: pd.DataFrame, parts: Parts) -> Section:
-    (x, axis), labels = parts.places(verdicts), parts.labels(verdicts)
-    panels = [
-        Panel(
-            layers=[Rule(y=level, colour=GREY), *words.coloured_points(x, verdicts[name].to_numpy(), verdicts, labels)],
-            x=axis,
-            y=Axis(title),
-        )
-        for name, title, level in (("z_local", "Following neighbours (z)", FIRES), ("shared_size", "Shared motion", 0))
-    ]
     return Section(
         key="verdicts",
         title=f"Each {parts.noun}'s verdict",
         caption="Above the line on the left, cells turn towards their nearest neighbours. Shared motion is C − |M|², "
         "the mean cosine between two cells beyond a steady drift.",
-        figure=Figure(panels, columns=2),
+        figure=words.overview(verdicts, _curves(verdicts), parts),
         table=parts.table(verdicts, COLUMNS),
     )
 
@@ -70,8 +69,7 @@ def _correlation(curves: pd.DataFrame, parts: Parts) -> Section:
         layers.append(Band(x=own["distance"], low=-own["null"], high=own["null"], **chance))
         layers += joined_points(own["distance"], own["correlation"], colour, name or "measured")
     if len(parts.movies) > 1 and not parts.zoned:
-        breaks = np.flatnonzero(np.diff(pd.factorize(curves["movie"])[0])) + 1
-        x, y = (np.insert(curves[name].to_numpy(), breaks, np.nan) for name in ("distance", "correlation"))
+        x, y = broken(curves[["distance", "correlation"]], pd.factorize(curves["movie"])[0]).T
         layers.insert(0, Line(x=x, y=y, colour=5, width=1, opacity=0.5, name="other movies"))
     distance = Axis(f"Distance between two cells ({parts.length})", log=len(layers) > 1)
     columns = {"distance": f"Distance ({parts.length})", "correlation": "Correlation", "null": "Band", "pairs": "Pairs"}
@@ -115,20 +113,6 @@ def _evidence_lines(row: Any) -> list[dict[str, str]]:
         ),
         line("Position noise", "Do neighbours share position errors?", together, "", row["position_noise"]),
     ]
-
-
-def _windows(windows: pd.DataFrame, parts: Parts) -> Section:
-    panels = [
-        parts.window_panel(windows, "Following neighbours (z)", lambda own: own["z_local"], FIRES),
-        parts.window_panel(windows, "Shared motion, C − |M|²", lambda own: own["shared_size"]),
-    ]
-    return Section(
-        key="windows",
-        title="In sliding time windows",
-        caption="Each window has its own verdict, in the table. Windows that overlap are not independent." + parts.note,
-        figure=Figure(panels, columns=2),
-        table=parts.table(parts.shown(windows), {"first_frame": "From frame", "last_frame": "To frame", **COLUMNS}),
-    )
 
 
 ALIGNMENT = Analysis(

@@ -9,10 +9,11 @@ from amoeboid.analysis.collective import MaxentOptions, maxent
 from amoeboid.analysis.data import Array
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import box, verdicts as words
-from amoeboid.views.collective.parts import Parts, field_panel, field_size, joined_points
+from amoeboid.views.collective.parts import Curves, Parts, field_size, joined_points
 from amoeboid.views.drawing.figure import Axis, Figure, Heatmap, Layer, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.panels import field_panel
 from amoeboid.views.words import count, number, p_value
 
 FIT = {"status": "Status", **box.MULTIPLIERS, "n": "N", "sigma": "σ", "undefined": "Undefined share"}
@@ -34,16 +35,17 @@ def present(findings: Findings, options: MaxentOptions) -> Page:
     sections.append(_against_sigma(findings, parts))
     if "image" in findings.drawings:
         sections.append(_image(findings, parts))
-    if "windows" in tables:
-        sections.append(_windows(tables["windows"], parts))
+    if (windows := tables.get("windows")) is not None:
+        caption = "Each window is fitted by itself. Windows that overlap are not independent."
+        sections.append(parts.windows_section(windows, _curves(windows), caption, {"verdict": "Verdict", **FIT}))
     sections += [parts.zones_section(), _constraints(tables["constraints"], parts)]
     if "consistency" in tables:
         sections.append(_consistency(tables["consistency"], parts))
     if "cases" in tables:
         sections.append(box.cases_section(parts.shown(tables["cases"]), parts.table, parts.note, folded=True))
     fit, details = _one_fit(findings, parts) if len(solutions) == 1 else _many_fits(findings, parts)
-    if "windows" in tables:
-        details.append(f"{_over_time(tables['windows'])} {words.in_windows(tables['windows'])}")
+    if windows is not None:
+        details.append(f"{_over_time(windows)} {words.in_windows(windows)}")
     verdict = f"{words.headline(verdicts, parts)}. That is a separate test, and need not agree with J."
     return Page(
         headline=parts.scoped(f"{verdict} {fit}."),
@@ -102,19 +104,18 @@ def _over_time(windows: pd.DataFrame) -> str:
     )
 
 
+def _curves(fits: pd.DataFrame) -> Curves:
+    return {"Coupling J": (fits["J"], 0), "Field |H|": (field_size(fits), 0)}
+
+
 def _overview(findings: Findings, parts: Parts) -> Section:
     solutions, verdicts, drift = (findings.tables[name] for name in ("solution", "verdict", "drift"))
-    (x, axis), labels = parts.places(solutions), parts.labels(solutions)
-    panels = [
-        Panel(layers=[Rule(y=0, colour=GREY), *words.coloured_points(x, y, verdicts, labels)], x=axis, y=Axis(title))
-        for title, y in (("Coupling J", solutions["J"].to_numpy()), ("Field |H|", field_size(solutions)))
-    ]
     table = solutions.assign(verdict=verdicts["verdict"], drift=drift["p_adjusted"])
     return Section(
         key="solutions",
         title=f"J and H of each {parts.noun}",
         caption="Colours give the verdict on alignment, which does not depend on J.",
-        figure=Figure(panels, columns=2),
+        figure=words.overview(verdicts, _curves(solutions), parts),
         table=parts.table(table, {"verdict": "Verdict", **FIT, "drift": "Drift, adjusted p", "reason": "Note"}),
     )
 
@@ -152,21 +153,6 @@ def _image(findings: Findings, parts: Parts) -> Section:
         caption="Each pixel's counts are dealt at random among its four quarters, and σ is the scatter of the "
         "resulting centres (Fig. S11). It leaves out segmentation and tracking errors, which are usually larger.",
         figure=Figure([*panels, field_panel([offsets], parts.length, "Centres, about their mean")], columns=2),
-    )
-
-
-def _windows(windows: pd.DataFrame, parts: Parts) -> Section:
-    panels = [
-        parts.window_panel(windows, "Coupling J", lambda own: own["J"]),
-        parts.window_panel(windows, "Field |H|", field_size),
-    ]
-    columns = {"first_frame": "From frame", "last_frame": "To frame", "verdict": "Verdict", **FIT}
-    return Section(
-        key="windows",
-        title="In sliding time windows",
-        caption="Each window is fitted by itself. Windows that overlap are not independent." + parts.note,
-        figure=Figure(panels, columns=2),
-        table=parts.table(parts.shown(windows), columns),
     )
 
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.collective import ANGLE_BINS, MotionStatisticsOptions, motion_statistics
 from amoeboid.analysis.result import Findings
-from amoeboid.views.collective.parts import Parts, field_panel
+from amoeboid.views.collective.parts import Parts
 from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.headed import headed
 from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.panels import field_panel
 from amoeboid.views.words import Scale, count, number, speed_scale
 
 SUMMARY = {"quantity": "Quantity", "mean": "Mean", "median": "Median", "sd": "SD"}
@@ -185,18 +186,9 @@ def _memory(findings: Findings, parts: Parts) -> Section:
 
 
 def _windows(windows: pd.DataFrame, parts: Parts, scale: Scale) -> Section:
-    names = [name for name in ("vx", "vy", "vz", "speed") if name in windows]
-    windows = windows.assign(**{name: windows[name] * scale.factor for name in names})
-    titles = {name: scale.titled(f"mean {name}") for name in names}
-    panels = [parts.window_panel(windows, title, itemgetter(name)) for name, title in titles.items()]
-    columns = {"first_frame": "From frame", "last_frame": "To frame", **titles}
-    return Section(
-        key="windows",
-        title="In sliding time windows",
-        caption="Means over the steps of each window." + parts.note,
-        figure=Figure(panels, columns=2 if len(panels) == 4 else 3, panel_height=260),
-        table=parts.table(parts.shown(windows), {**columns, "steps": "Steps"}),
-    )
+    columns = {name: (f"mean {name}", scale) for name in ("vx", "vy", "vz", "speed")}
+    curves = {title: (values, 0) for title, values in headed(windows, columns).items()}
+    return parts.windows_section(windows, curves, "Means over the steps of each window.", {**columns, "steps": "Steps"})
 
 
 def _matched(findings: Findings, parts: Parts) -> Section:

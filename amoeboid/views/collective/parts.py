@@ -1,10 +1,11 @@
 """What the collective pages share: movies and their zones, side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from amoeboid.analysis.data import Array
 from amoeboid.analysis.parts import WHOLE_FIELD, ZoneOptions
@@ -13,7 +14,11 @@ from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Poin
 from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.headed import Headings, headed
 from amoeboid.views.page import Section
+from amoeboid.views.panels import field_panel
 from amoeboid.views.words import uncapitalised
+
+# A panel for each title: a value per row of a table, and the level of its reference line.
+Curves = Mapping[str, tuple[ArrayLike, float]]
 
 MOST_TICKS = 12
 
@@ -85,22 +90,25 @@ class Parts:
             figure=Figure([field_panel(layers, self.length)], panel_height=420),
         )
 
-    def window_panel(
-        self, windows: pd.DataFrame, title: str, value: Callable[[pd.DataFrame], object], level: float = 0.0
-    ) -> Panel:
-        layers: list[Layer] = [Rule(y=level, colour=GREY)]
-        for colour, name, own in self.by_zone(windows):
-            layers += joined_points((own["first_frame"] + own["last_frame"]) / 2, value(own), colour, name)
-        return Panel(layers=layers, x=Axis("Middle of the window (frame)"), y=Axis(title))
+    def windows_section(self, windows: pd.DataFrame, curves: Curves, caption: str, columns: Headings) -> Section:
+        panels = []
+        for title, (values, level) in curves.items():
+            layers: list[Layer] = [Rule(y=level, colour=GREY)]
+            for colour, name, own in self.by_zone(windows.assign(drawn=values)):
+                layers += joined_points((own["first_frame"] + own["last_frame"]) / 2, own["drawn"], colour, name)
+            panels.append(Panel(layers=layers, x=Axis("Middle of the window (frame)"), y=Axis(title)))
+        return Section(
+            key="windows",
+            title="In sliding time windows",
+            caption=caption + self.note,
+            figure=Figure(panels, columns=3 if len(panels) == 3 else 2),
+            table=self.table(self.shown(windows), {"first_frame": "From frame", "last_frame": "To frame", **columns}),
+        )
 
 
 def joined_points(x: object, y: object, colour: int, name: str) -> list[Layer]:
     x, y = np.asarray(x, float), np.asarray(y, float)
     return [Line(x=x, y=y, colour=colour, name=name, width=1.5), Points(x=x, y=y, colour=colour, name=name, size=5)]
-
-
-def field_panel(layers: Sequence[Layer], unit: str, title: str = "") -> Panel:
-    return Panel(layers=layers, title=title, x=Axis(f"x ({unit})"), y=Axis(f"y ({unit})"), equal_aspect=True)
 
 
 def outline(x0: float, y0: float, x1: float, y1: float) -> dict[str, Any]:

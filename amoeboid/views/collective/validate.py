@@ -5,11 +5,11 @@ import pandas as pd
 
 from amoeboid.analysis.collective import DRAWN_POINTS, SELF_PROPELLED, XY, ValidateOptions, validate
 from amoeboid.analysis.result import Findings
-from amoeboid.views.collective.parts import field_panel
 from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import headed
 from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.panels import field_panel
 from amoeboid.views.words import count, number
 
 INFERRED = ("J", "Hx", "Hy")

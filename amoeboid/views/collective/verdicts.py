@@ -8,10 +8,9 @@ import pandas as pd
 import scipy
 
 from amoeboid.analysis.collective import CONFIRMS, FEWEST_FRAMES, FEWEST_TRACKS, FIRES, LEVEL
-from amoeboid.analysis.data import Array
 from amoeboid.analysis.kinematics import NEIGHBOURS
-from amoeboid.views.collective.parts import Parts
-from amoeboid.views.drawing.figure import Colour, Layer, Points
+from amoeboid.views.collective.parts import Curves, Parts
+from amoeboid.views.drawing.figure import Axis, Colour, Figure, Layer, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.words import count, listed, number, p_value
 
@@ -92,15 +91,18 @@ def in_windows(windows: pd.DataFrame) -> str:
     return f"Verdicts of {count(len(windows), 'time window')}, not corrected for their number: {tally}."
 
 
-def coloured_points(x: Array, y: Array, verdicts: pd.DataFrame, labels: list[str]) -> list[Layer]:
-    """One point per row of `verdicts`, in the colour of its verdict."""
-    answers = verdicts["verdict"].to_numpy()
-    rows = {answer: np.flatnonzero(answers == answer) for answer in reversed(COLOURS)}
-    return [
-        Points(x=x[own], y=y[own], colour=COLOURS[answer], name=answer, size=8, labels=[labels[row] for row in own])
-        for answer, own in rows.items()
-        if len(own)
-    ]
+def overview(verdicts: pd.DataFrame, curves: Curves, parts: Parts) -> Figure:
+    """A point per row of `verdicts`, in the colour of its verdict."""
+    (x, axis), labels, answers = parts.places(verdicts), np.array(parts.labels(verdicts)), verdicts["verdict"]
+    panels = []
+    for title, (values, level) in curves.items():
+        layers: list[Layer] = [Rule(y=level, colour=GREY)]
+        for answer, colour in reversed(COLOURS.items()):
+            if (own := (answers == answer).to_numpy()).any():
+                y, hover = np.asarray(values)[own], labels[own].tolist()
+                layers.append(Points(x=x[own], y=y, colour=colour, name=answer, size=8, labels=hover))
+        panels.append(Panel(layers=layers, x=axis, y=Axis(title)))
+    return Figure(panels, columns=2)
 
 
 def _tally(answers: list[str]) -> str:

@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from amoeboid.analysis.comparison import CompareOptions, compare
 from amoeboid.analysis.motility import MEASURES
 from amoeboid.analysis.result import Findings
 from amoeboid.views.comparison.compare_figures import curves_section, effects_section, measure_words, superplot_sections
 from amoeboid.views.headed import headed
+from amoeboid.views.motility.tables import by_measure
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.words import Scale, capitalised, count, duration, listed, number, p_value
 
@@ -88,30 +88,22 @@ def _reading(rows: list[Any], tested: list[Any], findings: Findings, options: Co
 
 def _table(findings: Findings) -> Section:
     comparison, settings = findings.tables["comparison"], next(findings.tables["settings"].itertuples())
-    scales = [Scale.of(unit, findings.units) for unit in comparison["measure_unit"]]
-    factor = np.array([scale.factor for scale in scales])
     pairs = comparison["second"] + " − " + comparison["first"]
     one_pair = pairs.nunique() == 1
 
-    def scaled(**headings: str) -> dict[str, Any]:
-        return {heading: comparison[name].to_numpy() * factor for name, heading in headings.items()}
-
     # The verdict comes first, because a narrow window hides the last columns.
-    table = {
-        "Measure": [scale.titled(MEASURES[n].words) for n, scale in zip(comparison["measure"], scales, strict=True)],
-        **({} if one_pair else {"Pair": pairs}),
-        **scaled(difference="Difference", low="Low", high="High"),
-        **headed(comparison, {"p_adjusted": "Adjusted p", "n": "n", "significant": "Significant", "p": "p"}),
-        "t-test": comparison["test"],
-        **headed(comparison, {"first": "First", "second": "Second"}),
-        **scaled(mean_first="In first", mean_second="In second"),
-    }
+    table = by_measure(comparison, {"difference": "Difference", "low": "Low", "high": "High"}, findings.units)
+    if not one_pair:
+        table.insert(1, "Pair", pairs)
+    verdict = {"p_adjusted": "Adjusted p", "n": "n", "significant": "Significant", "p": "p", "test": "t-test"}
+    means = by_measure(comparison, {"mean_first": "In first", "mean_second": "In second"}, findings.units)
+    table = table.assign(**headed(comparison, verdict | {"first": "First", "second": "Second"}), **means)
     caption = (
         f"The difference is {pairs.iloc[0] if one_pair else 'second minus first'}, with its 95% interval. "
         f"Displacement and straightness are taken over {settings.window} steps, and the MSD is fitted up to a lag of "
         f"{duration(settings.fit_lag * findings.units.per_frame, findings.units)}."
     )
-    return Section(key="comparison", title="Every comparison", caption=caption, table=pd.DataFrame(table))
+    return Section(key="comparison", title="Every comparison", caption=caption, table=table)
 
 
 COMPARE = Analysis(

@@ -12,7 +12,9 @@ from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK, PALETTE
 from amoeboid.views.headed import headed, with_interval
+from amoeboid.views.motility.tables import measure_scales
 from amoeboid.views.page import Section
+from amoeboid.views.panels import cells_of, sample_note
 from amoeboid.views.words import Scale, capitalised, time_scale
 
 SWARM_WIDTH = 0.56
@@ -32,22 +34,20 @@ class Dots(NamedTuple):
 
 def superplot_sections(findings: Findings, options: CompareOptions) -> tuple[Section | None, Section | None]:
     """For the track measures, and for those of the models."""
-    replicates, sample, comparison = (
-        findings.tables["replicates"],
-        findings.drawings["sample"],
-        findings.tables["comparison"],
-    )
+    replicates, comparison = findings.tables["replicates"], findings.tables["comparison"]
+    sample = findings.drawings["sample"]
     conditions = replicates["condition"].unique().tolist()
     labels = replicates["replicate"].unique().tolist()
     labels = labels if len(labels) <= len(PALETTE) and options.unit != "cell" else []
     cells = _dots(sample, conditions, labels, ((np.arange(len(sample)) * GOLDEN) % 1 - 0.5) * SWARM_WIDTH)
     means = [] if options.unit == "cell" else _dots(replicates, conditions, labels, _side_steps(replicates, labels))
-    names = np.array(list(zip(sample["movie"].tolist(), sample["cell"].tolist(), strict=True)), object)
+    names = np.array(cells_of(sample), object)
     joined = (comparison["test"] == "paired").any() and bool(labels)
     place = pd.Index(conditions).get_indexer(replicates["condition"])
+    scales = measure_scales(findings.units)
 
     def panel(measure: str) -> Panel:
-        scale = Scale.of(MEASURES[measure].unit_in(findings.units), findings.units)
+        scale = scales[measure]
         values = replicates[measure].to_numpy() * scale.factor
         # Zero keeps a small difference between a few points from filling the panel.
         layers: list[Layer] = [Line(x=[-0.5, len(conditions) - 0.5], y=[0, 0], colour=GREY, width=0.5)]
@@ -59,7 +59,8 @@ def superplot_sections(findings: Findings, options: CompareOptions) -> tuple[Sec
             ]
         layers.append(_mean_bars(place, values, len(conditions)))
         if joined:
-            x, y = (np.concatenate([[*part, np.nan] for part in parts]) for parts in _paths(means, values))
+            x = np.concatenate([[*dots.x, np.nan] for dots in means])
+            y = np.concatenate([[*values[dots.rows], np.nan] for dots in means])
             layers.append(Line(x=x, y=y, colour=GREY, width=1))
         layers += [
             Points(x=d.x, y=values[d.rows], colour=d.colour, size=11, name=d.name and f"{options.unit} {d.name}")
@@ -71,9 +72,7 @@ def superplot_sections(findings: Findings, options: CompareOptions) -> tuple[Sec
     def section(measures: list[str], key: str, title: str, caption: str) -> Section | None:
         columns = 3 if len(conditions) < 3 else 2 if len(conditions) < 7 else 1
         figure = Figure([panel(measure) for measure in measures], columns=min(columns, len(measures)), panel_height=270)
-        values = {
-            m: (MEASURES[m].words, Scale.of(MEASURES[m].unit_in(findings.units), findings.units)) for m in measures
-        }
+        values = {m: (MEASURES[m].words, scales[m]) for m in measures}
         labels = {"condition": "Condition", "replicate": capitalised(options.unit), "tracks": "Tracks"}
         table = headed(replicates, {**labels, **values})
         return Section(key=key, title=title, caption=caption, figure=figure, table=table) if measures else None
@@ -82,10 +81,9 @@ def superplot_sections(findings: Findings, options: CompareOptions) -> tuple[Sec
     caption = "Small points are tracks and bars are the conditions' means."
     if means:
         caption += f" Large points are {options.unit}s: the tests use these." + " Lines join the pairs." * int(joined)
-    if len(sample) < len(findings.tables["tracks"]):
-        caption += f" A sample of {len(sample):,} of {len(findings.tables['tracks']):,} tracks is drawn."
+    caption += sample_note(len(sample), len(findings.tables["tracks"]))
     fitted = f"One fit per {options.unit}. A time that the data do not resolve is left out."
-    if {"persistence_time", "model_diffusion"} & set(measures):
+    if any(MEASURES[measure].effective for measure in measures):
         fitted += (
             " Effective values are those of the walk with one time, in xy. Where the Langevin page finds two "
             "times, its longer time and its diffusion coefficient can be much larger."
@@ -98,10 +96,8 @@ def superplot_sections(findings: Findings, options: CompareOptions) -> tuple[Sec
 
 def measure_words(measure: str, findings: Findings) -> str:
     """A measure's name, with the window if it has one."""
-    windowed = measure in ("displacement", "straightness")
-    return MEASURES[measure].words + (
-        f" over {findings.tables['settings']['window'].iloc[0]} steps" if windowed else ""
-    )
+    window = f" over {findings.tables['settings']['window'].iloc[0]} steps"
+    return MEASURES[measure].words + window * MEASURES[measure].windowed
 
 
 def _side_steps(replicates: pd.DataFrame, labels: list[str]) -> Array:
@@ -125,14 +121,8 @@ def _dots(table: pd.DataFrame, conditions: list[str], labels: list[str], shift: 
     ]
 
 
-def _paths(means: list[Dots], values: Array) -> tuple[list[Array], list[Array]]:
-    return [dots.x for dots in means], [values[dots.rows] for dots in means]
-
-
 def _mean_bars(place: Array, values: Array, conditions: int) -> Line:
-    known = ~np.isnan(values)
-    counts = np.bincount(place[known], minlength=conditions)
-    mean = np.bincount(place[known], values[known], conditions) / np.where(counts > 0, counts, np.nan)
+    mean = pd.Series(values).groupby(place).mean().to_numpy()
     x = np.arange(conditions)[:, None] + np.array([-0.6, 0.6, np.nan]) * SWARM_WIDTH
     return Line(x=x.ravel(), y=np.repeat(mean, 3), colour=INK, width=2)
 
@@ -162,9 +152,7 @@ def effects_section(findings: Findings) -> Section | None:
 
 
 def _forest(rows: pd.DataFrame, size: str, title: str) -> Panel:
-    pairs = [
-        f"{second} − {first}" for first, second in zip(rows["first"].tolist(), rows["second"].tolist(), strict=True)
-    ]
+    pairs = (rows["second"] + " − " + rows["first"]).tolist()
     ticks = [capitalised(MEASURES[name].words) for name in rows["measure"].tolist()]
     if len(set(pairs)) > 1:
         ticks = [f"{words}: {pair}" for words, pair in zip(ticks, pairs, strict=True)]
@@ -185,22 +173,19 @@ def curves_section(findings: Findings, options: CompareOptions) -> Section:
     time, single_time = (table["time"].to_numpy() * clock.factor for table in (curves, singles))
     panels = []
     titles = {"msd": f"MSD ({units.length}²)", "direction_autocorrelation": "Direction autocorrelation"}
-    for name, title in titles.items():
-        log, chosen, single = name == "msd", (curves["curve"] == name).to_numpy(), singles[name].to_numpy()
+    for (name, title), log in zip(titles.items(), (True, False), strict=True):
+        chosen, single = (curves["curve"] == name).to_numpy(), singles[name].to_numpy()
         layers: list[Layer] = [] if log else [Rule(y=0)]
         for colour, condition in enumerate(conditions):
             own, thin = chosen & (place == colour), single_place == colour
             layers.append(Line(x=single_time[thin], y=single[thin], colour=colour, width=1, opacity=0.4))
             layers.append(Line(x=time[own], y=mean[own], colour=colour, width=2.5, name=condition))
         panels.append(Panel(layers=layers, x=Axis(clock.titled("lag"), log=log), y=Axis(title, log=log)))
-    caption = f"Thick lines are means over {options.unit}s" + f", and thin lines single {options.unit}s" * bool(
-        len(singles)
-    )
+    thin_lines = f", and thin lines single {options.unit}s" * bool(len(singles))
+    caption = f"Thick lines are means over {options.unit}s{thin_lines}."
     figure = Figure(panels, columns=2, panel_height=340)
     columns = {"time": ("Lag", clock), **with_interval("mean", "Mean", Scale("")), "n": "n"}
     table = headed(
         curves.assign(curve=curves["curve"].map(titles)), {"curve": "Curve", "condition": "Condition", **columns}
     )
-    return Section(
-        key="curves", title="MSD and the memory of direction", caption=f"{caption}.", figure=figure, table=table
-    )
+    return Section(key="curves", title="MSD and the memory of direction", caption=caption, figure=figure, table=table)

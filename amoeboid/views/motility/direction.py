@@ -10,6 +10,7 @@ from amoeboid.views.drawing.figure import Axis, Bars, Figure, Panel, Points, Rul
 from amoeboid.views.drawing.theme import INK
 from amoeboid.views.headed import CELL, headed
 from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.panels import cells_of, sample_note
 from amoeboid.views.words import Scale, count, number, p_value, speed_scale
 
 FIRM = 0.01  # a significant adjusted p above this is called weak evidence
@@ -113,14 +114,14 @@ def _plots(findings: Findings, options: DirectionOptions) -> Section:
     (ahead, _), (left, right) = _senses(options)
     angle = (-1 if options.y_down else 1) * rose["angle"].to_numpy() % 360
     petals = Bars(x=angle, y=100 * rose["tracks"].to_numpy() / rose["tracks"].sum(), width=360 / PETALS)
-    cells = list(zip(ends["movie"].tolist(), ends["cell"].tolist(), strict=True))
     points = [
         Rule(x=0),
         Rule(y=0),
-        Points(x=ends["along"], y=ends["across"], size=5, opacity=0.6, cells=cells),
+        Points(x=ends["along"], y=ends["across"], size=5, opacity=0.6, cells=cells_of(ends)),
         Points(x=[tracks["along"].mean()], y=[tracks["across"].mean()], size=13, hollow=True, colour=INK),
     ]
-    x, y = (f"Progress {sense.partition(' (')[0]} ({findings.units.length})" for sense in (ahead, left))
+    senses = ("towards the point", "around it") if options.target else (ahead, left)
+    x, y = (f"Progress {sense} ({findings.units.length})" for sense in senses)
     panels = [
         Panel(layers=[petals], polar=True),
         Panel(layers=points, x=Axis(x), y=Axis(y, reversed=options.y_down), equal_aspect=True),
@@ -129,8 +130,7 @@ def _plots(findings: Findings, options: DirectionOptions) -> Section:
         f"Left: the percent of tracks with each net direction; 0° is {ahead}, and 90° is "
         f"{right if options.y_down else left}. Right: where each track ends, with the centre of mass as a ring."
     )
-    if len(ends) < tracks["angle"].count():
-        caption += f" A sample of {count(len(ends), 'track')} is drawn."
+    caption += sample_note(len(ends), tracks["angle"].count())
     length = Scale(findings.units.length)
     progress = {"along": ("Along", length), "across": ("Across", length), "angle": ("Angle", Scale("°"))}
     table = headed(tracks, {**CELL, "steps": "Steps", **progress, **INDICES})

@@ -1,15 +1,15 @@
 """The page of the classic track measures."""
 
 import numpy as np
-import pandas as pd
 
-from amoeboid.analysis.motility import MEASURES, MeasureOptions, all_arrested, measures
+from amoeboid.analysis.motility import MeasureOptions, all_arrested, measures
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing.figure import Axis, Band, Figure, Line, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY
 from amoeboid.views.headed import headed, with_interval
-from amoeboid.views.motility.motion import COUNTS, tracks_table
+from amoeboid.views.motility.tables import COUNTS, by_measure, tracks_table
 from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.panels import cells_of, sample_note
 from amoeboid.views.words import Scale, count, duration, number, speed_scale, time_scale
 
 
@@ -87,28 +87,20 @@ def _distributions(findings: Findings, dimensions: int) -> Section:
 
 def _summary(findings: Findings) -> Section:
     summary = findings.tables["measures"]
-    scales = [Scale.of(unit, findings.units) for unit in summary["measure_unit"]]
-    factor = np.array([scale.factor for scale in scales])
     headers = {"pooled": "Pooled", "low": "Low", "high": "High", "mean": "Mean of tracks", "median": "Median"}
-    table = {
-        "Measure": [scale.titled(MEASURES[name].words) for name, scale in zip(summary["measure"], scales, strict=True)],
-        **{header: summary[name].to_numpy() * factor for name, header in headers.items()},
-        "Tracks": summary["tracks"],
-        "Depends on": summary["depends_on"],
-    }
+    table = by_measure(summary, headers, findings.units).join(headed(summary, COUNTS | {"depends_on": "Depends on"}))
     lag = duration(findings.tables["settings"]["fit_lag"].iloc[0] * findings.units.per_frame, findings.units)
     caption = (
         f"The MSD is fitted up to a lag of {lag}. Low and high bound a 95% interval. Displacement and straightness "
         "depend on the length of the tracks, and most measures on the frame interval: to compare conditions, use "
         "Compare."
     )
-    return Section(key="measures", title="All measures", caption=caption, table=pd.DataFrame(table))
+    return Section(key="measures", title="All measures", caption=caption, table=table)
 
 
 def _per_track(findings: Findings) -> Section:
     sample, tracks, scale = findings.drawings["sample"], findings.tables["tracks"], speed_scale(findings.units)
-    clock = time_scale(findings.units)
-    cells = list(zip(sample["movie"].tolist(), sample["cell"].tolist(), strict=True))
+    clock, cells = time_scale(findings.units), cells_of(sample)
     pairs = (
         (sample["speed"] * scale.factor, scale.titled("speed"), "turning_angle", "Mean turning angle (°)"),
         (sample["duration"] * clock.factor, clock.titled("duration"), "straightness", "Straightness"),
@@ -118,8 +110,7 @@ def _per_track(findings: Findings) -> Section:
         for x, x_title, y, y_title in pairs
     ]
     caption = "A point per track. Short tracks look straighter than long ones, whatever the cells do."
-    if len(sample) < len(tracks):
-        caption += f" A sample of {len(sample):,} of {len(tracks):,} tracks is drawn."
+    caption += sample_note(len(sample), len(tracks))
     figure = Figure(panels, columns=2, conditions="overlay")
     return Section(
         key="tracks", title="Track by track", caption=caption, figure=figure, table=tracks_table(tracks, findings.units)

@@ -1,32 +1,35 @@
 """The first page: where the cells went, how fast, and how far."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.motility import MEASURES, MotionOptions, motion, while_remaining
+from amoeboid.analysis.motility import MotionOptions, motion, while_remaining
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.units import Units
 from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK
-from amoeboid.views.headed import CELL, headed, with_interval
+from amoeboid.views.headed import headed, with_interval
+from amoeboid.views.motility.tables import COUNTS, tracks_table
 from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.panels import broken, cells_of
 from amoeboid.views.words import Scale, count, duration, interval, number, speed_scale, time_scale
 
 TRACK_COLOURS = 7
-COUNTS = {"steps": "Steps", "pairs": "Pairs", "tracks": "Tracks"}
 
 
 def present(findings: Findings, options: MotionOptions) -> Page:
     units, cells, msd = findings.units, findings.tables["cells"], findings.tables["msd"]
     speed, paths = findings.tables["speed"].iloc[0], findings.drawings["paths"]
-    unit, factor = speed_scale(units)
+    scale = speed_scale(units)
     if np.isnan(speed["speed"]):
         headline, details = "There is no step speed: no track has points in two consecutive frames.", []
     else:
-        spread = interval(speed["low"] * factor, speed["high"] * factor)
+        spread = interval(speed["low"] * scale.factor, speed["high"] * scale.factor)
         tracks = count(int(speed["tracks"]), "track")
-        headline = f"Cells move at {number(speed['speed'] * factor)} {unit} on average ({spread}, {tracks})."
+        headline = f"Cells move at {scale.value(speed['speed'])} on average ({spread}, {tracks})."
         step = f"{number(speed['speed'] * units.per_frame)} {units.length}"
         frame = f" of {duration(units.per_frame, units)}"
         details = [
@@ -50,7 +53,7 @@ def present(findings: Findings, options: MotionOptions) -> Page:
             title="Speed",
             caption="The dashed line is the mean over all steps.",
             figure=_speed_figure(findings, speed["speed"]),
-            table=headed(findings.tables["speed"], {**with_interval("speed", "Speed", speed_scale(units)), **COUNTS}),
+            table=headed(findings.tables["speed"], {**with_interval("speed", "Speed", scale), **COUNTS}),
         ),
     ]
     if len(msd):
@@ -66,13 +69,6 @@ def present(findings: Findings, options: MotionOptions) -> Page:
         )
     sections.append(Section(key="cells", title="Each track", table=tracks_table(cells, units), folded=True))
     return Page(headline=headline, details=details, sections=sections)
-
-
-def tracks_table(tracks: pd.DataFrame, units: Units) -> pd.DataFrame:
-    """A table with a row per track, in words and in the units of the figures."""
-    measured = {name: (own.words, Scale.of(own.unit_in(units), units)) for name, own in MEASURES.items()}
-    sizes = {"duration": ("Duration", time_scale(units)), "path_length": ("Path length", Scale(units.length))}
-    return headed(tracks, {**CELL, "points": "Points", **COUNTS, **sizes, **measured})
 
 
 def _msd_table(msd: pd.DataFrame, units: Units) -> pd.DataFrame:
@@ -111,29 +107,16 @@ def _track_panels(paths: pd.DataFrame, cells: pd.DataFrame, units: Units) -> lis
     points, track = paths[names].to_numpy(), paths["track"].to_numpy()
     _, firsts, number_of = np.unique(track, return_index=True, return_inverse=True)
     lasts = np.append(firsts[1:], len(track)) - 1
-    owners = list(zip(*(cells[name].iloc[track[firsts]].tolist() for name in ("movie", "cell")), strict=True))
-    few = len(firsts) <= 150
+    owners, few = cells_of(cells.iloc[track[firsts]]), len(firsts) <= 150
 
     def panel(title: str, points: Array, axes: list[Axis], *extra: Layer) -> Panel:
-        broken = np.insert(points, firsts[1:], np.nan, axis=0)
-        colours = np.insert(number_of, firsts[1:], number_of[firsts[1:]]) % TRACK_COLOURS
+        width, size = (2.5 if len(axes) == 3 else 1.5, 5) if few else (1.0, 3)
         layers: list[Layer] = []
         for colour in range(min(TRACK_COLOURS, len(firsts))):
-            own, line, ends = owners[colour::TRACK_COLOURS], broken[colours == colour].T, points[lasts].T
-            ends, deep = ends[:, colour::TRACK_COLOURS], len(axes) == 3
-            width, size = (2.5 if deep else 1.5, 5) if few else (1.0, 3)
-            layers += [
-                Line(x=line[0], y=line[1], z=line[2] if deep else None, colour=colour, width=width, opacity=0.8),
-                Points(
-                    x=ends[0],
-                    y=ends[1],
-                    z=ends[2] if deep else None,
-                    colour=colour,
-                    size=size,
-                    cells=own,
-                    labels=[cell for _, cell in own],
-                ),
-            ]
+            rows, own = number_of % TRACK_COLOURS == colour, owners[colour::TRACK_COLOURS]
+            line, ends = _place(broken(points[rows], track[rows])), _place(points[lasts[colour::TRACK_COLOURS]])
+            layers.append(Line(**line, colour=colour, width=width, opacity=0.8))
+            layers.append(Points(**ends, colour=colour, size=size, cells=own, labels=[cell for _, cell in own]))
         z = axes[2] if len(axes) == 3 else None
         return Panel(title=title, layers=[*extra, *layers], x=axes[0], y=axes[1], z=z, equal_aspect=True)
 
@@ -144,6 +127,10 @@ def _track_panels(paths: pd.DataFrame, cells: pd.DataFrame, units: Units) -> lis
         panel(title, shifted[:, plane], [Axis(f"Δ{names[axis]} ({units.length})") for axis in plane], *cross)
         for title, plane in planes.items()
     ]
+
+
+def _place(points: Array) -> dict[str, Any]:
+    return dict(zip(AXES, points.T, strict=False))
 
 
 def _speed_figure(findings: Findings, mean: float) -> Figure | None:
