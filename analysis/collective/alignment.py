@@ -69,7 +69,8 @@ def with_verdicts_as_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.Data
 
 def as_tests(table: pd.DataFrame, quantity: str, unit: str = "") -> pd.DataFrame:
     """Rows that each test this quantity in one part, as one family."""
-    return table.assign(**table_of_tests(quantity, family=quantity, kind=quantity, unit=unit, p=table["p"]))
+    tests = table_of_tests(quantity, family=quantity, kind=quantity, unit=unit, p=table["p"])
+    return pd.concat([table.drop(columns="p"), tests], axis=1)
 
 
 def verdict_warnings(verdicts: pd.DataFrame) -> tuple[str, ...]:

@@ -109,9 +109,8 @@ def _of_memory(steps: Steps, per_frame: float, max_lag: int) -> Rows:
     rows: Rows = defaultdict(list)
     for name, values in _quantities(steps, per_frame).items():
         if len(curves := autocorrelations(steps, values, max_lag)):
-            average = ragged_average(curves, np.ones(len(curves)))
-            reached = average.n > 0
-            mean = average.take(reached)
+            reached = ~np.isnan(curves).all(axis=0)
+            mean = ragged_average(curves[:, reached], np.ones(len(curves)))
             rows["autocorrelations"].append(
                 {"quantity": name, "lag": lags[reached], **mean.columns("mean"), "tracks": mean.n}
             )

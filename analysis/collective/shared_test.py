@@ -33,10 +33,11 @@ def shared_motion_test(steps: Steps, seed: int) -> SharedTurning:
 
     slots = steps.dimensions * frame[:, None] + np.arange(steps.dimensions)
     by_track = scipy.sparse.csr_array((wander.ravel(), (slots.ravel(), np.repeat(steps.track_index, steps.dimensions))))
-    batch = int(np.clip(NUMBERS_AT_ONCE // max(by_track.shape), 1, DRAWS))
+    batch = max(1, NUMBERS_AT_ONCE // max(by_track.shape))
 
     def draw(number: int) -> Array:
-        signs = np.random.default_rng([seed, number]).integers(2, size=(steps.track_count, batch), dtype=bool)
+        size = steps.track_count, np.clip(DRAWS - number * batch, 0, batch)
+        signs = np.random.default_rng([seed, number]).integers(2, size=size, dtype=bool)
         flipped = (by_track @ (2.0 * signs - 1)).T
         return dot(flipped, flipped)[:, None]
 
