@@ -27,7 +27,7 @@ from ...result import Findings
 from ..shared import crowds_of, less_shared, shares_much
 from ..tables import CellAverages, ManyTestsOptions, Tested, left_out, mean_normalised
 from .functions import covariance_functions
-from .measurement_error import CONTRIBUTIONS, error_contributions
+from .measurement_error import CONTRIBUTIONS, WITH_DIFFUSIVITY, error_contributions
 from .shape_map import shape_map
 
 EXPLAINED = 0.3  # the share from which the shape map is a serious explanation
@@ -91,7 +91,9 @@ def _tested(sectors: Sectors, seed: int) -> Tested:
     these values. They are therefore symmetric about zero however short the track, and need no correction.
     """
     tracks, estimator = sectors[0].tracks, estimator_of(symbols_of(sectors), 3)
-    averages, errors = CellAverages(estimator, sectors, seed), error_contributions(sectors)
+    # Where p alone decides, no least effect stands between an error and a finding, which must outlast its removal.
+    averages, strict = CellAverages(estimator, sectors, seed), not size_decides(sectors[0])
+    errors = error_contributions(sectors, WITH_DIFFUSIVITY if strict else CONTRIBUTIONS)
     error_sums, rest_sums = np.zeros((2, POWER_SUMS, len(estimator.quantities)))
     for cells, batch in batches_of(sectors):
         report_progress(cells.start / len(tracks.cells), "Third-order quantities")
@@ -99,11 +101,9 @@ def _tested(sectors: Sectors, seed: int) -> Tested:
         values, error = estimator.values(series), errors(series)
         averages.add(cells, values, cell_moments(series))
         error_sums += power_sums(error, tracks.lengths[cells])
-        # Undivided, since a cell's own scale holds its error too, and would bring back a bias.
-        rest_sums += power_sums(values - np.nan_to_num(error), tracks.lengths[cells])
-    checks = _beyond_what_is_shared(estimator, sectors)
-    if not size_decides(sectors[0]):  # no least effect stands between such an error and a finding
-        checks.append(average_from_sums(rest_sums))
+        if strict:  # undivided, since a cell's own scale holds its error too, and would bring back a bias
+            rest_sums += power_sums(values - np.nan_to_num(error), tracks.lengths[cells])
+    checks = _beyond_what_is_shared(estimator, sectors) + [average_from_sums(rest_sums)] * strict
     values, in_paper = averages.values.value, [q.kind.name in CONTRIBUTIONS for q in estimator.quantities]
     share = average_from_sums(error_sums).value / np.where((values != 0) & in_paper, values, np.nan)
     p, spurious = confirmed_p(averages.normalised, *checks), np.nan_to_num(share.clip(0, 1) * values)

@@ -1,6 +1,6 @@
 """What measurement error adds to third-order quantities if its size depends on the state (Low, Appendix B)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 import numpy as np
@@ -31,11 +31,11 @@ CONTRIBUTIONS = {"xuu": ((2, 0, 0), At.X_CENTRE), "uuu": ((2, 2, 2), At.U_CENTRE
 WITH_DIFFUSIVITY = CONTRIBUTIONS | {"xD": ((-6 / 11, 0, 0), At.U_SLOPE)}
 
 
-def error_contributions(sectors: Sectors) -> Callable[[SymbolSeries], Array]:
-    """What gives them for a batch of these cells, as (cells, quantities); NaN for the kinds that have no such term."""
+def error_contributions(sectors: Sectors, kinds: Collection[str]) -> Callable[[SymbolSeries], Array]:
+    """What gives them for a batch of these cells, as (cells, quantities); NaN for other kinds."""
     symbols = symbols_of(sectors)
     quantities = quantities_of_order(symbols, 3)
-    rows = [row for row, q in enumerate(quantities) if q.kind.name in WITH_DIFFUSIVITY]
+    rows = [row for row, q in enumerate(quantities) if q.kind.name in kinds]
     estimator = Estimator(symbols, [quantities[row] for row in rows], _terms_of)
     drifts = [_drift(sector) for sector in sectors]
 

@@ -1,6 +1,6 @@
 """Which cells are tested, how they are batched and sampled, and the rules that depend on what kind they are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -40,10 +40,12 @@ def drawn_cells(cells: int, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).permutation(cells)[:DRAWN_CELLS])
 
 
-def by_cell(tracks: Tracks, cells: Array, quantities: Iterable[str], **values: Array) -> pd.DataFrame:
+def by_cell(tracks: Tracks, cells: Array, quantities: pd.Series | list[str], **values: Array) -> pd.DataFrame:
     """A row for each of these cells and quantities, from `values` (cells, quantities)."""
-    table = tracks.cells[["movie", "cell"]].iloc[cells].merge(pd.DataFrame({"quantity": quantities}), how="cross")
-    return table.assign(**{name: own.ravel() for name, own in values.items()})
+    owner, quantity = np.indices((len(cells), len(quantities))).reshape(2, -1)
+    table = tracks.cells[["movie", "cell"]].iloc[cells[owner]].reset_index(drop=True)
+    values = {name: own.ravel() for name, own in values.items()}
+    return table.assign(quantity=pd.Index(quantities).take(quantity), **values)
 
 
 def batches_of(
