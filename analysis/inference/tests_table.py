@@ -38,7 +38,7 @@ def table_of_tests(
     sector = {name: columns.pop(name) for name in ("m", "sectors") if name in columns}
     labels = {"family": family, "kind": kind, "quantity": quantity}
     table = pd.DataFrame({**sector, **labels, **columns, "unit": unit, **sizes, "p": p})
-    return table.astype(dict.fromkeys([*labels, "unit"], str))
+    return table if len(table) else table.astype(dict.fromkeys([*labels, "unit"], str))  # no rows tell no type
 
 
 def chirality_apart(tests: pd.DataFrame, name: str = "tests") -> dict[str, pd.DataFrame]:

@@ -69,12 +69,11 @@ def firm(tests: pd.DataFrame, options: Options) -> Array:
 
 def strongest(tests: pd.DataFrame, most: int) -> list[str]:
     """The largest findings, with the `secondary` ones last."""
-    found = tests[tests["significant"]]
-    found = found.iloc[np.lexsort((-found["effect_size"].abs(), found["secondary"]))[:most]]
-    return [_finding(row) for row in found.to_dict("records")]
+    order = np.lexsort((-np.abs(tests["effect_size"].to_numpy()), tests["secondary"]))
+    return [_finding(tests.iloc[row]) for row in order[tests["significant"].to_numpy()[order]][:most]]
 
 
-def _finding(row: dict) -> str:
+def _finding(row: pd.Series) -> str:
     effect = f"effect {number(row['effect_size'], 2)} ({interval(row['effect_low'], row['effect_high'])})"
     agreeing = f"{row['agreeing']:,.0f} of {count(row['cells'], 'cell')} have that sign"
     return f"{row['reading']}: {effect}; normalised per cell, adjusted {p_value(row['p_adjusted'])}; {agreeing}."

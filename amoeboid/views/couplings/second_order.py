@@ -6,13 +6,14 @@ from amoeboid.analysis.couplings.second_order import FORMS, MEASUREMENTS, Second
 from amoeboid.analysis.inference import CHIRALITY
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings import lab_frame
-from amoeboid.views.couplings.many_tests import COLUMNS, about_cells, chirality_sentences, summary
+from amoeboid.views.couplings.many_tests import about_cells, chirality_sentences, summary
 from amoeboid.views.effects import MOST_ROWS, effects_figure
-from amoeboid.views.headed import headed
+from amoeboid.views.headed import TESTED, headed, with_interval
 from amoeboid.views.page import Analysis, Page, Section
 from amoeboid.views.words import capitalised, listed, uncapitalised
 
 TITLES: dict[object, str] = {0: "Couplings along the axis", 1: "Sideways couplings", 2: "Couplings of flattening"}
+COLUMNS = {**TESTED, **with_interval("estimate", "Normalised value"), "value": "Value, in frames"}
 GEOMETRY = (
     "In shapes from outlines or surfaces, stretch goes with front narrowing, and tilt with bend, by geometry alone: "
     "a coupling within either pair need not be the cells' doing."

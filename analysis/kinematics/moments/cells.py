@@ -43,9 +43,9 @@ def drawn_cells(cells: int, seed: int) -> Array:
 def by_cell(tracks: Tracks, cells: Array, quantities: pd.Series | list[str], **values: Array) -> pd.DataFrame:
     """A row for each of these cells and quantities, from `values` (cells, quantities)."""
     owner, quantity = np.indices((len(cells), len(quantities))).reshape(2, -1)
-    table = tracks.cells[["movie", "cell"]].iloc[cells[owner]].reset_index(drop=True)
-    values = {name: own.ravel() for name, own in values.items()}
-    return table.assign(quantity=pd.Index(quantities).take(quantity), **values)
+    names = {name: tracks.cells[name].array.take(cells[owner]) for name in ("movie", "cell")}
+    columns = {name: own.ravel() for name, own in values.items()}
+    return pd.DataFrame({**names, "quantity": pd.array(quantities, "str").take(quantity), **columns})
 
 
 def batches_of(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import product
 
 import numpy as np
 
@@ -67,12 +66,11 @@ def pair_references(quantities: Sequence[Quantity], moments: Sequence[Array] | A
     """
     noises = dict(zip(SYMMETRIC_KINDS, moments, strict=True)) | {LUU: moments[2], LXX: long_time, XW: long_time}
     references = np.zeros((len(quantities),) * 2)
-    for (row, a), (column, b) in product(enumerate(quantities), repeat=2):
-        if (a.kind, a.handed) == (b.kind, b.handed):
-            B, sign = noises[a.kind][np.ix_(a.slots, b.slots)], 1 if (a.kind in SYMMETRIC_KINDS) != a.handed else -1
-            references[row, column] = (B[0, 0] * B[1, 1] + sign * B[0, 1] * B[1, 0]) * (
-                2 if a.kind.form == "L" else 0.5
-            )
+    for kind, handed in {(q.kind, q.handed) for q in quantities}:
+        rows = [row for row, q in enumerate(quantities) if (q.kind, q.handed) == (kind, handed)]
+        (i, j), B = np.transpose([quantities[row].slots for row in rows]), noises[kind]
+        sign, factor = 1 if (kind in SYMMETRIC_KINDS) != handed else -1, 2 if kind.form == "L" else 0.5
+        references[np.ix_(rows, rows)] = factor * (B[i][:, i] * B[j][:, j] + sign * B[i][:, j] * B[j][:, i])
     return references
 
 
