@@ -5,6 +5,7 @@ from amoeboid.location import ROOT
 
 __path__.insert(0, str(ROOT))
 
+from amoeboid.analysis import FitError, InputError, Tracks, UnsuitableData
 from amoeboid.analysis.cleaning import Cleaning, clean
 from amoeboid.analysis.collective import (
     AlignmentOptions,
@@ -20,21 +21,26 @@ from amoeboid.analysis.collective import (
     validate as _validate,
 )
 from amoeboid.analysis.comparison import CompareOptions, compare as _compare
-from amoeboid.analysis.couplings import StationarityOptions, stationarity as _stationarity
-from amoeboid.analysis.couplings.fourth_order import FourthOrderOptions, fourth_order as _fourth_order
-from amoeboid.analysis.couplings.second_order import SecondOrderOptions, second_order as _second_order
-from amoeboid.analysis.couplings.third_order import ThirdOrderOptions, third_order as _third_order
-from amoeboid.analysis.data import Tracks
+from amoeboid.analysis.couplings import (
+    FourthOrderOptions,
+    SecondOrderOptions,
+    StationarityOptions,
+    ThirdOrderOptions,
+    fourth_order as _fourth_order,
+    second_order as _second_order,
+    stationarity as _stationarity,
+    third_order as _third_order,
+)
 from amoeboid.analysis.dynamics import (
     CovarianceOptions,
+    LangevinOptions,
     ModelCheckOptions,
     ModeSummaryOptions,
     covariance as _covariance,
+    langevin as _langevin,
     model_check as _model_check,
     modes as _modes,
 )
-from amoeboid.analysis.dynamics.langevin import LangevinOptions, langevin as _langevin
-from amoeboid.analysis.errors import FitError, InputError, UnsuitableData
 from amoeboid.analysis.models import FittedModel, ModelOptions, SectorModel, fit_model
 from amoeboid.analysis.models.maxent import solve_bounds
 from amoeboid.analysis.motility import (

@@ -7,11 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ParamSpec
 
+from amoeboid.analysis import InputError, Tracks, UnsuitableData, as_text
 from amoeboid.analysis.cleaning import Cleaning
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.models import FittedModel, ModelOptions
-from amoeboid.analysis.options import as_text
 from amoeboid.analysis.readers import Source, read as read_files
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import ANALYSES, find_analysis

@@ -1,22 +1,152 @@
 """Every analysis, grouped as in the dashboard's navigation. Each front end is a loop over this."""
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.views.collective import ALIGNMENT, BOUNDS, MAXENT, MOTION_STATISTICS, VALIDATE
-from amoeboid.views.comparison import COMPARE
-from amoeboid.views.couplings import FOURTH_ORDER, SECOND_ORDER, STATIONARITY, THIRD_ORDER
-from amoeboid.views.dynamics import COVARIANCE, LANGEVIN, MODEL_CHECK, MODES
-from amoeboid.views.motility import DIRECTION, MEASURES_PAGE, MOTION
+from amoeboid.analysis import (
+    InputError,
+    collective,
+    comparison,
+    couplings,
+    dynamics,
+    motility,
+    states,
+    surfaces,
+    variability,
+)
+from amoeboid.views import variability as variability_page
+from amoeboid.views.collective import alignment, bounds, maxent, motion_statistics, validate
+from amoeboid.views.comparison import compare
+from amoeboid.views.couplings import fourth_order, second_order, stationarity, third_order
+from amoeboid.views.dynamics import covariance, langevin, model_check, modes
+from amoeboid.views.motility import direction, measures, motion
 from amoeboid.views.page import Analysis
-from amoeboid.views.states import ARTEFACTS, TSNE
-from amoeboid.views.surfaces import SHAPE
-from amoeboid.views.variability import VARIABILITY
+from amoeboid.views.states import rhythms, tsne
+from amoeboid.views.surfaces import shape
 
 GROUPS = {
-    "Describe": (MOTION, SHAPE),
-    "Model": (MODES, COVARIANCE, LANGEVIN, SECOND_ORDER, MODEL_CHECK, TSNE, ARTEFACTS),
-    "Beyond the model": (STATIONARITY, THIRD_ORDER, FOURTH_ORDER, VARIABILITY),
-    "Cells together": (MAXENT, ALIGNMENT, MOTION_STATISTICS, BOUNDS, VALIDATE),
-    "Experiment": (MEASURES_PAGE, DIRECTION, COMPARE),
+    "Describe": (
+        Analysis(motility.motion, motion.present, "Motion", "Where do the cells go, how fast, and how far?"),
+        Analysis(
+            surfaces.shape,
+            shape.present,
+            "Shape",
+            "How does a cell's shape change as it moves, and where is its rear?",
+            demo="surfaces",
+        ),
+    ),
+    "Model": (
+        Analysis(
+            dynamics.modes,
+            modes.present,
+            "Modes",
+            "How do shape, speed and direction change, as seen from the cell itself?",
+        ),
+        Analysis(
+            dynamics.covariance,
+            covariance.present,
+            "Covariance",
+            "How long do cells remember their shape and velocity, and which follows which?",
+        ),
+        Analysis(
+            dynamics.langevin,
+            langevin.present,
+            "Langevin model",
+            "For how long do cells remember their shape, speed and direction?",
+        ),
+        Analysis(
+            couplings.second_order,
+            second_order.present,
+            "Tests",
+            "Is motion directed, persistent or handed, and which changes of shape and speed come first?",
+        ),
+        Analysis(dynamics.model_check, model_check.present, "Model check", "Does the model fit?"),
+        Analysis(states.tsne, tsne.present, "States (t-SNE)", "Do cells switch between discrete states?"),
+        Analysis(states.artefacts, rhythms.present, "Rhythms", "Is an oscillation real, or made by the wavelets?"),
+    ),
+    "Beyond the model": (
+        Analysis(
+            couplings.stationarity,
+            stationarity.present,
+            "Stationarity",
+            "Do cells behave the same at the start and at the end of their tracks?",
+        ),
+        Analysis(
+            couplings.third_order,
+            third_order.present,
+            "Three-way tests",
+            "Does one variable, such as shape, change how two others go together?",
+        ),
+        Analysis(
+            couplings.fourth_order,
+            fourth_order.present,
+            "Bursts and tails",
+            "Are large changes more common, or more bunched together, than a Gaussian model allows?",
+        ),
+        Analysis(
+            variability.variability,
+            variability_page.present,
+            "Variability",
+            "Do cells differ from each other, or over time, by more than chance?",
+        ),
+    ),
+    "Cells together": (
+        Analysis(
+            collective.maxent,
+            maxent.present,
+            "Max-ent",
+            "Which coupling J and field H describe the cells' directions?",
+            demo="aligning",
+        ),
+        Analysis(
+            collective.alignment,
+            alignment.present,
+            "Alignment",
+            "Do my cells align with their neighbours?",
+            demo="aligning",
+        ),
+        Analysis(
+            collective.motion_statistics,
+            motion_statistics.present,
+            "Motion statistics",
+            "How are velocities distributed, and how do they correlate between cells and over time?",
+            demo="aligning",
+        ),
+        Analysis(
+            collective.bounds,
+            bounds.present,
+            "Typed-in bounds",
+            "Which J and H follow from given bounds on correlation and polarization?",
+            demo="aligning",
+        ),
+        Analysis(
+            collective.validate,
+            validate.present,
+            "Validate",
+            "Does the max-ent method recover what was put into a simulation?",
+            demo="aligning",
+        ),
+    ),
+    "Experiment": (
+        Analysis(
+            motility.measures,
+            measures.present,
+            "Track measures",
+            "How fast, how far and how straight do the cells move?",
+            demo="experiment",
+        ),
+        Analysis(
+            motility.direction,
+            direction.present,
+            "Direction",
+            "Is migration directed, along an axis or towards a point?",
+            demo="chemotaxis",
+        ),
+        Analysis(
+            comparison.compare,
+            compare.present,
+            "Compare",
+            "Do the conditions differ, by more than repeats of one condition do?",
+            demo="experiment",
+        ),
+    ),
 }
 ANALYSES = {analysis.name: analysis for group in GROUPS.values() for analysis in group}
 

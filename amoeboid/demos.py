@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.options import Settings
+from amoeboid.analysis import InputError, Settings, Tracks
 from amoeboid.analysis.simulate import aligning, experiment, persistent, self_propelled, surfaces, tcells, xy
 
 

@@ -10,16 +10,14 @@ import orjson
 import pandas as pd
 from markupsafe import Markup
 
-from amoeboid.analysis.errors import FitError, UnsuitableData
+from amoeboid.analysis import FitError, Options, UnsuitableData, report_progress, stage
 from amoeboid.analysis.models import keeping_fits
-from amoeboid.analysis.options import Options
-from amoeboid.analysis.progress import report_progress, stage
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import ANALYSES
 from amoeboid.location import PACKAGE
 from amoeboid.project import Project
 from amoeboid.views.conditions import Presentation, present
-from amoeboid.views.drawing.figure import Figure
+from amoeboid.views.drawing import Figure
 from amoeboid.views.drawing.screen import CONFIG, plotly_figure
 from amoeboid.views.methods_text import methods_paragraph
 from amoeboid.views.page import Analysis

@@ -10,9 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+from amoeboid.analysis import InputError, Tracks
 from amoeboid.analysis.cleaning import Cleaning, clean
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.readers import UNPACKED_BYTES, check_limit
 from amoeboid.analysis.surfaces import correct_axis
 from amoeboid.storage import MANIFEST, read_tracks, write_tracks

@@ -8,8 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import InputError
+from amoeboid.analysis import InputError, Tracks
 from amoeboid.analysis.result import Result
 from amoeboid.version import VERSION
 from amoeboid.views.conditions import present

@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .errors import InputError, UnsuitableData
-from .numerics import run_starts
+from .numerics import Array, run_starts
 from .units import UNKNOWN_LENGTH, Units
 
-Array = NDArray[Any]
 Level = Literal["tracks", "uropod", "shape"]
 
 AXES = ("x", "y", "z")

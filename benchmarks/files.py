@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import amoeboid
-from amoeboid.analysis.simulate import surfaces_files
 from amoeboid.analysis.simulate.surfaces import OutlineSimulation, SurfaceSimulation, crawling_cells
 from amoeboid.catalogue import ANALYSES
 from amoeboid.demos import SIMULATORS
 from amoeboid.views.spreadsheets import TABLE_WRITERS
 from benchmarks.jobs.reading import spots_table, tidy_table
+from tests import shape_files
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 SCALES = {"small": 1, "large": 10}
@@ -89,9 +89,9 @@ WRITERS: dict[str, Callable[[Path, int], object]] = {
     "tidy.xlsx": lambda path, scale: path.write_bytes(TABLE_WRITERS["xlsx"](tidy_table(ROWS * scale))),
     "tidy.parquet": lambda path, scale: tidy_table(ROWS * scale).to_parquet(path),
     "movies.zip": _zipped_movies,
-    "outlines.csv": lambda path, scale: surfaces_files.outline_table(_outlines(scale)).to_csv(path, index=False),
-    "labels.tif": lambda path, scale: surfaces_files.write_label_movie(path, _outlines(scale), (0.5, 0.5), 5),
-    "meshes": lambda path, scale: surfaces_files.write_meshes(
+    "outlines.csv": lambda path, scale: shape_files.outline_table(_outlines(scale)).to_csv(path, index=False),
+    "labels.tif": lambda path, scale: shape_files.write_label_movie(path, _outlines(scale), (0.5, 0.5), 5),
+    "meshes": lambda path, scale: shape_files.write_meshes(
         path, crawling_cells(SurfaceSimulation(cells=scale, frames=MESHES))
     ),
 }

@@ -14,8 +14,8 @@ from amoeboid.analysis.couplings.second_order import second_order
 from amoeboid.analysis.data import SHAPE_COLUMNS, Array, Tracks
 from amoeboid.analysis.kinematics import polarity_axes
 from amoeboid.analysis.simulate.surfaces import RADIUS, Crawl, OutlineSimulation, crawling_cells
-from amoeboid.analysis.simulate.surfaces_files import outline_table, uropod_table, write_label_movie
 from amoeboid.analysis.surfaces import Acquisition, read_labels, read_meshes, read_outlines
+from tests.shape_files import outline_table, uropod_table, write_label_movie
 
 REFERENCE_CELLS = ("CELL21", "CELL29")
 RUNS = 20

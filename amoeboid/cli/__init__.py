@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from amoeboid.analysis.errors import FitError, InputError
+from amoeboid.analysis import FitError, InputError
 from amoeboid.cli import analyses, reproduce, server
 from amoeboid.cli.flags import Parser
 from amoeboid.version import VERSION

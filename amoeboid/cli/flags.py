@@ -6,8 +6,7 @@ from collections.abc import Collection
 from dataclasses import fields
 from typing import Any, Literal, NoReturn, TypeAlias, get_args, get_origin
 
-from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.options import Settings, as_text, required_type
+from amoeboid.analysis import InputError, Settings, as_text, required_type
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 

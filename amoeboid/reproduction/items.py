@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array
+from amoeboid.analysis import Array
 from amoeboid.analysis.inference import adjust_p
 from amoeboid.views.page import Section
 from amoeboid.views.words import capitalised, number

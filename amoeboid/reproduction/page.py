@@ -7,7 +7,7 @@ from textwrap import fill, indent
 
 import pandas as pd
 
-from amoeboid.analysis.data import Tracks
+from amoeboid.analysis import Tracks
 from amoeboid.analysis.models import keeping_fits
 from amoeboid.html_report import Chapter, report_html
 from amoeboid.reproduction import linear, non_gaussian, population

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.units import MICROMETRE
+from amoeboid.analysis import MICROMETRE, Tracks, UnsuitableData
 from amoeboid.api import Run, run
 from amoeboid.reproduction.items import Item
 from amoeboid.views.page import Page, Section

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from amoeboid.analysis import AXES
 from amoeboid.analysis.cleaning import Cleaning
-from amoeboid.analysis.data import AXES
 from amoeboid.analysis.kinematics import FEWEST_CELLS
 from amoeboid.analysis.result import Findings
-from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing import Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import broken, cells_of, field_panel, sample_note
 from amoeboid.views.words import count, number

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from amoeboid.analysis.result import Result, stack_conditions
-from amoeboid.views.drawing.figure import Figure, Layer, Line, Panel, Rule
+from amoeboid.views.drawing import Figure, Layer, Line, Panel, Rule
 from amoeboid.views.page import Analysis, Page, Section
 
 

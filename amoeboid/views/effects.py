@@ -5,9 +5,8 @@ from textwrap import fill
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.options import Options
-from amoeboid.views.drawing.figure import Axis, Figure, Layer, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.analysis import Options
+from amoeboid.views.drawing import GREY, INK, Axis, Figure, Layer, Panel, Points, Rule
 from amoeboid.views.words import number, p_value
 
 ROW_HEIGHT = 22  # pixels

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields
 from typing import Any
 
+from amoeboid.analysis import UNKNOWN_LENGTH, Settings, Tracks, as_text
 from amoeboid.analysis.cleaning import Cleaning
-from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.options import Settings, as_text
 from amoeboid.analysis.result import Result
-from amoeboid.analysis.units import UNKNOWN_LENGTH
 from amoeboid.version import VERSION
 from amoeboid.views.page import Analysis
 from amoeboid.views.words import AGLIARI, LOW, count, listed, uncapitalised

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import signature
 from typing import Any
 
 import pandas as pd
 
-from amoeboid.analysis.options import Options
+from amoeboid.analysis import Options
 from amoeboid.analysis.result import Findings, Result
 from amoeboid.location import ROOT
-from amoeboid.views.drawing.figure import Figure
+from amoeboid.views.drawing import Figure
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,18 +33,28 @@ class Page:
     sections: Sequence[Section] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Analysis:
     """Declaring one of these in `catalogue` puts it in the dashboard, the command line, the report and `run`."""
 
-    name: str  # on the command line and in the address
+    compute: Callable[..., Result]  # (tracks, options), or (options) alone
+    present: Callable[[Findings, Any], Page]  # one condition's findings and the options; quick, and computes nothing
     title: str  # in the navigation
     question: str  # what it answers
-    options: type[Options]
-    compute: Callable[..., Result]  # (tracks, options), or (options) alone without `needs_data`
-    present: Callable[[Findings, Any], Page]  # one condition's findings and the options; quick, and computes nothing
     demo: str = "tcells"  # offered when the data cannot feed it
-    needs_data: bool = True
+
+    @property
+    def name(self) -> str:
+        """On the command line and in the address."""
+        return self.compute.__name__.replace("_", "-")
+
+    @cached_property
+    def options(self) -> type[Options]:
+        return signature(self.compute).parameters["options"].annotation
+
+    @cached_property
+    def needs_data(self) -> bool:
+        return "tracks" in signature(self.compute).parameters
 
     @cached_property
     def method(self) -> str:

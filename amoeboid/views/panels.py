@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from amoeboid.analysis.data import Array
-from amoeboid.views.drawing.figure import Axis, Layer, Panel
+from amoeboid.analysis import Array
+from amoeboid.views.drawing import Axis, Layer, Panel
 
 
 def field_panel(layers: Sequence[Layer], unit: str, title: str = "") -> Panel:

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from amoeboid.analysis.data import Array
-from amoeboid.views.drawing.figure import Band, Layer, Line, Points
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.analysis import Array
+from amoeboid.views.drawing import GREY, INK, Band, Layer, Line, Points
 from amoeboid.views.words import p_value
 
 UNDECIDED = "Not decided: the data lie beyond every simulation, but this level α needs more simulations."

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from amoeboid.analysis.data import AXES, Array, Tracks
-from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel, Points
-from amoeboid.views.drawing.theme import GREY
+from amoeboid.analysis import AXES, Array, Tracks
+from amoeboid.views.drawing import GREY, Axis, Figure, Line, Panel, Points
 
 MOST_POINTS = 5000
 

@@ -3,15 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from amoeboid.analysis import Units
 from amoeboid.analysis.kinematics.moments import DRAWN_CELLS
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
-from amoeboid.analysis.variability import MEAN_SPEED, SECOND_ORDER, VariabilityOptions, variability
-from amoeboid.views.drawing.figure import Axis, Figure, Panel, Points, Rule
-from amoeboid.views.drawing.theme import INK
+from amoeboid.analysis.variability import MEAN_SPEED, SECOND_ORDER, VariabilityOptions
+from amoeboid.views.drawing import INK, Axis, Figure, Panel, Points, Rule
 from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import TESTED, VERDICT, headed
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, capitalised, count, duration, interval, number, p_value, speed_scale
 
 PANELS = 6
@@ -184,13 +183,3 @@ def _pairs_section(pairs: pd.DataFrame) -> Section:
         table=headed(pairs.iloc[order[:LISTED_PAIRS]], PAIRS),
         folded=True,
     )
-
-
-VARIABILITY = Analysis(
-    name="variability",
-    title="Variability",
-    question="Do cells differ from each other, or over time, by more than chance?",
-    options=VariabilityOptions,
-    compute=variability,
-    present=present,
-)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from amoeboid.analysis.units import Units
+from amoeboid.analysis import Units
 
 LOW = 'Y. I. Low, "Quantifying T cell morphodynamics and migration in 3D collagen matrices"'
 AGLIARI = "E. Agliari et al., Science Advances 6, eaay2103 (2020)"

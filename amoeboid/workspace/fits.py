@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from amoeboid.analysis.data import Array
+from amoeboid.analysis import Array
 from amoeboid.version import VERSION
 from amoeboid.workspace.files import replacing
 

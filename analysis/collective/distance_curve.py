@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..data import Array
+from .. import Array
 from ..kinematics import FrameTree, Steps
 from ..numerics import centred_by, dot, norms, sum_by
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..data import Array
+from .. import Array
 
 
 class Distribution(NamedTuple):

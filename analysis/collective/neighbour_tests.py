@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from ..data import Array
+from .. import Array
 from ..kinematics import (
     NEIGHBOURS,
     FrameTree,

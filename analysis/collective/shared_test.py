@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..data import Array
+from .. import Array
 from ..inference import monte_carlo_test
 from ..kinematics import Steps
 from ..numerics import centred_by, dot, sum_by

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data import AXES, Array
+from .. import AXES, Array
 from ..models.maxent import Box, MaxentFit, solve_cases
 from ..parts import Row
 

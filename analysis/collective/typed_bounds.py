@@ -5,9 +5,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from ..errors import InputError
+from .. import InputError, Options, option
 from ..models.maxent import MOST_CELLS, Box, solve_bounds
-from ..options import Options, option
 from ..parts import tables_of
 from ..result import Findings, Result
 from .solution import bound_rows, case_rows, solution_row

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data import Array
-from ..errors import InputError
+from .. import Array, InputError
 
 LONGEST_SIDE = 256
 RESAMPLES = 400

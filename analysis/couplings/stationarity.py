@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
+from .. import Array, Tracks, report_progress
 from ..inference import POWER_SUMS, average_from_sums, confirmed_p, power_sums, ragged_average
 from ..kinematics import Sector
 from ..kinematics.moments import (
@@ -23,7 +23,6 @@ from ..kinematics.moments import (
     trend_reading,
 )
 from ..numerics import about_cell_means, cell_means
-from ..progress import report_progress
 from ..quality import without_shaking
 from ..result import Findings, per_condition
 from .tables import CellAverages, ManyTestsOptions, Tested, joined, left_out

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
+from .. import Array, Tracks, option
 from ..inference import CHIRALITY, Estimate, average_from_sums, power_sums, table_of_tests
 from ..kinematics.moments import (
     LEAST_TERMS,
@@ -22,7 +22,6 @@ from ..kinematics.moments import (
     size_decides,
 )
 from ..models import ModelOptions
-from ..options import option
 
 DRAWN_TESTS = 400  # single cells' values are kept for this many tests, those with the smallest p
 Reader = Callable[[Symbols, Quantity, bool], str]

@@ -6,14 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
-from ..errors import FitError, UnsuitableData
+from .. import Array, FitError, Tracks, UnsuitableData, option, report_progress, stage
 from ..inference import POWER_SUMS, average_from_sums, power_sums
 from ..kinematics import Sector, axis_warnings
 from ..models import FittedModel, ModelOptions, SectorModel, per_model
 from ..numerics import LaggedSums, about_cell_means, group_means, lagged_products, longest_lag, well_sampled
-from ..options import option
-from ..progress import report_progress, stage
 from ..result import Findings
 
 # A track this long, in frames, is as good as endless for the shift that removing its mean causes.

@@ -6,12 +6,10 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
-from ..errors import UnsuitableData
+from .. import Array, Tracks, UnsuitableData, report_progress
 from ..inference import monte_carlo_test, table_of_tests
 from ..models import FittedModel, SimulationOptions, per_model
 from ..numerics import map_threads
-from ..progress import report_progress
 from ..result import Findings
 
 SPEED, TURNING, MSD = "speed", "turning", "msd"

@@ -7,8 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, HARMONICS, Array, Tracks
-from ..errors import UnsuitableData
+from .. import AXES, HARMONICS, Array, Tracks, UnsuitableData, option
 from ..inference import ragged_average
 from ..kinematics import (
     S00,
@@ -22,7 +21,6 @@ from ..kinematics import (
     shapes_in_frames,
 )
 from ..numerics import about_cell_means, cell_means
-from ..options import option
 from ..result import Findings, per_condition
 
 S33 = Variable("s33", "triangularity", 3)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..data import Array, Tracks
+from .. import Array, Tracks
 from ..numerics import frame_ranks, sum_by
 from .estimate import Estimate
 

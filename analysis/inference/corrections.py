@@ -1,19 +1,17 @@
 """What an average over cells reports, and corrections for multiple tests."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from .. import Array
 from .estimate import Estimate
 
 
-def confirmed_p(found: Estimate, *checks: Estimate) -> NDArray[Any]:
+def confirmed_p(found: Estimate, *checks: Estimate) -> Array:
     """The p of a finding that must also show in each check, with the same sign."""
     return np.max([found.p, *(np.where(check.value * found.value > 0, check.p, 1) for check in checks)], axis=0)
 
 
-def adjust_p(p: NDArray[Any], correction: str) -> NDArray[Any]:
+def adjust_p(p: Array, correction: str) -> Array:
     """Holm's or Hochberg's adjusted p-values of one family. A NaN is no test: it stays NaN and is not counted.
 
     statsmodels' `multipletests` collects garbage on every call, which is too slow behind a slider.

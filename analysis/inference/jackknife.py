@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Array
+from .. import Array
 from .estimate import Estimate
 
 MOST_GROUPS = 20

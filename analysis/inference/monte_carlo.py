@@ -1,14 +1,12 @@
 """Monte Carlo p-values that stop as soon as they are known to be large (Besag and Clifford, 1991)."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .. import Array
 from ..numerics import map_threads, usable_cores
-
-Array = NDArray[Any]
 
 ENOUGH_EXCEEDANCES = 10
 LEAST_SIMULATIONS = 20

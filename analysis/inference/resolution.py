@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Array
+from .. import Array
 
 SHORTEST_RESOLVED = 0.5
 

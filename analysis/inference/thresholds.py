@@ -11,7 +11,7 @@ Any table takes part through its columns:
 import numpy as np
 import pandas as pd
 
-from ..options import Options
+from .. import Options
 from .corrections import adjust_p
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..data import Array
+from .. import Array
 from ..numerics import dot, norms, unit_vectors
 
 HalfStep = Literal["midpoint", "published"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
+from .. import Array, Tracks, report_progress
 from ..inference import POWER_SUMS, Estimate, average_from_sums, power_sums, skewed
 from ..numerics import (
     LaggedSums,
@@ -16,7 +16,6 @@ from ..numerics import (
     unit_vectors,
     well_sampled,
 )
-from ..progress import report_progress
 
 LONGEST_DEFAULT_LAG = 50
 

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from ..data import Array
+from .. import Array
 
 
 @numba.njit(cache=True, nogil=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..data import Array
+from .. import Array
 from ..numerics import usable_cores
 from .steps import Steps
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data import Array, Tracks
+from .. import Array, Tracks
 
 
 @dataclass(frozen=True)

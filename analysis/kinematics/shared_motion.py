@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, Array, Tracks
+from .. import AXES, Array, Tracks
 from ..numerics import frame_ranks
 
 # With fewer, the mean step is mostly the cells' own motion; with one it is nothing else.

@@ -6,8 +6,7 @@ from functools import update_wrapper
 from inspect import signature
 from typing import Any, Generic, Protocol, TypeVar
 
-from ..data import Tracks
-from ..errors import InputError
+from .. import InputError, Tracks
 from ..result import Findings, Result, per_condition
 from .fitted import FittedModel
 from .linear import LinearModel

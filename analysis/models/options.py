@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from .. import option
 from ..kinematics import ModeOptions
-from ..options import option
 
 TimeScales = Literal["auto", "none", "one", "two"]
 MODEL_CHOICE = ("measurements", "half_step", "noise", "time_scales")

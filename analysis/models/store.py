@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..data import Array
+from .. import Array
 
 
 class FitStore(Protocol):

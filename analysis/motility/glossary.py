@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..units import Units
+from .. import Units
 
 
 class Measure(NamedTuple):

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
+from .. import MICROMETRE, Array, Options, Tracks, Units, option
 from ..kinematics import require_steps, steps_ahead, turning_angles
 from ..numerics import cell_sums, norms, ratio
-from ..options import Options, option
-from ..units import MICROMETRE, Units
 
 USUAL_ARREST_SPEED = 2.0  # µm/min, the convention for lymphocytes
 

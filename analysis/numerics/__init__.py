@@ -1,6 +1,7 @@
 """Arrays in, arrays out."""
 
 from .groups import (
+    Array,
     centred_by,
     dot,
     end_to_end,

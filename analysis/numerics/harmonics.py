@@ -10,9 +10,8 @@ from math import pi, sqrt
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from .groups import Array
 
 # The degree l of each shape variable, by the number of dimensions.
 DEGREES = {2: np.array([2, 2, 3, 3]), 3: np.array([2] * 5 + [3] * 7)}

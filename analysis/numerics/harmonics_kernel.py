@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-from .harmonics import Array, solid_harmonics
+from .groups import Array
+from .harmonics import solid_harmonics
 
 _polynomials = njit(solid_harmonics, inline="always")
 

@@ -6,20 +6,20 @@ objective in one call, which is what a vectorised objective needs.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Objective = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
+from .groups import Array
+
+Objective = Callable[[Array, Array], Array]
 
 DIFFERENCE = 5e-4
 MOST_ITERATIONS = 80
 
 
 def maximise(
-    objective: Objective, start: NDArray[Any], low: NDArray[Any], high: NDArray[Any], tolerance: float = 1e-5
-) -> tuple[NDArray[Any], NDArray[Any]]:
+    objective: Objective, start: Array, low: Array, high: Array, tolerance: float = 1e-5
+) -> tuple[Array, Array]:
     """Climb from each row of `start` (problems, parameters) within its limits; return the points and their values.
 
     `objective(problems, points)` gives the values (len(problems), n) at points (len(problems), n, parameters); it
@@ -52,9 +52,7 @@ def maximise(
     return point, value
 
 
-def _step(
-    slope: NDArray[Any], curvature: NDArray[Any], free: NDArray[Any], radius: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[Any]]:
+def _step(slope: Array, curvature: Array, free: Array, radius: Array) -> tuple[Array, Array]:
     """The best step of the quadratic model, at most `radius` along each principal axis, and the gain it promises."""
     held = np.eye(free.shape[1]) * ~free[:, None]
     bend, axes = np.linalg.eigh(held - curvature * free[:, None] * free[:, :, None])
@@ -65,7 +63,7 @@ def _step(
 
 
 @cache
-def _stencil(size: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+def _stencil(size: int) -> tuple[Array, Array, Array]:
     """Offsets, the centre first, and the matrices that turn the values there into a gradient and a Hessian."""
     unit, (first, second) = np.eye(size), np.triu_indices(size, 1)
     offsets = np.vstack([np.zeros(size), unit, -unit, unit[first] + unit[second]])

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from .groups import Array
 
 # The exaggeration fades instead of stopping at once, which reaches a given divergence in fewer steps.
 EXAGGERATION = np.concatenate([np.full(40, 12.0), np.geomspace(12, 1, 100), np.ones(260)])

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from .tsne import Array
+from .groups import Array
 
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 # Called as functions, these would sum in another order when freshly compiled than when read from the cache.

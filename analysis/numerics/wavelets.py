@@ -1,12 +1,10 @@
 """The wavelets of Cavanagh et al. (2022), on frames as they were filmed. Widths are each wavelet's σ, in frames."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from .groups import Array
 
 HAT_WIDTHS = np.arange(1.0, 7.0)
 SLOPE_WIDTHS = np.arange(0.8, 11.0, 2.0) / np.sqrt(2)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data import Tracks
+from .. import Tracks
 from ..numerics import norms
 from .flaws import steadied
 

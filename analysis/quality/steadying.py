@@ -1,6 +1,6 @@
 """A stage's jolts recur in every track, and the tests would count each track as one more cell that agrees."""
 
-from ..data import AXES, Tracks
+from .. import AXES, Tracks
 from ..kinematics import FEWEST_CELLS, shared_motion, without_motion
 from .flaws import shared_jolts
 

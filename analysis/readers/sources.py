@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ..errors import InputError, refusing_damage
+from .. import InputError, refusing_damage
 from .files import File, gather, name_sources
 from .formats import find_inputs, table_input
 from .inputs import Input

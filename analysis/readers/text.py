@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 
-from ..errors import InputError, NoTracks, refusing_damage
+from .. import InputError, NoTracks, refusing_damage
 from . import limits
 from .files import File
 from .limits import check_limit

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from ..data import Array
+from .. import Array
 
 NEIGHBOURS = 9
 CORE, EQUILIBRIUM, SATURATION, REACH = 1.0, 1.5, 10.0, 20.0  # r_b, r_e, r_a and r_0

@@ -7,14 +7,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Array
-from ..errors import UnsuitableData
+from .. import Array, UnsuitableData, option, report_progress
 from ..inference import monte_carlo_test, table_of_tests
 from ..kinematics import shared_motion
 from ..models import FittedModel, per_model
 from ..numerics import gaussian_slope, map_threads, mexican_hat, run_lengths, transform, window_starts
-from ..options import option
-from ..progress import report_progress
 from ..quality import sign_agreement
 from ..result import Findings
 from .series import ModelledSeries, OneSectorOptions, batch_size

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..data import Array, Tracks
+from .. import Array, Tracks
 from ..kinematics import VXY, Sector, Variable
 from ..models import FittedModel, SimulationOptions
 

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 import scipy
 
-from ..data import Array
+from .. import Array
 
 DIRECTIONS = 12
 # A single misplaced point disturbs four second differences of the velocity, so it cannot reach a lag of 4.

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, SHAPE_COLUMNS, Array, Tracks
+from .. import AXES, SHAPE_COLUMNS, Array, Tracks, report_progress
 from ..inference import monte_carlo_test, table_of_tests
 from ..kinematics import measurement_columns
 from ..models import FittedModel
-from ..progress import report_progress
 from ..quality import BLUR, blur_rounding, filled_in, steadied
 from ..result import Findings
 from .series import ModelledSeries, OneSectorOptions, batch_size, modelled_series

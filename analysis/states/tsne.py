@@ -7,12 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Array
-from ..errors import UnsuitableData
+from .. import Array, UnsuitableData, option, report_progress, stage
 from ..models import FittedModel, per_model
 from ..numerics import FULL_REACH, embed, map_threads, run_lengths, transform, wavelet_bank, window_starts
-from ..options import option
-from ..progress import report_progress, stage
 from ..result import Findings
 from .series import ModelledSeries, OneSectorOptions
 from .switching import prepared_series, state_tests

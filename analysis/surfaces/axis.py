@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import AXES, HARMONICS, SHAPE_COLUMNS, Array, Tracks
+from .. import AXES, HARMONICS, SHAPE_COLUMNS, Array, Tracks, report_progress
 from ..kinematics import comoving_frames, polarity_axes, shapes_in_frames
 from ..numerics import in_frames
-from ..progress import report_progress
 from .acquisition import Acquisition
 from .preview import cell_radius, stored_previews
 from .rear import smoothed_velocity, track_rear, unit

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ..data import Array
+from .. import Array
 
 # Taubin's smoothing: a round moves each vertex towards its neighbours' mean, then slightly further back.
 TAUBIN_STEPS, TAUBIN_ROUNDS = (0.5, -0.53), 50

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, Array, Provenance, Tracks
-from ..errors import InputError
+from .. import AXES, Array, InputError, Provenance, Tracks
 from ..numerics import mesh_shape, polygon_shape
 from .acquisition import Acquisition
 from .axis import estimated_uropods, with_axis

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Array, Tracks
-from ..errors import InputError
+from .. import Array, InputError, Tracks
 from .axis import lab_shapes, with_axis
 from .playback import Likeness, likeness, one_cell
 from .rear import TIP_WIDTH, nearest_tip

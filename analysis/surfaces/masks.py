@@ -7,8 +7,7 @@ import numpy as np
 import scipy
 import skimage
 
-from ..data import Array
-from ..errors import InputError
+from .. import Array, InputError
 from .boundary import IN_PIECES, LARGEST_PIECE, Boundary, Unusable, smooth_outline, smooth_surface
 
 MOST_LABELS = 20_000  # in one frame

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Array, Tracks
-from ..errors import InputError, UnsuitableData
+from .. import Array, InputError, Tracks, UnsuitableData
 from ..numerics import harmonics
 from .axis import lab_shapes
 from .preview import cell_radius, stored_previews, template

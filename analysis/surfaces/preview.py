@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 import scipy
 
-from ..data import SURFACE_PREFIX, Array, Tracks
+from .. import SURFACE_PREFIX, Array, Tracks
 from ..numerics import spread_directions
 from .boundary import Boundary, face_areas, resample_outline
 

@@ -7,11 +7,8 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
-from ..errors import InputError
-from ..progress import report_progress
+from .. import MICROMETRE, UNKNOWN_LENGTH, Array, InputError, Tracks, report_progress
 from ..result import single_threaded_blas
-from ..units import MICROMETRE, UNKNOWN_LENGTH
 from .acquisition import Acquisition, Source, by_frame
 from .axis import READING
 from .boundary import Boundary, Unusable, closed_outline, closed_surface

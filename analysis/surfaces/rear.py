@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from ..data import Array
+from .. import Array
 from .preview import template
 
 # A candidate scores its distance from the centroid, less this times the cosine of its angle to the velocity.

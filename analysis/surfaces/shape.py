@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, Array, Tracks
+from .. import AXES, Array, Options, Tracks, option
 from ..kinematics import polarity_axes, sectors_of
-from ..options import Options, option
 from ..result import Findings, Result
 from .playback import Likeness, find_cell, likeness, one_cell
 from .preview import template

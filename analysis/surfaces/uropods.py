@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, SAME_INTERVAL, Array, Tracks
-from ..errors import InputError
+from .. import AXES, SAME_INTERVAL, Array, InputError, Tracks
 from .acquisition import Acquisition
 from .axis import FoundAxis
 from .preview import cell_radius, stored_previews, template

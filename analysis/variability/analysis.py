@@ -6,10 +6,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..errors import FitError, UnsuitableData
+from .. import FitError, UnsuitableData, option, report_progress
 from ..models import FittedModel, ModelOptions, per_model
-from ..options import option
-from ..progress import report_progress
 from ..result import Findings
 from .design import FEWEST_RUNS, compared_cells
 from .size import size_sector

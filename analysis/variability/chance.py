@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Array, Tracks
+from .. import Array, Tracks
 from ..kinematics import Sector
 from ..models import SectorModel
 from ..numerics import about_cell_means, cell_means, map_threads

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data import Array, Tracks
-from ..errors import UnsuitableData
+from .. import Array, Tracks, UnsuitableData
 from ..inference import FEWEST_CELLS, typical_span
 from ..kinematics import Sector
 from ..kinematics.moments import Sectors, batches_of, few_and_long

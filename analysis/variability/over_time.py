@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data import Array
+from .. import Array
 from ..inference import CHIRALITY, Estimate, ragged_average, table_of_tests
 from ..kinematics.moments import size_decides
 from ..numerics import ratio

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Array
+from .. import Array
 from ..inference import CHIRALITY, UNKNOWN, table_of_tests
 from .design import ComparedCells
 from .quantities import MEANS

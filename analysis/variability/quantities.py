@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Array
+from .. import Array
 from ..inference import CHIRALITY
 from ..kinematics import Sector
 from ..kinematics.moments import (

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from ..data import Array, Tracks
-from ..errors import FitError
+from .. import Array, FitError, Tracks
 from ..kinematics import Sector, Variable
 from ..models.linear import LangevinFit, LinearLangevin
 from ..numerics import cell_means

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..data import Array
+from .. import Array
 from ..inference import CHIRALITY
 from .chance import CellMeasures, ChanceAverages, IdenticalCells, of_exponential
 from .design import ComparedCells

@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data import Tracks
-from ..errors import FitError, UnsuitableData
+from .. import FitError, Tracks, Units, UnsuitableData
 from ..inference import Estimate, chirality_apart, table_of_tests
 from ..kinematics.moments import by_cell, drawn_cells, size_decides
 from ..models import SectorModel
 from ..models.linear import match_moments
 from ..result import Findings
-from ..units import Units
 from .chance import IdenticalCells, observe, simulate_chance
 from .design import ComparedCells
 from .over_time import memory_tests, temporal_tests

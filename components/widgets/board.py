@@ -8,10 +8,9 @@ import orjson
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html
 from plotly.io.json import to_json_plotly
 
+from amoeboid.analysis import InputError, Options, Settings
 from amoeboid.analysis.cleaning import Cleaning
-from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.models import MODEL_CHOICE
-from amoeboid.analysis.options import Options, Settings
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import ANALYSES, find_analysis
 from amoeboid.views.cleaning import present_cleaning

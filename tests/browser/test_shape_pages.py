@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from amoeboid.analysis.simulate.surfaces import OutlineSimulation, SurfaceSimulation, crawling_cells
-from amoeboid.analysis.simulate.surfaces_files import write_label_movie, write_meshes
+from tests.shape_files import write_label_movie, write_meshes
 
 TRACE = "n => { const t = document.querySelector('#shape-view .js-plotly-plot').data[n]; return [t.x, t.y]; }"
 BOUNDARY, REAR = 0, 4

@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from amoeboid.analysis.collective import CONFIRMS, FIRES, LEVEL, AlignmentOptions, alignment
+from amoeboid.analysis.collective import CONFIRMS, FIRES, LEVEL, AlignmentOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import verdicts as words
 from amoeboid.views.collective.parts import Curves, Parts, joined_points
-from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Rule
-from amoeboid.views.drawing.theme import GREY
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.drawing import GREY, Axis, Band, Figure, Layer, Line, Panel, Rule
+from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import broken
 from amoeboid.views.words import number, p_value
 
@@ -113,14 +112,3 @@ def _evidence_lines(row: Any) -> list[dict[str, str]]:
         ),
         line("Position noise", "Do neighbours share position errors?", together, "", row["position_noise"]),
     ]
-
-
-ALIGNMENT = Analysis(
-    name="alignment",
-    title="Alignment",
-    question="Do my cells align with their neighbours?",
-    options=AlignmentOptions,
-    compute=alignment,
-    present=present,
-    demo="aligning",
-)

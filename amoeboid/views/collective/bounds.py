@@ -1,10 +1,10 @@
 """The page of `bounds`."""
 
-from amoeboid.analysis.collective import PUBLISHED, BoundsOptions, bounds
+from amoeboid.analysis.collective import PUBLISHED, BoundsOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective.box import NO_PROOF, box_section, cases_section, solution_words
 from amoeboid.views.headed import headed
-from amoeboid.views.page import Analysis, Page
+from amoeboid.views.page import Page
 from amoeboid.views.words import count, number
 
 
@@ -18,15 +18,3 @@ def present(findings: Findings, options: BoundsOptions) -> Page:
         details = [f"{details[0]} Active bounds: {', '.join(held) or 'none'}. {entropy}", NO_PROOF]
     sections = [box_section([(0, "", box)], box, headed), cases_section(findings.tables["cases"], headed)]
     return Page(headline=solution_words(row) + ".", details=details, sections=sections)
-
-
-BOUNDS = Analysis(
-    name="bounds",
-    title="Typed-in bounds",
-    question="Which J and H follow from given bounds on correlation and polarization?",
-    options=BoundsOptions,
-    compute=bounds,
-    present=present,
-    demo="aligning",
-    needs_data=False,
-)

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array
+from amoeboid.analysis import Array
 from amoeboid.views.collective.parts import outline
-from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.page import Section
 from amoeboid.views.words import number
 

@@ -5,14 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective import MaxentOptions, maxent
-from amoeboid.analysis.data import Array
+from amoeboid.analysis import Array
+from amoeboid.analysis.collective import MaxentOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import box, verdicts as words
 from amoeboid.views.collective.parts import Curves, Parts, field_size, joined_points
-from amoeboid.views.drawing.figure import Axis, Figure, Heatmap, Layer, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.drawing import GREY, INK, Axis, Figure, Heatmap, Layer, Panel, Points, Rule
+from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import field_panel
 from amoeboid.views.words import count, number, p_value
 
@@ -188,14 +187,3 @@ def _consistency(checks: pd.DataFrame, parts: Parts) -> Section:
         table=parts.table(checks, columns),
         folded=True,
     )
-
-
-MAXENT = Analysis(
-    name="maxent",
-    title="Max-ent",
-    question="Which coupling J and field H describe the cells' directions?",
-    options=MaxentOptions,
-    compute=maxent,
-    present=present,
-    demo="aligning",
-)

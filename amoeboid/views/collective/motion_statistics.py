@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective import ANGLE_BINS, MotionStatisticsOptions, motion_statistics
+from amoeboid.analysis.collective import ANGLE_BINS, MotionStatisticsOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective.parts import Parts
-from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.headed import headed
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import field_panel
 from amoeboid.views.words import Scale, count, number, speed_scale
 
@@ -212,14 +211,3 @@ def _matched(findings: Findings, parts: Parts) -> Section:
         figure=Figure(panels, columns=3, panel_height=300),
         folded=parts.count == 1,
     )
-
-
-MOTION_STATISTICS = Analysis(
-    name="motion-statistics",
-    title="Motion statistics",
-    question="How are velocities distributed, and how do they correlate between cells and over time?",
-    options=MotionStatisticsOptions,
-    compute=motion_statistics,
-    present=present,
-    demo="aligning",
-)

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from amoeboid.analysis.data import Array
+from amoeboid.analysis import Array
 from amoeboid.analysis.parts import WHOLE_FIELD, ZoneOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY
+from amoeboid.views.drawing import GREY, Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.headed import Headings, headed
 from amoeboid.views.page import Section
 from amoeboid.views.panels import field_panel

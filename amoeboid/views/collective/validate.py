@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.collective import DRAWN_POINTS, SELF_PROPELLED, XY, ValidateOptions, validate
+from amoeboid.analysis.collective import DRAWN_POINTS, SELF_PROPELLED, XY, ValidateOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Figure, Layer, Line, Panel, Points
 from amoeboid.views.headed import headed
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import field_panel
 from amoeboid.views.words import count, number
 
@@ -118,15 +117,3 @@ def _consistency(checks: pd.DataFrame, sigma: float) -> Section:
         figure=Figure(panels, columns=2, panel_height=260),
         folded=True,
     )
-
-
-VALIDATE = Analysis(
-    name="validate",
-    title="Validate",
-    question="Does the max-ent method recover what was put into a simulation?",
-    options=ValidateOptions,
-    compute=validate,
-    present=present,
-    demo="aligning",
-    needs_data=False,
-)

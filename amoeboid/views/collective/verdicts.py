@@ -10,8 +10,7 @@ import scipy
 from amoeboid.analysis.collective import CONFIRMS, FEWEST_FRAMES, FEWEST_TRACKS, FIRES, LEVEL
 from amoeboid.analysis.kinematics import NEIGHBOURS
 from amoeboid.views.collective.parts import Curves, Parts
-from amoeboid.views.drawing.figure import Axis, Colour, Figure, Layer, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Colour, Figure, Layer, Panel, Points, Rule
 from amoeboid.views.words import count, listed, number, p_value
 
 COLOURS: dict[str, Colour] = {"alignment": 1, "coordinated": 0, "no evidence": GREY, "too little data": INK}

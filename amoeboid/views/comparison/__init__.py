@@ -1,5 +1,1 @@
 """The comparison of conditions."""
-
-from amoeboid.views.comparison.compare import COMPARE
-
-__all__ = ["COMPARE"]

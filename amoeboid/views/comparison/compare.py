@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from amoeboid.analysis.comparison import CompareOptions, compare
+from amoeboid.analysis.comparison import CompareOptions
 from amoeboid.analysis.motility import MEASURES
 from amoeboid.analysis.result import Findings
 from amoeboid.views.comparison.compare_figures import curves_section, effects_section, measure_words, superplot_sections
 from amoeboid.views.headed import headed
 from amoeboid.views.motility.tables import by_measure
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, capitalised, count, duration, listed, number, p_value
 
 MOST_SENTENCES = 3
@@ -104,14 +104,3 @@ def _table(findings: Findings) -> Section:
         f"{duration(settings.fit_lag * findings.units.per_frame, findings.units)}."
     )
     return Section(key="comparison", title="Every comparison", caption=caption, table=table)
-
-
-COMPARE = Analysis(
-    name="compare",
-    title="Compare",
-    question="Do the conditions differ, by more than repeats of one condition do?",
-    options=CompareOptions,
-    compute=compare,
-    present=present,
-    demo="experiment",
-)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from amoeboid.analysis import Array
 from amoeboid.analysis.comparison import CompareOptions
-from amoeboid.analysis.data import Array
 from amoeboid.analysis.motility import MEASURES, MODEL_MEASURES
 from amoeboid.analysis.result import Findings
-from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing import Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.drawing.theme import GREY, INK, PALETTE
 from amoeboid.views.headed import headed, with_interval
 from amoeboid.views.motility.tables import measure_scales

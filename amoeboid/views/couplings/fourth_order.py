@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.couplings.fourth_order import NOMINAL, FourthOrderOptions, fourth_order
+from amoeboid.analysis.couplings.fourth_order import NOMINAL, FourthOrderOptions
 from amoeboid.analysis.kinematics.moments import BURSTS, HEAVY_TAILS
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings.many_tests import (
@@ -18,10 +18,9 @@ from amoeboid.views.couplings.many_tests import (
     too_small,
     verdict,
 )
-from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel
-from amoeboid.views.drawing.theme import GREY
+from amoeboid.views.drawing import GREY, Axis, Figure, Line, Panel
 from amoeboid.views.headed import headed
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import capitalised
 
 RATES = {
@@ -133,13 +132,3 @@ def _against_nominal(title: str, curves: Sequence[tuple[str, np.ndarray | pd.Ser
         x=Axis(f"Nominal p of the {test}-test", log=True, limits=(NOMINAL[0], 1)),
         y=Axis("True rate", log=True, limits=(NOMINAL[0] / 2, 1)),
     )
-
-
-FOURTH_ORDER = Analysis(
-    name="fourth-order",
-    title="Bursts and tails",
-    question="Are large changes more common, or more bunched together, than a Gaussian model allows?",
-    options=FourthOrderOptions,
-    compute=fourth_order,
-    present=present,
-)

@@ -5,10 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from amoeboid.analysis import Options, Units
 from amoeboid.analysis.couplings.second_order import MEASUREMENTS
-from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
 from amoeboid.views.dynamics.langevin.walk_tables import NO_SECTOR
 from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import CELL, VERDICT, headed, with_interval

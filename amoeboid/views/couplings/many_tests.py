@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from amoeboid.analysis import Array, Options
 from amoeboid.analysis.couplings import ManyTestsOptions
-from amoeboid.analysis.data import Array
 from amoeboid.analysis.inference import CHIRALITY
 from amoeboid.analysis.kinematics.moments import DRAWN_CELLS
-from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Findings
 from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import TESTED, Headings, headed, with_interval

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from amoeboid.analysis.couplings.second_order import FORMS, MEASUREMENTS, SecondOrderOptions, second_order
+from amoeboid.analysis.couplings.second_order import FORMS, MEASUREMENTS, SecondOrderOptions
 from amoeboid.analysis.inference import CHIRALITY
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings import lab_frame
 from amoeboid.views.couplings.many_tests import about_cells, chirality_sentences, summary
 from amoeboid.views.effects import MOST_ROWS, effects_figure
 from amoeboid.views.headed import TESTED, headed, with_interval
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import capitalised, listed, uncapitalised
 
 TITLES: dict[object, str] = {0: "Couplings along the axis", 1: "Sideways couplings", 2: "Couplings of flattening"}
@@ -68,13 +68,3 @@ def _section(key: str, title: str, tests: pd.DataFrame, findings: Findings, opti
         table=headed(tests, COLUMNS),
         folded=key == CHIRALITY and not tests["significant"].any(),
     )
-
-
-SECOND_ORDER = Analysis(
-    name="second-order",
-    title="Tests",
-    question="Is motion directed, persistent or handed, and which changes of shape and speed come first?",
-    options=SecondOrderOptions,
-    compute=second_order,
-    present=present,
-)

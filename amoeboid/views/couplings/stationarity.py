@@ -4,12 +4,12 @@ from functools import partial
 
 import pandas as pd
 
-from amoeboid.analysis.couplings import PARTS, StationarityOptions, stationarity
+from amoeboid.analysis.couplings import PARTS, StationarityOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings.many_tests import effects_section, summary
-from amoeboid.views.drawing.figure import Axis, Band, Figure, Line, Panel, Rule
+from amoeboid.views.drawing import Axis, Band, Figure, Line, Panel, Rule
 from amoeboid.views.headed import headed, with_interval
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, capitalised
 
 NOTE = "For a mean, 1 is a standard deviation; for a variance, 1 is the variance itself."
@@ -56,13 +56,3 @@ def _course(table: pd.DataFrame) -> list[Section]:
         table=headed(table, {"quantity": "Quantity", "part": along, **with_interval("value", "Relative value")}),
     )
     return [section]
-
-
-STATIONARITY = Analysis(
-    name="stationarity",
-    title="Stationarity",
-    question="Do cells behave the same at the start and at the end of their tracks?",
-    options=StationarityOptions,
-    compute=stationarity,
-    present=present,
-)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.couplings.third_order import EXPLAINED, ThirdOrderOptions, third_order
+from amoeboid.analysis.couplings.third_order import EXPLAINED, ThirdOrderOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings.many_tests import (
     COLUMNS,
@@ -13,10 +13,9 @@ from amoeboid.views.couplings.many_tests import (
     matching,
     summary,
 )
-from amoeboid.views.drawing.figure import Axis, Band, Figure, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Line, Panel, Points, Rule
 from amoeboid.views.headed import TESTED, Headings, headed, with_interval
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, capitalised, time_scale
 
 NOTE = (
@@ -146,13 +145,3 @@ def _shape_map(findings: Findings) -> list[Section]:
             folded=True,
         ),
     ]
-
-
-THIRD_ORDER = Analysis(
-    name="third-order",
-    title="Three-way tests",
-    question="Does one variable, such as shape, change how two others go together?",
-    options=ThirdOrderOptions,
-    compute=third_order,
-    present=present,
-)

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from amoeboid.analysis import Array
 
 # A number picks from the palette; `INK` and `GREY` in `theme` are for models and for context.
 Colour = int | str
@@ -62,7 +64,7 @@ class Band(Layer):
     high: ArrayLike
     opacity: float = 0.2
 
-    def outline(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def outline(self) -> tuple[Array, Array]:
         """The polygon around the points where both ends are known."""
         x, low, high = (np.asarray(values, float) for values in (self.x, self.low, self.high))
         known = np.isfinite(x) & np.isfinite(low) & np.isfinite(high)

@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import Array
-from amoeboid.analysis.dynamics import CovarianceOptions, covariance
+from amoeboid.analysis import Array, Units
+from amoeboid.analysis.dynamics import CovarianceOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
-from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.headed import Headings, headed, with_interval
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import capitalised, count, duration, listed, time_scale
 
 COLUMNS = ("lag", "real", "low", "high", "imag", "imag_low", "imag_high", "model")
@@ -192,13 +190,3 @@ def _product_unit(a: Any, b: Any, units: Units) -> str:
     if len(parts) < 2:
         return f" ({parts[0]}/frame)" if parts else ""
     return f" ({parts[0]}²/frame²)" if parts[0] == parts[1] else f" ({parts[0]}·{parts[1]}/frame²)"
-
-
-COVARIANCE = Analysis(
-    name="covariance",
-    title="Covariance",
-    question="How long do cells remember their shape and velocity, and which follows which?",
-    options=CovarianceOptions,
-    compute=covariance,
-    present=present,
-)

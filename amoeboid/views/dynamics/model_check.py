@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from amoeboid.analysis.dynamics import MSD, SPEED, TURNING, ModelCheckOptions, model_check
+from amoeboid.analysis import Units
+from amoeboid.analysis.dynamics import MSD, SPEED, TURNING, ModelCheckOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
-from amoeboid.views.drawing.figure import Axis, Figure, Panel, Rule
+from amoeboid.views.drawing import Axis, Figure, Panel, Rule
 from amoeboid.views.headed import VERDICT, headed
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.simulated_tests import UNDECIDED, adjusted, beside_simulations, out_of_simulations
 from amoeboid.views.words import Scale, count, duration, listed, number, speed_scale, time_scale
 
@@ -102,13 +102,3 @@ def _panel(findings: Findings, test: Any) -> Panel:
     }[test.quantity]
     name = "MSD" if test.quantity == MSD else NAMES[test.quantity].capitalize()
     return Panel(layers=layers, title=f"{name}: {'misfit' if test.significant else 'no misfit found'}", x=x, y=y)
-
-
-MODEL_CHECK = Analysis(
-    name="model-check",
-    title="Model check",
-    question="Does the model fit?",
-    options=ModelCheckOptions,
-    compute=model_check,
-    present=present,
-)

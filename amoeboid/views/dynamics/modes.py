@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.dynamics import ModeSummaryOptions, modes
+from amoeboid.analysis import Units
+from amoeboid.analysis.dynamics import ModeSummaryOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
-from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel
+from amoeboid.views.drawing import Axis, Figure, Line, Panel
 from amoeboid.views.headed import headed, with_interval
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, capitalised, count, interval, number, speed_scale, time_scale
 
 DRAWN_FRAMES = 3000
@@ -119,13 +119,3 @@ def _series_panel(rows: pd.DataFrame, name: str, words: str, column: str, units:
     ]
     y = Axis(f"{name} ({unit})" if unit else name)
     return Panel(title=capitalised(words), layers=lines, x=Axis(f"Time ({time_name})"), y=y)
-
-
-MODES = Analysis(
-    name="modes",
-    title="Modes",
-    question="How do shape, speed and direction change, as seen from the cell itself?",
-    options=ModeSummaryOptions,
-    compute=modes,
-    present=present,
-)

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from amoeboid.analysis.motility import PETALS, DirectionOptions, direction
+from amoeboid.analysis.motility import PETALS, DirectionOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.views.drawing.figure import Axis, Bars, Figure, Panel, Points, Rule
-from amoeboid.views.drawing.theme import INK
+from amoeboid.views.drawing import INK, Axis, Bars, Figure, Panel, Points, Rule
 from amoeboid.views.headed import CELL, headed
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import cells_of, sample_note
 from amoeboid.views.words import Scale, count, number, p_value, speed_scale
 
@@ -135,14 +134,3 @@ def _plots(findings: Findings, options: DirectionOptions) -> Section:
     progress = {"along": ("Along", length), "across": ("Across", length), "angle": ("Angle", Scale("°"))}
     table = headed(tracks, {**CELL, "steps": "Steps", **progress, **INDICES})
     return Section(key="rose", title="Where the cells go", caption=caption, figure=Figure(panels, 2, 360), table=table)
-
-
-DIRECTION = Analysis(
-    name="direction",
-    title="Direction",
-    question="Is migration directed, along an axis or towards a point?",
-    options=DirectionOptions,
-    compute=direction,
-    present=present,
-    demo="chemotaxis",
-)

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from amoeboid.analysis.motility import MeasureOptions, all_arrested, measures
+from amoeboid.analysis.motility import MeasureOptions, all_arrested
 from amoeboid.analysis.result import Findings
-from amoeboid.views.drawing.figure import Axis, Band, Figure, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY
+from amoeboid.views.drawing import GREY, Axis, Band, Figure, Line, Panel, Points, Rule
 from amoeboid.views.headed import headed, with_interval
 from amoeboid.views.motility.tables import COUNTS, by_measure, tracks_table
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import cells_of, sample_note
 from amoeboid.views.words import Scale, count, duration, number, speed_scale, time_scale
 
@@ -115,14 +114,3 @@ def _per_track(findings: Findings) -> Section:
     return Section(
         key="tracks", title="Track by track", caption=caption, figure=figure, table=tracks_table(tracks, findings.units)
     )
-
-
-MEASURES_PAGE = Analysis(
-    name="measures",
-    title="Track measures",
-    question="How fast, how far and how straight do the cells move?",
-    options=MeasureOptions,
-    compute=measures,
-    present=present,
-    demo="experiment",
-)

@@ -5,15 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array
-from amoeboid.analysis.motility import MotionOptions, motion, while_remaining
+from amoeboid.analysis import AXES, Array, Units
+from amoeboid.analysis.motility import MotionOptions, while_remaining
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
-from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.headed import headed, with_interval
 from amoeboid.views.motility.tables import COUNTS, tracks_table
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import broken, cells_of
 from amoeboid.views.words import Scale, count, duration, interval, number, speed_scale, time_scale
 
@@ -158,13 +156,3 @@ def _msd_figure(msd: pd.DataFrame, units: Units) -> Figure:
         x, y = Axis(lag, log=True), Axis(area, log=True)
         panels.append(Panel(title="Logarithmic axes", layers=[guide, *curve], x=x, y=y))
     return Figure(panels, columns=2, panel_height=360, conditions="overlay")
-
-
-MOTION = Analysis(
-    name="motion",
-    title="Motion",
-    question="Where do the cells go, how fast, and how far?",
-    options=MotionOptions,
-    compute=motion,
-    present=present,
-)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from amoeboid.analysis import Units
 from amoeboid.analysis.motility import MEASURES
-from amoeboid.analysis.units import Units
 from amoeboid.views.headed import CELL, headed
 from amoeboid.views.words import Scale, time_scale
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from amoeboid.analysis.data import Array
+from amoeboid.analysis import Array
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.states import DATA, MODEL, WHITE_NOISE, ArtefactOptions, artefacts
+from amoeboid.analysis.states import DATA, MODEL, WHITE_NOISE, ArtefactOptions
+from amoeboid.views.drawing import GREY, INK
 from amoeboid.views.drawing.figure import Axis, Colour, Figure, Line, Panel, Rule, extent
-from amoeboid.views.drawing.theme import GREY, INK
 from amoeboid.views.headed import VERDICT, Headings, headed, with_interval
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.simulated_tests import UNDECIDED, adjusted, beside_simulations, out_of_simulations, simulated_band
 from amoeboid.views.words import Scale, count, duration, listed, number, time_scale
 
@@ -139,13 +139,3 @@ def _periods(findings: Findings, widths: Array, periods: dict[str, Array], width
         figure=Figure([panel]),
         table=headed(table, headings),
     )
-
-
-ARTEFACTS = Analysis(
-    name="artefacts",
-    title="Rhythms",
-    question="Is an oscillation real, or made by the wavelets?",
-    options=ArtefactOptions,
-    compute=artefacts,
-    present=present,
-)

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.states import ACTIVITY, GRID, LEAST_FRAMES, TWO_DIRECTIONS, TWO_GROUPS, TsneOptions, tsne
-from amoeboid.views.drawing.figure import Axis, Figure, Heatmap, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY
+from amoeboid.analysis.states import ACTIVITY, GRID, LEAST_FRAMES, TWO_DIRECTIONS, TWO_GROUPS, TsneOptions
+from amoeboid.views.drawing import GREY, Axis, Figure, Heatmap, Panel, Points, Rule
 from amoeboid.views.headed import CELL, VERDICT, headed
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
 from amoeboid.views.words import capitalised, count, p_value
 
@@ -163,13 +162,3 @@ def _densities(findings: Findings) -> Section:
         table=headed(maps, {"source": "Source", "peaks": "Peaks", "points": "Points"}),
         folded=True,
     )
-
-
-TSNE = Analysis(
-    name="tsne",
-    title="States (t-SNE)",
-    question="Do cells switch between discrete states?",
-    options=TsneOptions,
-    compute=tsne,
-    present=present,
-)

@@ -5,10 +5,10 @@ The browser makes each frame's boundary as `basis @ preview`, and fills it into 
 
 import numpy as np
 
-from amoeboid.analysis.data import AXES, Array, Tracks
+from amoeboid.analysis import AXES, Array, Tracks
 from amoeboid.analysis.numerics import harmonics
 from amoeboid.analysis.surfaces import ShapeOptions, likeness, shape, template
-from amoeboid.views.drawing.figure import Axis, Figure, Line, Panel, Points
+from amoeboid.views.drawing import Axis, Figure, Line, Panel, Points
 from amoeboid.views.drawing.screen import Json, plotly_figure
 from amoeboid.views.drawing.theme import GREY, INK, PALETTE
 from amoeboid.views.surfaces.shape import REBUILT, cell_name, series_panels

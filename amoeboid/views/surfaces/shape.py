@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.data import AXES, Array
+from amoeboid.analysis import AXES, Array
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.surfaces import SUDDEN_TURN, ShapeOptions, shape
-from amoeboid.views.drawing.figure import Axis, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.analysis.surfaces import SUDDEN_TURN, ShapeOptions
+from amoeboid.views.drawing import GREY, INK, Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.headed import CELL, Headings, headed
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, count, number, time_scale
 
 REBUILT = "The table holds no surfaces, so the cell is drawn as a sphere or circle deformed by its shape variables."
@@ -33,7 +32,7 @@ AXIS_CHECKS = {
 }
 
 
-def present_shape(findings: Findings, options: ShapeOptions) -> Page:
+def present(findings: Findings, options: ShapeOptions) -> Page:
     track, series, about = findings.tables["track"], findings.tables["series"], findings.drawings["about"].iloc[0]
     name, axes = cell_name(track["cell"].iloc[0]), findings.tables.get("axes")
     span = f"{count(len(track), 'frame')}, from {track['frame'].iloc[0]:,} to {track['frame'].iloc[-1]:,}"
@@ -167,14 +166,3 @@ def _axes_section(axes: pd.DataFrame) -> Section:
         figure=Figure([panel]),
         table=headed(axes, AXIS_CHECKS),
     )
-
-
-SHAPE = Analysis(
-    name="shape",
-    title="Shape",
-    question="How does a cell's shape change as it moves, and where is its rear?",
-    options=ShapeOptions,
-    compute=shape,
-    present=present_shape,
-    demo="surfaces",
-)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...data import Array
-from ...errors import FitError, UnsuitableData
+from ... import Array, FitError, UnsuitableData, report_progress, stage
 from ...inference import POWER_SUMS, Estimate, average_from_sums, chirality_apart, power_sums
 from ...kinematics import axis_warnings
 from ...kinematics.moments import (
@@ -24,7 +23,6 @@ from ...kinematics.moments import (
     symbols_of,
 )
 from ...models import FittedModel, SectorModel, per_model
-from ...progress import report_progress, stage
 from ...quality import without_shaking
 from ...result import Findings
 from ..tables import CellAverages, ManyTestsOptions, left_out

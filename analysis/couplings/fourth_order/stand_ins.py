@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ...data import Array
+from ... import Array
 
 NOMINAL = np.geomspace(1e-4, 0.5, 20)
 MOST_CELLS = 50

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...inference import Estimate
 from ...kinematics.moments import BATCH_CELLS, BATCH_ROWS, Estimator, Sectors, normalised_values
 from ...models import SectorModel

@@ -6,12 +6,10 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ...data import Array
-from ...errors import FitError, UnsuitableData
+from ... import Array, FitError, UnsuitableData, report_progress, stage
 from ...inference import chirality_apart
 from ...kinematics import Sector, axis_warnings
 from ...models import FittedModel, ModelOptions, per_model
-from ...progress import report_progress, stage
 from ...result import Findings
 from ..tables import joined
 from .lab_frame import second_order_of_tracks

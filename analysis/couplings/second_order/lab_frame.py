@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data import Array, Tracks
-from ...errors import UnsuitableData
+from ... import Array, Tracks, Units, UnsuitableData, report_progress
 from ...inference import CHIRALITY, CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, clustered_mean, table_of_tests
 from ...kinematics import SECTOR_AXES, moving_sectors
 from ...numerics import sum_by
-from ...progress import report_progress
 from ...result import Findings
-from ...units import Units
 
 Row = dict[str, Any]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...inference import CHIRALITY, Estimate, confirmed_p, ragged_average
 from ...kinematics import Sector
 from ...kinematics.moments import (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...errors import FitError, UnsuitableData
+from ... import FitError, UnsuitableData, option, report_progress, stage
 from ...inference import POWER_SUMS, Estimate, average_from_sums, chirality_apart, confirmed_p, power_sums
 from ...kinematics import axis_warnings
 from ...kinematics.moments import (
@@ -20,8 +20,6 @@ from ...kinematics.moments import (
     symbols_of,
 )
 from ...models import FittedModel, per_model
-from ...options import option
-from ...progress import report_progress, stage
 from ...quality import without_shaking
 from ...result import Findings
 from ..shared import crowds_of, less_shared, shares_much

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...data import Array
+from ... import Array, report_progress
 from ...inference import POWER_SUMS, average_from_sums, power_sums
 from ...kinematics.moments import (
     Sectors,
@@ -19,7 +19,6 @@ from ...kinematics.moments import (
     series_of,
     symbols_of,
 )
-from ...progress import report_progress
 
 SPACED_LAGS = np.array([0, 1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 32])
 

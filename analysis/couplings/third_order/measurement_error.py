@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import scipy
 
-from ...data import Array
+from ... import Array
 from ...kinematics import Sector
 from ...kinematics.moments import (
     At,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...numerics import DEGREES, harmonics, normalised
 
 RINGS = 12  # Gauss nodes in cos θ, each with twice as many in φ

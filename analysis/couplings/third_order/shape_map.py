@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ...data import HARMONICS, Array, Tracks
-from ...errors import FitError, UnsuitableData
+from ... import HARMONICS, Array, FitError, Tracks, UnsuitableData, report_progress
 from ...kinematics import Sector, Variable, frames_of, shapes_in_frames
 from ...kinematics.moments import (
     Factors,
@@ -29,7 +28,6 @@ from ...kinematics.moments import (
 )
 from ...models import FittedModel
 from ...numerics import about_cell_means, cell_means
-from ...progress import report_progress
 from ..tables import mean_normalised
 from .radial_shapes import radial_surfaces
 

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ...errors import FitError, UnsuitableData
+from ... import FitError, UnsuitableData, option, report_progress, stage
 from ...kinematics import Sector, Variable
 from ...models import FittedModel, ModelOptions, per_model
 from ...models.linear import (
@@ -24,8 +24,6 @@ from ...models.linear import (
 )
 from ...models.walk import WalkModel
 from ...numerics import map_processes
-from ...options import option
-from ...progress import report_progress, stage
 from ...result import Findings
 from .linear_tables import (
     eigenmodes_table,

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...data import Array
+from ... import Array
 from ...inference import typical_span
 from ...models.linear import Continuous, LangevinFit, Uncertainty, points_per_cell
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...data import Array, Tracks
+from ... import Array, Tracks
 from ...inference import Estimate, skewed
 from ...kinematics import SECTOR_AXES, pooled_curve
 from ...models.walk import WalkFit

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data import AXES, Tracks
+from ... import AXES, Tracks, Units, report_progress, stage
 from ...inference import CROWD, Clusters, Estimate, clustered_mean
 from ...kinematics import PLACES, SECTOR_AXES
 from ...models.walk import FEWEST_TRACKS, WalkFit, advantage, estimate_walk, fit_single_cells, unit_msd
 from ...numerics import sum_by
-from ...progress import report_progress, stage
 from ...result import Findings
-from ...units import Units
 from .walk_curves import measured_and_fitted
 
 Row = dict[str, Any]

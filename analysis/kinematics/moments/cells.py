@@ -7,8 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...data import Array, Tracks
-from ...errors import UnsuitableData
+from ... import Array, Tracks, UnsuitableData
 from ...inference import ALIKE
 from ...numerics import run_starts
 from ..sector import Sector

@@ -7,7 +7,7 @@ from math import factorial
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...numerics import cell_means
 from ..sector import VXY
 from .quantities import Factors, Kind, Quantity, Symbols, quantities_of_order, turn

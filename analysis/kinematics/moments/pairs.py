@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from .estimators import Estimator, Term, terms_of
 from .quantities import Kind, Quantity, Symbols, label, quantities_of_order
 from .series import At, Sectors, SymbolSeries, series_of

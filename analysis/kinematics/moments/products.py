@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 
 BLOCK = 2048  # rows
 KEPT_BLOCKS = 32  # longer signals are worked out afresh for each use, to bound the memory

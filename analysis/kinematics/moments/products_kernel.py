@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from ...data import Array
+from ... import Array
 
 RUN = 256  # rows taken at a time, so that they stay in the cache
 

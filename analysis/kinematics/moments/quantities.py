@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import combinations_with_replacement, product
 from typing import Literal, NamedTuple
 
-from ...errors import UnsuitableData
+from ... import UnsuitableData
 from ..sector import Sector, Variable
 
 # A factor is twice the number of its symbol, plus one if it is conjugated.

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...numerics import about_cell_means, about_group_means
 from ..sector import Sector
 from .products import Signals

@@ -9,7 +9,7 @@ have converged share one node.
 import numba
 import numpy as np
 
-from .process import Array
+from ... import Array
 
 CONVERGED = 1e-11
 # A step's code is (j << PATTERN_BITS) + pattern: it spans 2^j frames, and bit i says that variable i was seen.

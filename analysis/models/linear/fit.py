@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...data import Array, Tracks
-from ...errors import UnsuitableData
+from ... import Array, Tracks, UnsuitableData
 from ...kinematics import Sector, Variable
 from ...numerics import cell_means
 from ..fitted import SectorModel

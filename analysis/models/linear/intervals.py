@@ -9,11 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...data import Array
+from ... import Array, report_progress
 from ...inference import MOST_GROUPS, SHORTEST_RESOLVED, Estimate, deal, is_resolved, jackknife
 from ...kinematics import Sector
 from ...numerics import map_threads
-from ...progress import report_progress
 from .likelihood import PENALTY
 from .maximum import MaximumLikelihood
 from .parameters import Continuous

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...errors import FitError
+from ... import Array, FitError
 from ...numerics import map_threads
 from .parameters import StableCoordinates
-from .process import Array, LinearLangevin
+from .process import LinearLangevin
 
 # The weight of a Gaussian penalty about the start. Without it, single short tracks run off to absurd times.
 PENALTY = 0.5

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...data import Array
-from ...errors import UnsuitableData
+from ... import Array, UnsuitableData
 from ...kinematics import Sector
 from ..store import remembered
 from .fit import Deviations, LangevinFit, deviations_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...kinematics import Sector
 from ...numerics import about_cell_means, cell_counts
 

@@ -7,8 +7,7 @@ They use windows of a position and the three steps a, b, c that follow it.
 import numpy as np
 import scipy
 
-from ...data import Array
-from ...errors import FitError, UnsuitableData
+from ... import Array, FitError, UnsuitableData
 from ...kinematics import Sector
 from ...kinematics.moments import DIFFUSION_FORM
 from .fit import Deviations, LangevinFit, deviations_of

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from .process import Array, LinearLangevin
+from ... import Array
+from .process import LinearLangevin
 
 # Parameters fill the lower triangles of six k × k layers. The last is a root of the noise's covariance.
 POSITION, VELOCITY, DIFFUSION, CROSS, CIRCULATION, NOISE = range(6)

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from .process import Array
+from ... import Array
 
 
 @numba.njit("void(f8[:, :, ::1], f8[:, :, ::1], i8[::1], f8[:, :, ::1])", cache=True, nogil=True)

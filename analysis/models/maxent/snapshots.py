@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...kinematics import Steps
 from ...numerics import dot, norms, sum_by
 

@@ -55,7 +55,9 @@ def estimate_walk(fit: WalkFit) -> WalkEstimates:
         diffusion_5=refits.diffusion(lambda walk: walk.diffusion_within(SHORT_LAG)),
         effective_time=time_of("one", 0),
         effective_diffusion=diffusion_of("one"),
-        speed=refits.estimate(lambda walk: np.sqrt(fit.moves.coordinates * max(walk.msd(1) - 2 * walk.noise**2, 0))),
+        speed=refits.estimate(
+            lambda walk: np.sqrt(fit.moves.coordinates * np.maximum(walk.msd(1) - 2 * walk.noise**2, 0))
+        ),
         noise=refits.estimate(lambda walk: walk.noise, logarithmic=False),
         second_time_suspected=suspected,
     )

@@ -7,8 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import scipy
 
-from ...data import Array, Tracks
-from ...errors import UnsuitableData
+from ... import Array, Tracks, UnsuitableData
 from ...kinematics import PLACES, SECTOR_AXES
 from ...numerics import maximise
 from ..options import TimeScales

@@ -6,11 +6,11 @@ to the moves, so the best drift follows by regression.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
+
+from ... import Array
 
 LANES = 8
 # Rows of one work array, a value per lane. With fixed offsets the compiler can see that they do not overlap.
@@ -22,14 +22,14 @@ PRODUCT, LOG_VARIANCE, SQUARES, X_GAP, Y_GAP, GAP_GAP, END = range(23 * LANES, 3
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 def filter_moves(
-    moves: NDArray[Any],
-    gap_code: NDArray[Any],
-    gaps: NDArray[Any],
-    pieces: NDArray[Any],
-    jobs: NDArray[Any],
-    walks: NDArray[Any],
-    by_piece: NDArray[Any],
-) -> NDArray[Any]:
+    moves: Array,
+    gap_code: Array,
+    gaps: Array,
+    pieces: Array,
+    jobs: Array,
+    walks: Array,
+    by_piece: Array,
+) -> Array:
     """Sum the likelihood's terms for each job and lane, with each movie's drift integrated out.
 
     A row of `pieces` is (begin, end, cell, movie, group), ordered by movie; movie -1 has no drift. A row of `jobs`
@@ -77,7 +77,7 @@ def filter_moves(
 
 
 @njit(inline="always")
-def _start_track(work: NDArray[Any], walk: NDArray[Any]) -> None:
+def _start_track(work: Array, walk: Array) -> None:
     for entry in range(P_12, PRODUCT):
         work[entry] = 0.0
     for lane in range(LANES):
@@ -87,7 +87,7 @@ def _start_track(work: NDArray[Any], walk: NDArray[Any]) -> None:
 
 
 @njit(inline="always")
-def _prepare(transition: NDArray[Any], walk: NDArray[Any], gap: float) -> None:
+def _prepare(transition: Array, walk: Array, gap: float) -> None:
     """The exact transition over `gap` frames."""
     for lane in range(LANES):
         transition[MOVE_VARIANCE + lane] = walk[lane, 4]
@@ -101,7 +101,7 @@ def _prepare(transition: NDArray[Any], walk: NDArray[Any], gap: float) -> None:
 
 
 @njit(inline="always")
-def _advance(work: NDArray[Any], x: float, y: float, gap: float) -> None:
+def _advance(work: Array, x: float, y: float, gap: float) -> None:
     for lane in range(LANES):
         lost_1, lost_2, noise = work[LOST_1 + lane], work[LOST_2 + lane], work[NOISE + lane]
         kept_1, kept_2 = 1 - lost_1, 1 - lost_2
@@ -129,7 +129,7 @@ def _advance(work: NDArray[Any], x: float, y: float, gap: float) -> None:
 
 @njit(inline="always")
 def _innovation(
-    work: NDArray[Any], at: int, move: float, lost_1: float, lost_2: float, gain_1: float, gain_2: float, gain: float
+    work: Array, at: int, move: float, lost_1: float, lost_2: float, gain_1: float, gain_2: float, gain: float
 ) -> float:
     """The part of a move that the state at `at` did not predict. Updates that state."""
     spent_1, spent_2 = lost_1 * work[at], lost_2 * work[at + LANES]
@@ -141,7 +141,7 @@ def _innovation(
 
 
 @njit(inline="always")
-def _take_logarithms(work: NDArray[Any]) -> None:
+def _take_logarithms(work: Array) -> None:
     """A logarithm costs more than a whole step, so variances are multiplied for a while first."""
     for lane in range(LANES):
         work[LOG_VARIANCE + lane] += math.log(work[PRODUCT + lane])
@@ -149,7 +149,7 @@ def _take_logarithms(work: NDArray[Any]) -> None:
 
 
 @njit(inline="always")
-def _close_movie(work: NDArray[Any], total: NDArray[Any], has_drift: bool) -> None:
+def _close_movie(work: Array, total: Array, has_drift: bool) -> None:
     _take_logarithms(work)
     for lane in range(LANES):
         total[lane, 0] += work[LOG_VARIANCE + lane]

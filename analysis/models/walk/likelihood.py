@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...numerics import map_threads, sum_by, usable_cores
 from .moves import MOVIE, Moves
 from .process import PersistentWalk, unit_msd

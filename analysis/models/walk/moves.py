@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...data import Array, Tracks
+from ... import Array, Tracks
 from ...inference import deal, typical_span
 from ...kinematics import SECTOR_AXES
 from ...numerics import sum_by

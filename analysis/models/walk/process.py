@@ -1,19 +1,20 @@
 """The persistent random walk: integrated Ornstein-Uhlenbeck velocities, seen through white localisation noise."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import scipy
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from ... import Array
 
 
-def forgotten(lag: ArrayLike, time: ArrayLike) -> NDArray[Any]:
+def forgotten(lag: ArrayLike, time: ArrayLike) -> Array:
     """The share of a velocity with this persistence time that is lost over `lag`. A time of 0 is Brownian motion."""
     return -np.expm1(-np.asarray(lag, float) / np.maximum(time, 1e-100))
 
 
-def unit_msd(lag: ArrayLike, time: ArrayLike) -> NDArray[Any]:
+def unit_msd(lag: ArrayLike, time: ArrayLike) -> Array:
     """Fürth's mean squared displacement along one coordinate, for a diffusion coefficient of 1."""
     return 2 * (np.asarray(lag) - np.asarray(time) * forgotten(lag, time))
 
@@ -38,12 +39,12 @@ class PersistentWalk:
         """D, such that the MSD grows as 2 D t at long times."""
         return sum(self.diffusions)
 
-    def msd(self, lags: ArrayLike) -> NDArray[Any]:
+    def msd(self, lags: ArrayLike) -> Array:
         """Mean squared displacement over `lags` frames, noise included."""
         lags = np.abs(lags)
         return unit_msd(lags[..., None], self.times) @ self.diffusions + 2 * self.noise**2 * (lags > 0)
 
-    def step_covariance(self, lags: ArrayLike) -> NDArray[Any]:
+    def step_covariance(self, lags: ArrayLike) -> Array:
         """Covariance of two one-frame steps that start a whole number of frames apart, noise included."""
         lags = np.abs(lags)
         lost = forgotten(1, self.times)
@@ -57,12 +58,12 @@ class PersistentWalk:
 
     def simulate(
         self,
-        frame: NDArray[Any],
-        starts: NDArray[Any],
+        frame: Array,
+        starts: Array,
         coordinates: int,
         rng: np.random.Generator,
-        speeds: NDArray[Any] | None = None,
-    ) -> NDArray[Any]:
+        speeds: Array | None = None,
+    ) -> Array:
         """Exact positions (rows, coordinates) at the given frames, each track stationary and starting at the origin.
 
         `frame` and `starts` are those of `Tracks`. `speeds`, one factor per track, scale the motion but not the noise.
@@ -80,9 +81,7 @@ class PersistentWalk:
         return position + rng.normal(0, self.noise, position.shape)
 
 
-def _unit_steps(
-    time: float, gap: NDArray[Any], first: NDArray[Any], coordinates: int, rng: np.random.Generator
-) -> NDArray[Any]:
+def _unit_steps(time: float, gap: Array, first: Array, coordinates: int, rng: np.random.Generator) -> Array:
     """The displacement that ends on each row, for D = 1: drawn given the velocities at both of its ends."""
     lost = forgotten(gap, time)
     lost[first] = 1

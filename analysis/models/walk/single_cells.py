@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...data import Array
+from ... import Array
 from ...inference import is_resolved, within_reach
 from .estimates import SHORT_LAG
 from .fit import WalkFit, climb, free_parameters

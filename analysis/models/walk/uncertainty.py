@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 from ...inference import Estimate, critical_t, is_resolved, jackknife, skew_allowance
 from .fit import (
     HIGH,

@@ -6,7 +6,7 @@ the next belongs to the same track.
 
 import numpy as np
 
-from ...data import Array
+from ... import Array
 
 # Jitter is forgiven up to these fractions of the interval: in any one step, as a root mean square, and as a lasting
 # change of pace over ten points.

@@ -5,8 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...data import Array
-from ...errors import InputError
+from ... import Array, InputError
 from ...numerics import run_starts
 from ..spots import Spots
 from .clock import Irregular, frames_of, interval_of

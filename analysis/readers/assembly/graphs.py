@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ...data import Array
-from ...errors import InputError
+from ... import Array, InputError
 
 
 def link_rows(name: str, ids: Array, pairs: Array, listed_in: str = "") -> Array:

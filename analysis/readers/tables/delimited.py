@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, refusing_damage
+from ... import InputError, refusing_damage
 from .. import limits
 from ..files import File
 from ..limits import check_limit

@@ -8,7 +8,7 @@ from PIL import Image
 
 from amoeboid.analysis.collective import BoundsOptions, ValidateOptions
 from amoeboid.analysis.data import Tracks
-from amoeboid.views.collective import ALIGNMENT, BOUNDS, MAXENT, MOTION_STATISTICS, VALIDATE
+from amoeboid.catalogue import ANALYSES
 from amoeboid.views.conditions import present
 from amoeboid.views.drawing.screen import plotly_figure
 from amoeboid.views.words import number
@@ -45,7 +45,11 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("analysis", [MAXENT, ALIGNMENT, MOTION_STATISTICS], ids=lambda analysis: analysis.name)
+@pytest.mark.parametrize(
+    "analysis",
+    [ANALYSES["maxent"], ANALYSES["alignment"], ANALYSES["motion-statistics"]],
+    ids=lambda analysis: analysis.name,
+)
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_data_get_a_page(analysis, name):
     points, options = AWKWARD[name]()
@@ -56,9 +60,9 @@ def test_awkward_data_get_a_page(analysis, name):
 
 def test_the_verdict_stands_beside_a_coupling_that_proves_nothing(tmp_path):
     Image.fromarray(np.full((4, 6), 9, np.uint8)).save(tmp_path / "cell.png")
-    options = MAXENT.options(sigma_image=str(tmp_path / "cell.png"), image_pixel_size=0.01)
-    result = MAXENT.compute(movie(0), options)
-    page = drawn(MAXENT, result)
+    options = ANALYSES["maxent"].options(sigma_image=str(tmp_path / "cell.png"), image_pixel_size=0.01)
+    result = ANALYSES["maxent"].compute(movie(0), options)
+    page = drawn(ANALYSES["maxent"], result)
     assert result.tables["solution"]["J"].item() != 0
     assert "no evidence" in page.answers[0].headline and "no proof" in page.answers[0].details[0]
     assert "image" in [section.key for section in page.sections]
@@ -66,13 +70,18 @@ def test_the_verdict_stands_beside_a_coupling_that_proves_nothing(tmp_path):
 
 @pytest.mark.parametrize(("p", "aligned", "claimed"), [(0.005, 1, False), (1e-6, 1, True), (0.005, 6, True)])
 def test_the_headline_minds_the_number_of_movies(p, aligned, claimed):
-    result = ALIGNMENT.compute(Tracks.from_table(pd.concat(table(cells=2).assign(movie=k) for k in range(30))))
+    result = ANALYSES["alignment"].compute(
+        Tracks.from_table(pd.concat(table(cells=2).assign(movie=k) for k in range(30)))
+    )
     findings, first = result.by_condition[""], np.arange(30) < aligned
     verdicts = findings.tables["verdict"].assign(
         verdict=np.where(first, "alignment", "no evidence"), p=np.where(first, p, 1.0)
     )
     result = replace(result, by_condition={"": replace(findings, tables={**findings.tables, "verdict": verdicts})})
-    assert drawn(ALIGNMENT, result.judged(result.options)).answers[0].headline.startswith("Cells align") == claimed
+    assert (
+        drawn(ANALYSES["alignment"], result.judged(result.options)).answers[0].headline.startswith("Cells align")
+        == claimed
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,28 +89,37 @@ def test_the_headline_minds_the_number_of_movies(p, aligned, claimed):
     [("0,0.5,0", "0.2,0.6,0", "infeasible"), ("1,0,0", "1,0,0", "boundary"), ("0.3,0,0,0.1", "1,1,1,1", "J = 1.")],
 )
 def test_typed_bounds_of_every_status_get_a_page(low, high, words):
-    assert words in drawn(BOUNDS, BOUNDS.compute(BoundsOptions(n=100, low=low, high=high))).answers[0].headline
+    assert (
+        words
+        in drawn(ANALYSES["bounds"], ANALYSES["bounds"].compute(BoundsOptions(n=100, low=low, high=high)))
+        .answers[0]
+        .headline
+    )
 
 
 def test_the_coupling_slider_acts_on_the_stored_result():
     options = ValidateOptions(cells=20, frames=20, repeats=3)
-    stored = VALIDATE.compute(options)
-    weak, strong = (drawn(VALIDATE, stored.judged(replace(options, coupling=value))) for value in (0, 2.4))
+    stored = ANALYSES["validate"].compute(options)
+    weak, strong = (drawn(ANALYSES["validate"], stored.judged(replace(options, coupling=value))) for value in (0, 2.4))
     assert "pull of 0," in weak.answers[0].details[0] and "pull of 2.4" in strong.answers[0].details[0]
     paths = [page.sections[0].figure.panels[0].layers[0].x for page in (weak, strong)]
     assert not np.array_equal(*paths, equal_nan=True)
 
 
-@pytest.mark.parametrize("analysis", [MAXENT, ALIGNMENT, MOTION_STATISTICS], ids=lambda analysis: analysis.name)
+@pytest.mark.parametrize(
+    "analysis",
+    [ANALYSES["maxent"], ANALYSES["alignment"], ANALYSES["motion-statistics"]],
+    ids=lambda analysis: analysis.name,
+)
 def test_a_headline_about_one_zone_says_so(analysis):
     for options, zoned in (({}, False), ({"zones": "-9,-9,20,20"}, True)):
         headline = drawn(analysis, analysis.compute(movie(0), analysis.options(**options))).answers[0].headline
         assert headline.startswith("Within the chosen zone") == zoned
-        assert ("separate test" in headline) == (analysis is MAXENT)
+        assert ("separate test" in headline) == (analysis is ANALYSES["maxent"])
 
 
 def test_the_answer_gives_the_range_of_the_sliding_windows():
-    result = MAXENT.compute(movie(0), MAXENT.options(window=10, constraints="equality"))
-    windows, sentence = result.tables["windows"], drawn(MAXENT, result).answers[0].details[-1]
+    result = ANALYSES["maxent"].compute(movie(0), ANALYSES["maxent"].options(window=10, constraints="equality"))
+    windows, sentence = result.tables["windows"], drawn(ANALYSES["maxent"], result).answers[0].details[-1]
     assert f"J ranges from {number(windows['J'].min())} to {number(windows['J'].max())}" in sentence
     assert f"Verdicts of {len(windows)} time windows" in sentence

@@ -4,7 +4,7 @@ import pytest
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.readers import read
 from amoeboid.analysis.simulate.surfaces import OutlineSimulation, SurfaceSimulation, crawling_cells
-from amoeboid.analysis.simulate.surfaces_files import outline_table, uropod_table, write_label_movie, write_meshes
+from tests.shape_files import outline_table, uropod_table, write_label_movie, write_meshes
 
 
 def test_outlines_labels_and_meshes_find_their_uropod_table(write, tmp_path):

@@ -7,12 +7,12 @@ from skimage.measure import marching_cubes
 from amoeboid.analysis.data import SHAPE_COLUMNS
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.simulate.surfaces import SurfaceSimulation, crawling_cells
-from amoeboid.analysis.simulate.surfaces_files import uropod_table, write_meshes
 from amoeboid.analysis.surfaces import Acquisition, read_meshes
 from amoeboid.analysis.surfaces.acquisition import by_frame
 from amoeboid.analysis.surfaces.boundary import closed_surface
 from amoeboid.analysis.surfaces.collection import measure
 from calibration.shapes import axis_errors, reference_meshes
+from tests.shape_files import uropod_table, write_meshes
 
 CELLS = crawling_cells(SurfaceSimulation(cells=1, frames=3))
 ANNOTATED = Acquisition(uropods=uropod_table(CELLS))

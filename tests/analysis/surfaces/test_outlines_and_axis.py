@@ -19,7 +19,6 @@ from amoeboid.analysis.simulate.surfaces import (
     crawling_cells,
     simulate_surfaces,
 )
-from amoeboid.analysis.simulate.surfaces_files import outline_table, uropod_table, write_label_movie
 from amoeboid.analysis.surfaces import (
     Acquisition,
     ShapeOptions,
@@ -34,8 +33,9 @@ from amoeboid.analysis.surfaces.boundary import closed_outline
 from amoeboid.analysis.surfaces.collection import measure
 from amoeboid.analysis.surfaces.correction import FADE
 from amoeboid.views.drawing.screen import plotly_figure
-from amoeboid.views.surfaces.shape import present_shape
+from amoeboid.views.surfaces.shape import present
 from calibration.shapes import axis_errors, unrelated_to_motion
+from tests.shape_files import outline_table, uropod_table, write_label_movie
 
 CELLS = crawling_cells(OutlineSimulation(cells=2, frames=40))
 UROPODS = np.concatenate([cell.uropods for cell in CELLS])
@@ -58,7 +58,7 @@ def shapes(tracks):
 
 def page_of(tracks, **options):
     chosen = ShapeOptions(**options)
-    page = present_shape(shape(tracks, chosen).by_condition[""], chosen)
+    page = present(shape(tracks, chosen).by_condition[""], chosen)
     assert all(plotly_figure(section.figure)["data"] for section in page.sections)
     return page
 

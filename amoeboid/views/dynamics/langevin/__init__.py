@@ -1,1 +1,3 @@
 """The Langevin page."""
+
+from amoeboid.views.dynamics.langevin.page import present

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from amoeboid.analysis.data import Array
+from amoeboid.analysis import Array, Units
 from amoeboid.analysis.inference import SHORTEST_RESOLVED
-from amoeboid.analysis.units import Units
-from amoeboid.views.drawing.figure import Axis, Band, Figure, Heatmap, Layer, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Heatmap, Layer, Panel, Points, Rule
 from amoeboid.views.words import time_scale
 
 Rows = Mapping[str, Array]

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.dynamics.langevin import SHORTEST_SINGLE_CELL, LangevinOptions, langevin
+from amoeboid.analysis import Units
+from amoeboid.analysis.dynamics.langevin import SHORTEST_SINGLE_CELL, LangevinOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
-from amoeboid.views.drawing.figure import Figure
+from amoeboid.views.drawing import Figure
 from amoeboid.views.dynamics.langevin import walk_page
 from amoeboid.views.dynamics.langevin.linear_figures import (
     Rows,
@@ -20,7 +20,7 @@ from amoeboid.views.dynamics.langevin.linear_figures import (
     times_panel,
 )
 from amoeboid.views.headed import CELL, Headings, headed, with_interval
-from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, capitalised, count, duration, fitted_time, listed, number, time_scale
 
 MAIN_SHARE = 0.7  # a mode is named after the variables that hold this much of it
@@ -198,13 +198,3 @@ def _by_sector(table: pd.DataFrame | None) -> dict[int, Rows]:
     columns = {name: values.to_numpy() for name, values in table.items()}
     sector = columns["m"]
     return {m: {name: values[sector == m] for name, values in columns.items()} for m in np.unique(sector).tolist()}
-
-
-LANGEVIN = Analysis(
-    name="langevin",
-    title="Langevin model",
-    question="For how long do cells remember their shape, speed and direction?",
-    options=LangevinOptions,
-    compute=langevin,
-    present=present,
-)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from amoeboid.analysis import Units
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
 from amoeboid.views.words import Scale, count, duration, fitted_time, speed_scale, time_bounds
 
 Row = dict[Any, Any]

@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis.options import Options
+from amoeboid.analysis import Options, Units
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.units import Units
-from amoeboid.views.drawing.figure import Axis, Band, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.drawing.theme import GREY, INK
+from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.dynamics.langevin.walk_answer import answer
 from amoeboid.views.dynamics.langevin.walk_tables import (
     NO_SECTOR,

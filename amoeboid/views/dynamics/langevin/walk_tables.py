@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from amoeboid.analysis.units import Units
+from amoeboid.analysis import Units
 from amoeboid.views.headed import Headings, headed, with_interval
 from amoeboid.views.words import Scale, time_scale
 

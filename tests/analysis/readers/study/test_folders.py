@@ -9,8 +9,8 @@ from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.readers import ReadOptions, read, summarise, survey
 from amoeboid.analysis.readers.study import propose
 from amoeboid.analysis.simulate.surfaces import SurfaceSimulation, crawling_cells
-from amoeboid.analysis.simulate.surfaces_files import write_meshes
 from tests.analysis.readers.exports import TABLES, trackmate_xml, walks
+from tests.shape_files import write_meshes
 
 NAMES = ["ctrl/N1/spots.csv", "ctrl/N2/spots.csv", "kd/N1/spots.csv", "kd/N2/spots.csv"]
 

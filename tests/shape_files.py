@@ -9,8 +9,8 @@ import tifffile
 import trimesh
 from skimage.draw import polygon
 
-from ..data import AXES, Array
-from .surfaces import Crawl
+from amoeboid.analysis.data import AXES, Array
+from amoeboid.analysis.simulate.surfaces import Crawl
 
 
 def write_label_movie(path: Path, cells: Sequence[Crawl], spacing: Sequence[float], frame_interval: float) -> None:
