@@ -73,3 +73,8 @@ def store(family: str, new: Counts) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["calibration", "outcome", *Count._fields])
         writer.writerows([*key, *counts[key]] for key in keys if key in counts)
+
+
+def rates(name: str, runs: int) -> dict[str, float]:
+    """For tests: the share of a calibration's first runs in which each outcome happened."""
+    return {outcome: count.hits / count.runs for (_, outcome), count in measure(name, runs).items() if count.runs}

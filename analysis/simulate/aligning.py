@@ -1,22 +1,20 @@
 """Persistent walkers that turn towards their nearest neighbours' heading, and towards a cue."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy
 
-from ..data import Array, Provenance, Tracks
+from ..data import Array, Tracks
 from ..options import Settings, option
-from ..units import MICROMETRE
-from .size import check_size
+from .output import check_size, tracks_of
 
 # The pull on each cell, from its position in cell spacings and from the frame (negative while warming up).
 Cue = Callable[[Array, int], Array]
 
 SPACING = 20.0  # µm between neighbours at the start
-FRAME_INTERVAL = 300.0
 WARM_UP = 15
 
 
@@ -40,7 +38,7 @@ def simulate_aligning(options: AligningSimulation = AligningSimulation()) -> Tra
     noise). Step lengths are gamma-distributed. Cells start at random, 20 µm apart on average, and meet no walls.
     """
     pull = options.cue * np.eye(options.dimensions)[0]
-    return tracks_of(SPACING * walk(options, lambda position, frame: pull), FRAME_INTERVAL)
+    return tracks_of(SPACING * walk(options, lambda position, frame: pull))
 
 
 def walk(options: AligningSimulation, cue: Cue) -> Array:
@@ -63,15 +61,7 @@ def walk(options: AligningSimulation, cue: Cue) -> Array:
     return path
 
 
-def tracks_of(path: Array, frame_interval: float) -> Tracks:
-    """One simulated movie from positions (frames, cells, dimensions) in µm."""
-    frames, cells, dimensions = path.shape
-    labels = {"movie": "1", "cell": np.arange(1, cells + 1).astype(str), "condition": "", "repeat": ""}
-    return Tracks(
-        position=path.transpose(1, 0, 2).reshape(-1, dimensions),
-        frame=np.tile(np.arange(frames), cells),
-        starts=np.arange(cells + 1) * frames,
-        cells=pd.DataFrame({**labels, "frame_interval": frame_interval}),
-        length_unit=MICROMETRE,
-        provenance=Provenance(simulated=True),
-    )
+def walkers(seed: int, cue: Cue = lambda position, frame: np.zeros(1), **changes: Any) -> Tracks:
+    """100 cells of 60 frames, in cell spacings and seconds, that ignore each other unless given a `coupling`."""
+    options = AligningSimulation(frames=60, coupling=0, persistence=2, step=0.2, seed=seed)
+    return tracks_of(walk(replace(options, **changes), cue), 1)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..data import Tracks
 from ..options import Settings, option
+from .output import check_size
 from .persistent import PersistentSimulation, simulate_persistent
-from .size import check_size
 
 CONDITIONS = ("control", "knock-down")
 PERSISTENCE = 3.0  # frames

@@ -4,14 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from ..data import Array, Provenance, Tracks
+from ..data import Array, Tracks
 from ..errors import InputError
 from ..models.walk import PersistentWalk
 from ..options import Settings, option
-from ..units import MICROMETRE
-from .size import check_size
+from .output import check_size, simulated
 
 CELL_SPACING = 30.0  # µm between starting points
 
@@ -75,15 +73,7 @@ def simulate_persistent(options: PersistentSimulation = PersistentSimulation()) 
         stage = rng.normal(0, options.shake, (options.movies, options.frames, dimensions))
         position += stage[cell // options.cells, frame]
     movie, number = np.divmod(np.arange(total), options.cells)
-    labels = {"movie": (movie + 1).astype(str), "cell": (number + 1).astype(str), "condition": "", "repeat": ""}
-    return Tracks(
-        position=position,
-        frame=frame,
-        starts=starts,
-        cells=pd.DataFrame({**labels, "frame_interval": options.frame_interval}),
-        length_unit=MICROMETRE,
-        provenance=Provenance(simulated=True),
-    )
+    return simulated(position, frame, starts, options.frame_interval, (movie + 1).astype(str), (number + 1).astype(str))
 
 
 def simulate_chemotaxis(options: ChemotaxisSimulation = ChemotaxisSimulation()) -> Tracks:

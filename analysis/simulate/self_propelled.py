@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data import Tracks
 from ..options import Settings, option
-from .aligning import FRAME_INTERVAL, tracks_of
+from .output import tracks_of
 
 DENSITY = 1e-4
 WARM_UP = 50
@@ -37,4 +37,4 @@ def simulate_self_propelled(options: SelfPropelledSimulation = SelfPropelledSimu
     noise = np.exp(2j * np.pi * rng.random((WARM_UP + options.frames, cells)))
     pushes = options.cue * CUE_DIRECTION + NEIGHBOURS * noise
     path = propel(position, heading, pushes, options.coupling, options.cohesion)[WARM_UP:]
-    return tracks_of(np.dstack([path.real, path.imag]), FRAME_INTERVAL)
+    return tracks_of(np.dstack([path.real, path.imag]))

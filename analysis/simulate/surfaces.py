@@ -15,7 +15,8 @@ from ..progress import report_progress
 from ..result import single_threaded_blas
 from ..surfaces import READING, Acquisition, Boundary, Collection, body_frames, template
 from ..units import MICROMETRE
-from .size import check_size
+from .output import check_size
+from .planted import fluctuations
 
 MOST_BOUNDARIES = 50_000
 RADIUS, SPEED, TURNING = 8.0, 0.4, 0.035  # µm; µm per frame; radians per frame, the SD along each side
@@ -99,11 +100,11 @@ def _measured(options: OutlineSimulation) -> Tracks:
 def _crawl(options: OutlineSimulation, rng: np.random.Generator) -> Crawl:
     dimensions, frames, sides = options.dimensions, options.frames, options.dimensions - 1
     mean, spread, memory = np.transpose(DEFORMATIONS[dimensions])
-    scores = _fluctuations(memory, frames, rng)
+    scores = fluctuations(memory, frames, rng)
     bend = scores[:, [SHAPE_COLUMNS[dimensions].index(name) for name in BENDS[dimensions]]]
-    rates = options.coupling * bend + sqrt(1 - options.coupling**2) * _fluctuations(np.full(sides, 3), frames, rng)
-    speed = SPEED * (1 + 0.3 * _fluctuations(np.array([5]), frames, rng)[:, 0])
-    slip = 0.3 * SPEED * _fluctuations(np.full(sides, 2), frames, rng)
+    rates = options.coupling * bend + sqrt(1 - options.coupling**2) * fluctuations(np.full(sides, 3), frames, rng)
+    speed = SPEED * (1 + 0.3 * fluctuations(np.array([5]), frames, rng)[:, 0])
+    slip = 0.3 * SPEED * fluctuations(np.full(sides, 2), frames, rng)
     # A step's value is the mean of its two ends, so that no lead or lag is built in by accident.
     forward, across, turn = ((values[1:] + values[:-1]) / 2 for values in (speed, slip, TURNING * rates))
     heading = rng.normal(size=(1, dimensions))
@@ -136,11 +137,3 @@ def _bodies(amplitudes: Array, dimensions: int) -> tuple[Array, Array | None, in
     # Shear the tip back on to the axis.
     lean = bodies[:, tip] / bodies[:, tip, along, None] - np.eye(dimensions)[along]
     return bodies - bodies[..., along, None] * lean[:, None], faces, tip
-
-
-def _fluctuations(memory: Array, frames: int, rng: np.random.Generator) -> Array:
-    """Independent stationary Ornstein-Uhlenbeck series of variance 1, one for each memory."""
-    series, kept = rng.normal(size=(frames, len(memory))), np.exp(-1 / memory)
-    for frame in range(1, frames):
-        series[frame] = kept * series[frame - 1] + np.sqrt(1 - kept**2) * series[frame]
-    return series

@@ -1,16 +1,14 @@
 """T cells with shapes, drawn from the linear model printed in Low's Appendix A."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from ..data import AXES, Array, Provenance, Tracks
+from ..data import AXES, Array, Tracks
 from ..kinematics import BodyMotion, lab_motion
 from ..models.linear import LinearLangevin
 from ..options import Settings, option
-from ..units import MICROMETRE
-from .size import check_size
+from .output import check_size, simulated
 
 FRAME_INTERVAL = 4.17  # s
 MOST_POINTS = 5_000_000
@@ -97,17 +95,8 @@ def simulate_tcells(options: TCellSimulation = TCellSimulation()) -> Tracks:
     for name, values in zip(("s2_1", "s3_1", "s2_2", "s3_2", "s3_3"), shapes.T, strict=True):
         columns |= {f"{name}_re": values.real, f"{name}_im": values.imag}
     columns |= {f"xaxis_{axis}": values for axis, values in zip(AXES, xaxis.T, strict=True)}
-    names = [f"cell {number + 1}" for number in range(cells)]
-    labels = {"movie": names, "cell": names, "condition": "", "repeat": "", "frame_interval": FRAME_INTERVAL}
-    tracks = Tracks(
-        position=centroid,
-        frame=frame,
-        starts=starts,
-        cells=pd.DataFrame(labels),
-        columns=columns,
-        length_unit=MICROMETRE,
-        provenance=Provenance(simulated=True),
-    )
+    names = np.array([f"cell {number + 1}" for number in range(cells)])
+    tracks = replace(simulated(centroid, frame, starts, FRAME_INTERVAL, names, names), columns=columns)
     return tracks.take_rows((rng.random(len(frame)) >= options.gaps) | (frame == 0) | (frame == frames - 1))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from ..data import Tracks
 from ..models.maxent import sample_common_field
 from ..options import Settings, option
-from .aligning import FRAME_INTERVAL, SPACING, tracks_of
-from .size import check_size
+from .aligning import SPACING
+from .output import check_size, tracks_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,4 +29,4 @@ def simulate_xy(options: XYSimulation = XYSimulation()) -> Tracks:
     common = sample_common_field(options.cells, options.coupling, abs(field), draws, rng)[:, None]
     angles = rng.vonmises(np.angle(common), np.abs(common), (draws, options.cells)) + np.angle(field)
     first = SPACING * np.sqrt(options.cells) * rng.random((1, options.cells, 2))
-    return tracks_of(np.vstack([first, np.dstack([np.cos(angles), np.sin(angles)])]).cumsum(axis=0), FRAME_INTERVAL)
+    return tracks_of(np.vstack([first, np.dstack([np.cos(angles), np.sin(angles)])]).cumsum(axis=0))

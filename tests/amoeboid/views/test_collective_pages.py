@@ -8,15 +8,15 @@ from PIL import Image
 
 from amoeboid.analysis.collective import BoundsOptions, ValidateOptions
 from amoeboid.analysis.data import Tracks
+from amoeboid.analysis.simulate.aligning import walkers
 from amoeboid.catalogue import ANALYSES
 from amoeboid.views.conditions import present
 from amoeboid.views.drawing.screen import plotly_figure
 from amoeboid.views.words import number
-from calibration.null_movies import movie
 
 
 def table(seed=0, **settings):
-    return movie(seed, **{"cells": 30, "frames": 14, **settings}).to_table().drop(columns=["time_s", "length_unit"])
+    return walkers(seed, **{"cells": 30, "frames": 14, **settings}).to_table().drop(columns=["time_s", "length_unit"])
 
 
 def drawn(analysis, result):
@@ -61,7 +61,7 @@ def test_awkward_data_get_a_page(analysis, name):
 def test_the_verdict_stands_beside_a_coupling_that_proves_nothing(tmp_path):
     Image.fromarray(np.full((4, 6), 9, np.uint8)).save(tmp_path / "cell.png")
     options = ANALYSES["maxent"].options(sigma_image=str(tmp_path / "cell.png"), image_pixel_size=0.01)
-    result = ANALYSES["maxent"].compute(movie(0), options)
+    result = ANALYSES["maxent"].compute(walkers(0), options)
     page = drawn(ANALYSES["maxent"], result)
     assert result.tables["solution"]["J"].item() != 0
     assert "no evidence" in page.answers[0].headline and "no proof" in page.answers[0].details[0]
@@ -113,13 +113,13 @@ def test_the_coupling_slider_acts_on_the_stored_result():
 )
 def test_a_headline_about_one_zone_says_so(analysis):
     for options, zoned in (({}, False), ({"zones": "-9,-9,20,20"}, True)):
-        headline = drawn(analysis, analysis.compute(movie(0), analysis.options(**options))).answers[0].headline
+        headline = drawn(analysis, analysis.compute(walkers(0), analysis.options(**options))).answers[0].headline
         assert headline.startswith("Within the chosen zone") == zoned
         assert ("separate test" in headline) == (analysis is ANALYSES["maxent"])
 
 
 def test_the_answer_gives_the_range_of_the_sliding_windows():
-    result = ANALYSES["maxent"].compute(movie(0), ANALYSES["maxent"].options(window=10, constraints="equality"))
+    result = ANALYSES["maxent"].compute(walkers(0), ANALYSES["maxent"].options(window=10, constraints="equality"))
     windows, sentence = result.tables["windows"], drawn(ANALYSES["maxent"], result).answers[0].details[-1]
     assert f"J ranges from {number(windows['J'].min())} to {number(windows['J'].max())}" in sentence
     assert f"Verdicts of {len(windows)} time windows" in sentence

@@ -11,10 +11,10 @@ from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.simulate.experiment import ExperimentSimulation, simulate_experiment
 from amoeboid.analysis.simulate.persistent import simulate_chemotaxis
+from amoeboid.analysis.simulate.planted import in_a_flow
 from amoeboid.catalogue import ANALYSES
 from amoeboid.views.conditions import present
 from amoeboid.views.drawing.printed import save_figure
-from calibration.direction import in_a_flow
 
 
 def page(name, tracks, **options):

@@ -23,7 +23,7 @@ from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.kinematics import Steps
 from amoeboid.analysis.models.maxent import Snapshots, moments
 from amoeboid.analysis.simulate import XYSimulation, simulate_xy
-from calibration.null_movies import CUE, movie
+from amoeboid.analysis.simulate.aligning import walkers
 
 
 def joined(**movies):
@@ -80,14 +80,14 @@ def test_validate_recovers_the_xy_model_and_the_self_propelled_trends():
 
 
 def test_a_movie_does_not_depend_on_the_others():
-    first, second = movie(0, cells=30, frames=20), movie(1, cells=40, frames=15, step=1)
+    first, second = walkers(0, cells=30, frames=20), walkers(1, cells=40, frames=15, step=1)
     alone, together = maxent(joined(a=first)).tables, maxent(joined(a=first, b=second)).tables
     for name in ("solution", "bounds", "cases", "sigma", "consistency"):
         pd.testing.assert_frame_equal(together[name].query("movie == 'a'"), alone[name])
 
 
 def test_zones_and_windows_find_where_and_when_a_cue_acts():
-    tracks = movie(0, lambda position, frame: CUE * (frame >= 30) * np.outer(position[:, 1] > 10, [1, 0]), cells=400)
+    tracks = walkers(0, lambda position, frame: 0.6 * (frame >= 30) * np.outer(position[:, 1] > 10, [1, 0]), cells=400)
     options = MaxentOptions(zones="-99,-99,99,8; 99,99,-99,12", window=25, window_step=34)
     windows = maxent(tracks, options).tables["windows"]
     assert windows[["zone", "first_frame"]].to_numpy().tolist() == [["1", 0], ["1", 34], ["2", 0], ["2", 34]]
@@ -95,20 +95,20 @@ def test_zones_and_windows_find_where_and_when_a_cue_acts():
 
 
 def test_equal_zones_share_out_every_step():
-    tracks = movie(0, cells=30, frames=20, dimensions=3)
+    tracks = walkers(0, cells=30, frames=20, dimensions=3)
     found = alignment(tracks, AlignmentOptions(split_parts=3, split_axis="z")).tables["verdict"]
     assert (len(found), found["steps"].sum()) == (3, 30 * 19)
 
 
 def test_three_dimensions_have_81_cases_and_one_solution():
-    cases = maxent(movie(0, cells=30, frames=20, dimensions=3)).tables["cases"]
+    cases = maxent(walkers(0, cells=30, frames=20, dimensions=3)).tables["cases"]
     assert (len(cases), cases["solution"].sum()) == (81, 1)
     assert cases.loc[cases["solution"], ["admissible", "signs_valid"]].all(axis=None)
 
 
 def test_tracks_without_a_shared_clock_are_refused():
     with pytest.raises(UnsuitableData, match="which frame"):
-        maxent(replace(movie(0, cells=5), provenance=Provenance(shared_clock=False)))
+        maxent(replace(walkers(0, cells=5), provenance=Provenance(shared_clock=False)))
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_tracks_without_a_shared_clock_are_refused():
 )
 def test_bad_options_name_the_fix(options, message):
     with pytest.raises(InputError, match=message):
-        maxent(movie(0, cells=3, frames=300), MaxentOptions(**options))
+        maxent(walkers(0, cells=3, frames=300), MaxentOptions(**options))
 
 
 @pytest.mark.parametrize(("name", "kind", "peak"), [("cell.png", np.uint8, 200), ("cell.tif", np.uint16, 5000)])
@@ -139,7 +139,7 @@ def test_sigma_from_an_image_has_its_closed_form(tmp_path, name, kind, peak):
     assert found.sigma == pytest.approx(0.5 / (8 * np.sqrt(image.sum())), rel=0.1)
     assert found.centres.mean(axis=0) == pytest.approx([6.25, 3.75], abs=0.01)
     options = MaxentOptions(sigma_image=str(tmp_path / name), image_pixel_size=0.5)
-    assert maxent(movie(0, cells=5), options).tables["solution"]["sigma"].item() == found.sigma
+    assert maxent(walkers(0, cells=5), options).tables["solution"]["sigma"].item() == found.sigma
 
 
 @pytest.mark.parametrize(("shape", "message"), [((300, 10), "crop"), ((10, 10), "counts")])

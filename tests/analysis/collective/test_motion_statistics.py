@@ -9,13 +9,14 @@ from amoeboid.analysis.collective import families, motion_statistics
 from amoeboid.analysis.collective.correlations import autocorrelations, pair_correlations
 from amoeboid.analysis.data import Provenance, Tracks
 from amoeboid.analysis.kinematics import Steps
-from calibration.null_movies import movie, ragged
+from amoeboid.analysis.simulate.aligning import walkers
+from amoeboid.analysis.simulate.planted import walks
 
 
 @pytest.fixture(scope="module")
 def series():
     """Steps with gaps, their vx, and the same as a table of frames by cells."""
-    steps = Steps.of(movie(0, cells=12, observe=ragged))
+    steps = Steps.of(walks(0, cells=12, frames=60, frame_interval=1))
     vx = (steps.end - steps.start)[:, 0]
     return steps, vx, pd.Series(vx, [steps.frame, steps.cell]).unstack().reindex(range(60))
 
@@ -76,7 +77,7 @@ def test_straight_motion_has_its_velocity_in_the_datas_units():
 
 
 def test_cells_without_a_shared_clock_are_not_paired():
-    tracks = movie(0, cells=5)
+    tracks = walkers(0, cells=5)
     assert motion_statistics(tracks).tables["pair_correlations"]["pairs"].eq(10).all()
     assert (
         "pair_correlations" not in motion_statistics(replace(tracks, provenance=Provenance(shared_clock=False))).tables

@@ -9,11 +9,9 @@ from amoeboid.analysis.collective.distance_curve import correlation_by_distance
 from amoeboid.analysis.collective.neighbour_tests import NeighbourTests
 from amoeboid.analysis.collective.verdict import judge
 from amoeboid.analysis.kinematics import Steps
-from calibration.null_movies import ALIGNING, HARD, INDEPENDENT, merging, movie, ragged, stripes
-
-
-def verdicts(scene, runs=5):
-    return [judge(Steps.of(scene(seed))) for seed in range(runs)]
+from amoeboid.analysis.simulate.aligning import walkers
+from amoeboid.analysis.simulate.planted import walks
+from calibration.measure import rates
 
 
 def literal_z(steps, strict):
@@ -42,52 +40,53 @@ def literal_z(steps, strict):
 
 
 def test_neighbour_tests_equal_their_definition_on_tracks_with_gaps():
-    tracks = movie(0, cells=32, frames=20, coupling=0.5)
+    tracks = walkers(0, cells=32, frames=20, coupling=0.5)
     steps = Steps.of(tracks.take_rows(np.random.default_rng(0).random(len(tracks.frame)) > 0.08))
     tests = NeighbourTests(steps)
     assert steps.crowd.min() < 25 < steps.crowd.max()
     assert [tests.local(), tests.smooth_removed()] == pytest.approx([literal_z(steps, False), literal_z(steps, True)])
 
 
-@pytest.mark.parametrize("name", ["g = 0.6", "g = 0.6, 3-D", "g = 0.6, 12 neighbours, 400 cells"])
+@pytest.mark.parametrize("name", ["100 cells", "3-D, 100 cells", "12 neighbours, 400 cells"])
 def test_alignment_is_found(name):
-    assert [found.verdict for found in verdicts(ALIGNING[name], 3)].count("alignment") >= 2
+    assert rates(f"alignment: g = 0.6, {name}", 3)["found: alignment"] >= 2 / 3
 
 
 @pytest.mark.parametrize("name", ["drifting diagonally", "ragged, noisy and rounded"])
 def test_independent_cells_give_no_evidence(name):
-    assert [found.verdict for found in verdicts(INDEPENDENT[name])].count("no evidence") >= 4
+    assert rates(f"alignment: {name}, 100 cells", 5)["false: coordinated, or alignment"] <= 1 / 5
 
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("stage shakes", "jumps"), ("cue turns", "changing cue"), ("lanes, period 5", "fixed pattern")],
+    [("shaking stage", "jumps"), ("cue turns", "changing cue"), ("lanes, period 5", "fixed pattern")],
 )
 def test_the_cause_of_coordinated_motion_is_named(name, cause):
-    found = verdicts({**INDEPENDENT, **HARD}[name])
-    assert {one.verdict for one in found} == {"coordinated"}
-    assert [one.cause for one in found].count(cause) >= 3
+    found = rates(f"alignment: {name}, 100 cells", 5)
+    assert (found["coordinated, or alignment"], found["false: alignment"]) == (1, 0)
+    assert found[f"found: the cause, {cause}"] >= 3 / 5
 
 
-@pytest.mark.parametrize("cue", [stripes(5), stripes(5, across=0, speed=0.2)])
-def test_a_fine_cue_is_not_alignment_even_where_the_strict_test_fires(cue):
-    found = judge(Steps.of(movie(0, cue, cells=900)))
+@pytest.mark.parametrize(("across", "speed"), [(1, 0), (0, 0.2)])
+def test_a_fine_cue_is_not_alignment_even_where_the_strict_test_fires(across, speed):
+    def cue(position, frame):
+        return np.outer(np.sin(2 * np.pi * (position[:, across] - speed * frame) / 5), [0.6, 0])
+
+    found = judge(Steps.of(walkers(0, cue, cells=900)))
     assert found.z_strict > verdict.FIRES
     assert found.verdict == "coordinated"
 
 
-def test_errors_that_link_neighbours_are_noticed():
-    for found in (
-        *verdicts(HARD["position noise shared by neighbours"], 2),
-        judge(Steps.of(movie(0, observe=merging))),
-    ):
-        assert found.position_noise and found.verdict != "alignment"
+@pytest.mark.parametrize("name", ["position noise shared by neighbours", "touching cells merge"])
+def test_errors_that_link_neighbours_are_noticed(name):
+    found = rates(f"alignment: {name}, 100 cells", 2)
+    assert (found["found: position noise"], found["false: alignment"]) == (1, 0)
 
 
 @settings(max_examples=5)
 @given(st.floats(0, 6.28), st.floats(1e-6, 1e6), st.integers(0, 10**12))
 def test_the_verdict_ignores_rotation_scale_and_the_first_frame(angle, scale, first):
-    tracks = movie(0, cells=40, frames=25, coupling=1.5)
+    tracks = walkers(0, cells=40, frames=25, coupling=1.5)
     turn = scale * np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     moved = replace(tracks, position=tracks.position @ turn + 100 * scale, frame=tracks.frame + first)
     assert asdict(judge(Steps.of(moved))) == pytest.approx(asdict(judge(Steps.of(tracks))), nan_ok=True)
@@ -97,18 +96,22 @@ def test_the_verdict_ignores_rotation_scale_and_the_first_frame(angle, scale, fi
     ("cells", "frames", "enough"), [(9, 60, False), (100, 9, False), (10, 10, True), (100, 10, True)]
 )
 def test_a_verdict_needs_ten_tracks_and_ten_frames(cells, frames, enough):
-    assert (judge(Steps.of(movie(0, cells=cells, frames=frames))).verdict != "too little data") == enough
+    assert (judge(Steps.of(walkers(0, cells=cells, frames=frames))).verdict != "too little data") == enough
 
 
 def test_a_very_large_movie_is_judged_on_a_part(monkeypatch):
     monkeypatch.setattr(verdict, "MOST_STEPS", 6000)
-    found = judge(Steps.of(movie(0, cells=300, coupling=1)))
+    found = judge(Steps.of(walkers(0, cells=300, coupling=1)))
     assert (found.sampled, found.verdict, found.steps) == (True, "alignment", 6000)
 
 
 def test_the_null_band_holds_independent_cells_but_not_aligning_ones():
-    scenes = [INDEPENDENT["strongly persistent"], INDEPENDENT["cue turns"], lambda seed: movie(seed, observe=ragged)]
+    scenes = [
+        lambda seed: walkers(seed, persistence=5),
+        lambda seed: walkers(seed, lambda position, frame: 0.6 * np.array([np.cos(frame / 8), np.sin(frame / 8)])),
+        lambda seed: walks(seed, cells=100, frames=60),
+    ]
     curves = [correlation_by_distance(Steps.of(scene(seed)), 0) for scene in scenes for seed in range(5)]
     assert 0.88 < np.mean(np.concatenate([curve["correlation"].abs() < curve["null"] for curve in curves])) < 1
-    near = correlation_by_distance(Steps.of(ALIGNING["g = 0.6"](0)), 0).query("distance < 1")
+    near = correlation_by_distance(Steps.of(walkers(0, coupling=0.6)), 0).query("distance < 1")
     assert len(near) and (near["correlation"] > near["null"]).all()

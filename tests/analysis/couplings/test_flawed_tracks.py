@@ -1,25 +1,22 @@
 """Flaws of the recording must not pass for the cells' behaviour, even where no least effect applies."""
 
-import numpy as np
 import pytest
 
 import amoeboid
-from calibration.higher_order_tracks import findings, walks, with_brightness
+from amoeboid.analysis.simulate.planted import walks
+from calibration.measure import rates
 
 
 def test_a_shaking_stage_is_no_trend():
-    assert np.mean([findings("stationarity", walks(seed, shake=0.7)) for seed in range(20)]) <= 0.1
+    assert rates("stationarity: 3-D walks on a shaking stage, 60 cells", 20)["false: any test"] <= 0.1
 
 
 @pytest.mark.parametrize("name", ["stationarity", "third-order", "fourth-order"])
 def test_taking_out_the_shaking_is_stated(name):
-    assert any("shaking stage" in sentence for sentence in amoeboid.run(name, walks(0, shake=0.7)).warnings)
+    tracks = walks(0, cells=60, frames=40, dimensions=3, shake=0.7)
+    assert any("shaking stage" in sentence for sentence in amoeboid.run(name, tracks).warnings)
 
 
 def test_noise_that_follows_a_measurement_is_told_from_speed_that_does():
-    def found(**effect):
-        runs = (amoeboid.run("third-order", with_brightness(s, **effect), measurements="brightness") for s in range(20))
-        return np.mean([run.tables["tests"].set_index("kind").loc["xuu", "significant"].any() for run in runs])
-
-    assert found(on_noise=-0.3) <= 0.15
-    assert found(on_speed=0.4) >= 0.8
+    assert rates("third-order: noise falls 30% per SD of brightness, 60 cells", 20)["false: xuu"] <= 0.15
+    assert rates("third-order: speed rises 40% per SD of brightness, 60 cells", 100)["found: xuu"] >= 0.8

@@ -12,7 +12,8 @@ from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Result
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from amoeboid.views.couplings.lab_frame import present
-from calibration.track_tests import CASES, CELLS, rejection_rates, simulate
+
+CELLS = PersistentSimulation(cells=100, frames=30, speed_spread=0.5, ragged=True, gaps=0.03)
 
 
 def judged(tracks, **values):
@@ -31,14 +32,26 @@ def test_cells_that_share_nothing_get_hotellings_test():
 
 
 def test_a_wandering_stage_is_no_drift():
-    movies = (simulate("the same, stage wanders by 0.2 µm", seed) for seed in range(300))
+    def filmed(seed):
+        tracks = simulate_persistent(replace(CELLS, seed=seed))
+        stage = np.random.default_rng([seed, 1]).normal(0, 0.2, (CELLS.frames, 2)).cumsum(axis=0)
+        return replace(tracks, position=tracks.position + stage[tracks.frame])
+
+    movies = map(filmed, range(300))
     p = [clustered_mean(tracks.increments(tracks.position), Clusters.of(tracks)).p[0] for tracks in movies]
     assert 0.02 < np.mean(np.array(p) <= 0.05) <= 0.07
 
 
-@pytest.mark.parametrize("name", ["15 persistent cells, drift 0.8", "100 Brownian cells, drift 0.1"])
-def test_drift_is_found_and_passes_for_nothing_else(name):
-    rates, real = rejection_rates(name, 50), list(CASES[name][2])
+@pytest.mark.parametrize(
+    ("changes", "real"),
+    [
+        ({"cells": 15, "drift": 0.8}, ["drift", "persistence"]),
+        ({"persistence": 0, "diffusion": 0.5, "drift": 0.1}, ["drift"]),
+    ],
+)
+def test_drift_is_found_and_passes_for_nothing_else(changes, real):
+    tables = [judged(simulate_persistent(replace(CELLS, seed=seed, **changes))).tables["tests"] for seed in range(50)]
+    rates = sum(table.set_index("quantity")["p"] <= 0.05 for table in tables) / len(tables)
     assert (rates[real] > 0.7).all()
     assert (rates.drop(real) < 0.15).all()
 

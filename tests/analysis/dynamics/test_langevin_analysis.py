@@ -12,7 +12,7 @@ from amoeboid.analysis.simulate import APPENDIX_A
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 from amoeboid.views.dynamics.langevin.page import present
-from calibration.langevin import relaxing_position
+from tests.analysis.models.sectors import relaxing_position
 
 POOLED = LangevinOptions(single_cells=0)
 

@@ -12,15 +12,19 @@ from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Result
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from amoeboid.views.dynamics.langevin.walk_page import present
-from calibration.track_fit import CASES, CELLS, outcome
+from calibration.measure import rates
+
+CELLS = PersistentSimulation(frames=30, drift=(0.3, -0.2), gaps=0.05, speed_spread=0.5)
 
 
 def langevin_of_tracks(tracks, **options):
     return langevin(tracks, LangevinOptions(**options)).by_condition[""]
 
 
-def outcomes(name, runs):
-    return pd.DataFrame([outcome(replace(CASES[name][0], seed=seed)) for seed in range(runs)], dtype=float).mean()
+def longest_times(runs, **changes):
+    """In frames."""
+    samples = (simulate_persistent(replace(CELLS, frame_interval=1, seed=seed, **changes)) for seed in range(runs))
+    return pd.DataFrame(langevin_of_tracks(tracks).tables["times"].iloc[0] for tracks in samples)
 
 
 def page_of(findings, **values):
@@ -29,26 +33,26 @@ def page_of(findings, **values):
 
 
 def test_time_is_unbiased_and_its_interval_covers():
-    rates = outcomes("τ = 3; 50 × 30", 80)
-    assert abs(rates["mean error of τ"]) < 0.05
-    assert rates["ok"] * rates["interval holds τ"] >= 0.9
+    times = longest_times(80)
+    assert times["time"].mean() == pytest.approx(3, rel=0.05)
+    assert times.eval("status == 'ok' and low <= 3 <= high").mean() >= 0.9
 
 
 def test_a_drift_for_every_cell_does_not_shorten_the_time():
-    assert abs(outcomes("τ = 3; 50 movies of one cell", 30)["mean error of τ"]) < 0.07
+    assert longest_times(30, cells=1, movies=50)["time"].mean() == pytest.approx(3, rel=0.07)
 
 
-@pytest.mark.parametrize("name", ["Brownian; 50 × 30", "τ = 100; 50 × 30"])
+@pytest.mark.parametrize("name", ["Brownian walks of 30 frames", "walks of 30 frames, time 100"])
 def test_times_out_of_reach_are_unresolved_with_a_bound_that_holds(name):
-    rates = outcomes(name, 20)
-    assert rates["ok"] == 0
-    assert rates["bound holds τ"] >= 0.85
+    found = rates(f"langevin: {name}, 50 cells", 20)
+    assert found["withheld: longest time"] == 1
+    assert found["covered: longest time, or its bounds"] >= 0.85
 
 
 def test_a_missed_second_time_mostly_widens_the_interval():
-    rates = outcomes("τ = 6 and 0.7; 30 × 20", 30)
-    assert rates["widened"] > rates["one"] / 2
-    assert rates["interval holds τ"] > 0.6
+    times = longest_times(30, cells=30, frames=20, persistence=(6, 0.7), diffusion=(3, 0.7))
+    assert times["second_time_suspected"].mean() > (times["model"] == "one").mean() / 2
+    assert times.query("status == 'ok'").eval("low <= 6 <= high").mean() > 0.6
 
 
 def test_tables_are_in_seconds_and_agree_with_the_truth():

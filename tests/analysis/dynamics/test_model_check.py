@@ -4,16 +4,18 @@ from functools import partial
 import numpy as np
 import pytest
 
+from amoeboid import simulate
 from amoeboid.analysis.dynamics import ModelCheckOptions, model_check
 from amoeboid.analysis.errors import UnsuitableData
+from amoeboid.analysis.simulate.planted import steered, walks
 from amoeboid.views.dynamics.model_check import present
-from calibration import states_truths as truth
+from calibration.measure import rates
 
 QUICK = ModelCheckOptions(simulations=79)
 
 
 def test_the_curves_equal_literal_sums_across_gaps():
-    tracks = truth.walks(np.random.default_rng(0), dimensions=3, gaps=0.2)
+    tracks = walks(0, dimensions=3, gaps=0.2)
     curves = model_check(tracks, QUICK).tables["curves"].groupby("quantity")
     points = dict(zip(zip(tracks.cell_index, tracks.frame, strict=True), tracks.position, strict=True))
 
@@ -32,29 +34,34 @@ def test_the_curves_equal_literal_sums_across_gaps():
     assert np.allclose(curves.get_group("turning")["data"], np.histogram(angles, 11, (0, np.pi))[0] / len(angles))
 
 
-@pytest.mark.parametrize("make", [truth.walks, truth.whole_pixels, truth.outlines, partial(truth.shapes, gaps=0.05)])
+@pytest.mark.parametrize("name", ["walks in whole pixels of one step, 30 cells", "outlines, 10 cells"])
+def test_rounded_tracks_and_outlines_fit(name):
+    assert rates(f"model-check: {name}", 1) == {"false: a misfit": 0}
+
+
+@pytest.mark.parametrize("make", [partial(walks, 0), partial(simulate, "tcells", frames=176, gaps=0.05)])
 def test_data_from_the_model_fit(make):
-    result = model_check(make(np.random.default_rng(0)), QUICK)
+    result = model_check(make(), QUICK)
     assert present(result.by_condition[""], QUICK).headline.startswith("No misfit")
     msd = result.tables["curves"].query("quantity == 'msd'").iloc[0]
     assert msd["model"] == pytest.approx(msd["data"], rel=0.1)
 
 
 def test_slow_cells_keep_the_common_noise_that_sharpens_their_turns():
-    tracks = truth.walks(np.random.default_rng(0), cells=150, speed_spread=0.7)
+    tracks = walks(0, cells=150, speed_spread=0.7)
     turning = model_check(tracks, QUICK).tables["curves"].query("quantity == 'turning' and at > 90")
     assert turning["model"].sum() == pytest.approx(turning["data"].sum(), abs=0.03)
 
 
 def test_a_steady_speed_is_named_as_the_misfit():
-    result = model_check(truth.steered(np.random.default_rng(0), speed_sd=0.2), QUICK)
+    result = model_check(steered(0, wander=0.2), QUICK)
     page = present(result.by_condition[""], QUICK)
     assert "does not reproduce the speeds" in page.headline
     assert "steps are" in page.details[0]
 
 
 def test_large_data_are_sampled_and_too_little_is_refused(monkeypatch):
-    tracks = truth.walks(np.random.default_rng(0))
+    tracks = walks(0)
     with pytest.raises(UnsuitableData, match="turns"):
         model_check(tracks.take_rows(tracks.frame % 3 > 0), QUICK)
     monkeypatch.setattr(sys.modules[model_check.__module__], "MOST_POINTS", 500)

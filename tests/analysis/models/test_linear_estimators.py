@@ -5,16 +5,26 @@ import numpy as np
 import pytest
 
 from amoeboid.analysis.errors import UnsuitableData
+from amoeboid.analysis.inference import typical_span
 from amoeboid.analysis.kinematics import sectors_of
 from amoeboid.analysis.models.linear import (
     fit_linear,
     has_memory,
     intervals as langevin_intervals,
     match_moments,
+    points_per_cell,
     uncertainty_of,
 )
 from amoeboid.analysis.simulate import APPENDIX_A
-from calibration.langevin import analyse, draw, persistent_velocity, relaxing_position, with_noise
+from tests.analysis.models.sectors import draw, persistent_velocity, relaxing_position, with_noise
+
+
+def analyse(sector, rng):
+    maximum = fit_linear(sector, noise=True)
+    uncertainty = uncertainty_of(maximum, rng)
+    points = points_per_cell(sector)
+    times, resolved = uncertainty.times(typical_span(points - 1, points))
+    return maximum, uncertainty, times, resolved
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.motility import DirectionOptions, direction
 from amoeboid.analysis.motility.direction import rayleigh_p
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
-from calibration.direction import around_a_point
+from amoeboid.analysis.simulate.planted import in_a_flow
 
 
 def walk(**settings):
@@ -75,9 +75,9 @@ def test_a_shaking_stage_fools_hotelling_but_not_the_verdict():
 
 
 def test_only_a_real_pull_towards_a_point_counts():
-    spreading = [verdicts(around_a_point(seed, size=10), target=(0, 0))[0] for seed in range(30)]
+    spreading = [verdicts(in_a_flow(seed, start=(-10, 10)), target=(0, 0))[0] for seed in range(30)]
     assert np.mean(spreading) <= 0.1
-    assert verdicts(around_a_point(0, pull=0.6), target=(0, 0))[0]
+    assert verdicts(in_a_flow(0, pull=0.6), target=(0, 0))[0]
 
 
 @pytest.mark.parametrize("options", [{"towards": "+x", "angle": 0}, {"target": (1,)}, {"towards": "+z"}])

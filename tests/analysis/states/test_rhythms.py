@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 import scipy
 
+from amoeboid import simulate
 from amoeboid.analysis.errors import UnsuitableData
+from amoeboid.analysis.simulate.planted import walks, with_stretch
 from amoeboid.analysis.states import ArtefactOptions, artefacts
 from amoeboid.views.states.rhythms import present
-from calibration import states_truths as truth
 
 QUICK = ArtefactOptions(simulations=79)
 
 
 @pytest.fixture(scope="module")
 def linear():
-    tracks = truth.shapes(np.random.default_rng(0))
+    tracks = simulate("tcells", frames=176)
     return tracks, artefacts(tracks, QUICK)
 
 
@@ -54,7 +55,8 @@ def test_the_slider_redraws_the_stored_result(linear):
 
 
 def test_a_true_rhythm_is_found_at_its_period():
-    result = artefacts(truth.shape_rhythm(np.random.default_rng(0), amplitude=1, period=12), QUICK)
+    tracks = simulate("tcells", frames=176)
+    result = artefacts(with_stretch(tracks, np.sin(2 * np.pi * tracks.frame / 12 + tracks.cell_index)), QUICK)
     tests = result.tables["tests"]
     assert list(tests["significant"]) == [True, False]
     assert tests["period"][0] == pytest.approx(12 * 4.17, rel=0.1)
@@ -62,14 +64,14 @@ def test_a_true_rhythm_is_found_at_its_period():
 
 
 def test_a_shaking_stage_is_taken_out_and_not_called_a_rhythm():
-    result = artefacts(truth.walks(np.random.default_rng(0), cells=100, frames=40, ragged=False, shake=1), QUICK)
+    result = artefacts(walks(0, cells=100, frames=40, ragged=False, shake=1), QUICK)
     assert not result.tables["tests"]["significant"].any()
     assert "shaking stage" in result.warnings[0]
-    assert "shaking" not in str(artefacts(truth.walks(np.random.default_rng(0), cells=100), QUICK).warnings)
+    assert "shaking" not in str(artefacts(walks(0, cells=100), QUICK).warnings)
 
 
 def test_short_tracks_limit_the_width_or_are_refused():
-    tracks = truth.walks(np.random.default_rng(0), frames=20, gaps=0, ragged=False)
+    tracks = walks(0, frames=20, gaps=0, ragged=False)
     assert "the widest that" in present(artefacts(tracks, QUICK).by_condition[""], QUICK).sections[1].caption
     with pytest.raises(UnsuitableData, match="frames in a row"):
         artefacts(tracks.take_rows(tracks.frame < 10), QUICK)

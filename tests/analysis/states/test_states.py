@@ -6,21 +6,36 @@ import pytest
 import scipy
 from hypothesis import given, strategies as st
 
+from amoeboid import simulate
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.inference import monte_carlo
 from amoeboid.analysis.numerics import parallel
 from amoeboid.analysis.quality import filled_in
 from amoeboid.analysis.quality.pixels import grid_step
+from amoeboid.analysis.simulate.planted import fluctuations, in_plane, running, switching, walks, with_stretch
 from amoeboid.analysis.states import TsneOptions, tsne
 from amoeboid.analysis.states.statistics import activity_memory, two_groups
 from amoeboid.views.states.tsne import present
-from calibration import states_truths as truth
+from calibration.measure import rates
 
 QUICK = TsneOptions(maps=1, max_points=100, simulations=79)
 
 
+def shapes(seed):
+    return simulate("tcells", frames=176, seed=seed)
+
+
+def shape_jumps(seed):
+    return with_stretch(tracks := shapes(seed), 4 * switching(tracks, seed))
+
+
+def spells_of_activity(seed):
+    tracks = walks(seed, gaps=0, drift=())
+    return in_plane(tracks, np.cumsum(np.diff(tracks.position @ [1, 1j], prepend=0) * (1 + switching(tracks, seed))))
+
+
 def analysed(make, options=QUICK):
-    result = tsne(make(np.random.default_rng(0)), options)
+    result = tsne(make(0), options)
     return result, present(result.by_condition[""], options)
 
 
@@ -41,7 +56,7 @@ def test_two_groups_equals_the_literal_formula_in_any_unit(frames, seed, scale):
 
 def test_two_groups_barely_depends_on_a_gaussian_series_correlation_time():
     rng = np.random.default_rng(0)
-    scores = [two_groups(truth.relaxing(rng, 120_000, time).reshape(-1, 1, 60)).mean() for time in (0.1, 3, 10, 50)]
+    scores = [two_groups(fluctuations(np.full(2000, time), 60, rng).T[:, None]).mean() for time in (0.1, 3, 10, 50)]
     assert np.ptp(scores) < 0.05
 
 
@@ -60,26 +75,33 @@ def test_a_pixel_grid_is_found_only_where_there_is_one(step):
 
 
 def test_interpolated_rows_are_found():
-    tracks = truth.walks(np.random.default_rng(0), cells=1, ragged=False, gaps=0)
+    tracks = walks(0, cells=1, ragged=False, gaps=0)
     position = tracks.position.copy()
     position[10:15] = np.linspace(position[10], position[14], 5)
     assert list(np.flatnonzero(filled_in(tracks, position))) == [11, 12, 13]
 
 
 @pytest.mark.parametrize(
-    "make",
+    "name",
     [
-        truth.shapes,
-        truth.outlines,
-        truth.uropods,
-        truth.walks,
-        truth.flawed_shapes,
-        truth.outliers,
-        truth.interpolated,
-        partial(truth.whole_pixels, pixel=3),
-        partial(truth.steered, speed_sd=0.2, pull=0.2),
+        "outlines, 10",
+        "T cells, uropod only, 10",
+        "T cells with skewed, unequal stretch and outliers, 10",
+        "walks with outliers, 30",
+        "walks with interpolated stretches, 30",
+        "walks in whole pixels of three steps, 30",
+        "wandering speed, heading pulled along x, 30",
     ],
 )
+def test_flaws_are_no_states(name):
+    assert rates(f"tsne: {name} cells", 1) == {"false: states": 0}
+
+
+def test_shapes_that_change_faster_in_spells_are_found():
+    assert rates("tsne: T cells change twice as fast in spells, 10 cells", 1) == {"found: activity": 1}
+
+
+@pytest.mark.parametrize("make", [shapes, walks])
 def test_data_without_states_get_no_such_verdict(make):
     result, page = analysed(make)
     assert not found(result)
@@ -89,10 +111,10 @@ def test_data_without_states_get_no_such_verdict(make):
 @pytest.mark.parametrize(
     ("make", "quantity", "words"),
     [
-        (truth.shape_jumps, "two groups", "two groups"),
-        (truth.velocity_jumps, "two groups", "values of speed"),
-        (partial(truth.velocity_jumps, centred=True), "two directions", "along one axis"),
-        (truth.shape_activity, "activity", "activity varies"),
+        (shape_jumps, "two groups", "two groups"),
+        (running, "two groups", "values of speed"),
+        (partial(running, back=2, forth=2), "two directions", "along one axis"),
+        (spells_of_activity, "activity", "activity varies"),
     ],
 )
 def test_planted_states_are_found(make, quantity, words):
@@ -102,7 +124,7 @@ def test_planted_states_are_found(make, quantity, words):
 
 
 def test_too_few_simulations_for_the_level_are_not_called_no_evidence():
-    assert analysed(truth.shape_jumps, replace(QUICK, alpha=0.001))[1].headline.startswith("Not decided")
+    assert analysed(shape_jumps, replace(QUICK, alpha=0.001))[1].headline.startswith("Not decided")
 
 
 def test_the_papers_cells_have_peaks_like_the_model_and_no_states(tcells):
@@ -117,22 +139,24 @@ def test_the_same_bytes_on_any_number_of_cores(monkeypatch):
     for cores in (1, 3):
         for module in (parallel, monte_carlo):
             monkeypatch.setattr(module, "usable_cores", lambda cores=cores: cores)
-        texts.append([table.to_csv() for table in analysed(truth.walks)[0].tables.values()])
+        texts.append([table.to_csv() for table in analysed(walks)[0].tables.values()])
     assert texts[0] == texts[1]
 
 
 def test_the_lowest_chosen_sector_is_stored_and_analysed():
     options = replace(QUICK, sectors=(2, 1)).for_storage()
     assert options.sectors == (1,)
-    assert set(analysed(truth.shapes, options)[0].tables["maps"]["variables"]) == {"tilt and bend"}
+    assert set(analysed(shapes, options)[0].tables["maps"]["variables"]) == {"tilt and bend"}
+    tracks = shapes(0)
+    uropods = replace(tracks, columns={name: own for name, own in tracks.columns.items() if "uropod" in name})
     with pytest.raises(UnsuitableData, match="no sector 2"):
-        analysed(truth.uropods, replace(QUICK, sectors=(2,)))
+        tsne(uropods, replace(QUICK, sectors=(2,)))
 
 
 def test_short_tracks_narrow_the_wavelets_and_are_counted():
-    tracks = truth.walks(np.random.default_rng(0), frames=11, gaps=0, ragged=False)
+    tracks = walks(0, frames=11, gaps=0, ragged=False)
     tracks = tracks.take_rows((tracks.cell_index >= 4) | (tracks.frame < 3))
-    result, page = analysed(lambda rng: tracks)
+    result, page = analysed(lambda seed: tracks)
     assert set(result.tables["maps"]["wavelet_frames"]) == {5}
     assert "leave out 4 of 30 tracks" in result.warnings[0]
     assert set(result.tables["embedding"]["frame"]) == {2, 3, 4, 5, 6}
@@ -142,7 +166,7 @@ def test_short_tracks_narrow_the_wavelets_and_are_counted():
 
 
 def test_a_sampled_map_says_so_and_its_points_lead_to_their_cells():
-    result, page = analysed(truth.walks)
+    result, page = analysed(walks)
     data = result.tables["embedding"].query("source == 'data'")
     assert "a random 100 of" in page.sections[0].caption
     clicked = page.sections[0].figure.panels[0].layers[0].cells

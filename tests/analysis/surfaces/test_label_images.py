@@ -2,14 +2,18 @@ import tracemalloc
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 import tifffile
+import trimesh
 
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.progress import listening
-from amoeboid.analysis.surfaces import Acquisition, is_movie, read_labels
+from amoeboid.analysis.simulate.surfaces import Crawl, OutlineSimulation, crawling_cells
+from amoeboid.analysis.surfaces import Acquisition, is_movie, read_labels, read_meshes, read_outlines
 from amoeboid.analysis.surfaces.tiff import open_labels
-from calibration.shapes import reference_gains
+from tests.analysis.surfaces.accuracy import gains, reference_meshes
+from tests.shape_files import outline_table, uropod_table, write_label_movie
 
 GIVEN = Acquisition(pixel_size=0.5, z_size=1.0)
 
@@ -138,9 +142,26 @@ def test_memory_does_not_grow_with_the_number_of_frames(tmp_path):
     assert peaks[2] < peaks[1] + frame.nbytes / 4
 
 
+def test_masks_with_a_radius_of_16_pixels_keep_every_modes_gain(tmp_path):
+    cells = crawling_cells(OutlineSimulation(cells=4, frames=50, coupling=0))
+    write_label_movie(tmp_path / "masks.tif", cells, (0.5, 0.5), 5.0)
+    annotated = Acquisition(uropods=uropod_table(cells))
+    found = gains(read_labels([tmp_path / "masks.tif"], annotated), read_outlines(outline_table(cells), annotated))
+    assert np.abs(list(found.values())).max() < 0.03
+
+
 def test_voxelised_real_cells_keep_every_modes_gain(reference_data, tmp_path):
-    gains = reference_gains(reference_data / "surfaces", tmp_path, (0.3, 0.3, 1.0), every=3)
-    assert np.abs(list(gains.values())).max() < 0.03
+    folder, every = reference_data / "surfaces", 3
+    files, uropods, cells = reference_meshes(folder, every), pd.read_csv(folder / "uropods.csv"), []
+    for number, (name, own) in enumerate(files.items()):
+        meshes = [trimesh.load_mesh(file, process=False) for file in own]
+        vertices = np.array([mesh.vertices for mesh in meshes])
+        shift = np.array([3.0 + 60 * number, 3.0, 3.0]) - vertices.min(axis=(0, 1)).round()
+        rears = uropods.loc[uropods["cell"] == name, ["x", "y", "z"]].to_numpy()[::every]
+        cells.append(Crawl(vertices + shift, np.asarray(meshes[0].faces), rears + shift))
+    write_label_movie(tmp_path / "real.tif", cells, (0.3, 0.3, 1.0), 4.166)
+    found = read_labels([tmp_path / "real.tif"], Acquisition(uropods=uropod_table(cells)))
+    assert np.abs(list(gains(found, read_meshes(files, Acquisition(uropods=uropods))).values())).max() < 0.03
 
 
 def test_nuclei_load_as_mask_centroids_and_have_no_axis(reference_data):

@@ -11,7 +11,7 @@ from amoeboid.analysis.surfaces import Acquisition, read_meshes
 from amoeboid.analysis.surfaces.acquisition import by_frame
 from amoeboid.analysis.surfaces.boundary import closed_surface
 from amoeboid.analysis.surfaces.collection import measure
-from calibration.shapes import axis_errors, reference_meshes
+from tests.analysis.surfaces.accuracy import axis_errors, reference_meshes
 from tests.shape_files import uropod_table, write_meshes
 
 CELLS = crawling_cells(SurfaceSimulation(cells=1, frames=3))

@@ -34,7 +34,7 @@ from amoeboid.analysis.surfaces.collection import measure
 from amoeboid.analysis.surfaces.correction import FADE
 from amoeboid.views.drawing.screen import plotly_figure
 from amoeboid.views.surfaces.shape import present
-from calibration.shapes import axis_errors, unrelated_to_motion
+from tests.analysis.surfaces.accuracy import axis_errors
 from tests.shape_files import outline_table, uropod_table, write_label_movie
 
 CELLS = crawling_cells(OutlineSimulation(cells=2, frames=40))
@@ -86,6 +86,16 @@ def test_vertex_order_and_direction_do_not_matter_and_a_mirror_flips_the_odd_sec
     mirrored = outline_table(CELLS).assign(y=lambda table: -table.y).sample(frac=1, random_state=0)
     found = read_outlines(mirrored.sort_values("cell"))
     np.testing.assert_allclose(shapes(found), shapes(outlines) * (1, -1, 1, -1), atol=1e-6)
+
+
+def unrelated_to_motion(cells, rng):
+    """The same outlines on the same paths, each cell's turned by a random angle."""
+    turned = []
+    for cell in cells:
+        centres, angle = cell.vertices.mean(axis=1, keepdims=True), rng.uniform(0, 2 * np.pi)
+        turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        turned.append(Crawl(centres + (cell.vertices - centres) @ turn, None, cell.uropods))
+    return turned
 
 
 def test_a_narrow_end_unrelated_to_the_motion_is_no_axis():

@@ -1,0 +1,96 @@
+"""Truths that several families share. Those that tests need too are in `analysis/simulate/planted.py`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from amoeboid import Tracks, simulate
+from amoeboid.analysis.simulate import APPENDIX_A
+from amoeboid.analysis.simulate.planted import fluctuations, in_plane, switching, walks, with_stretch
+
+SECTOR_2 = ("s2_2_re", "s2_2_im", "s3_2_re", "s3_2_im")
+
+
+def stream(seed: int) -> np.random.Generator:
+    """Draws that are independent of those that the simulators make from this seed."""
+    return np.random.default_rng([seed, 100])
+
+
+def per_cell(tracks: Tracks, draw, *parameters: float) -> np.ndarray:
+    return draw(*parameters, len(tracks.cells))[tracks.cell_index]
+
+
+def series(tracks: Tracks, memory: float, rng: np.random.Generator) -> np.ndarray:
+    """On each row, the value of its cell's own relaxing series of variance 1."""
+    return fluctuations(np.full(len(tracks.cells), memory), tracks.frame.max() + 1, rng)[
+        tracks.frame, tracks.cell_index
+    ]
+
+
+def with_steps_times(tracks: Tracks, factor: np.ndarray) -> Tracks:
+    """Each step, as x + iy, multiplied by the factor of the row on which it ends."""
+    return in_plane(tracks, np.cumsum(np.diff(tracks.position @ [1, 1j], prepend=0) * factor))
+
+
+def stop_and_go(seed, cells):
+    tracks = walks(seed, cells=cells, speed_spread=0, drift=())
+    return with_steps_times(tracks, np.where(switching(tracks, seed, dwell=10), 1, 0.25))
+
+
+def whole_pixels(seed, cells, pixel=1.0):
+    tracks = walks(seed, cells=cells)
+    return replace(tracks, position=np.round(np.round(tracks.position / pixel) * 0.227, 3))
+
+
+def outliers(seed, **changes):
+    """2% of the points are misplaced by about ten steps."""
+    tracks, rng = walks(seed, **changes), stream(seed)
+    wrong = rng.random((len(tracks.frame), 1)) < 0.02
+    return replace(tracks, position=tracks.position + wrong * rng.normal(0, 10, tracks.position.shape))
+
+
+def shapes(seed, frames=176, **changes):
+    """T cells from the paper's linear model, with tracks as long as its own."""
+    return simulate("tcells", seed=seed, frames=frames, **changes)
+
+
+def unequal_shapes(seed, names=SECTOR_2, **changes):
+    """Cells differ by 30% in the amplitude of these columns."""
+    tracks = shapes(seed, **changes)
+    amplitude = per_cell(tracks, stream(seed).lognormal, 0, 0.3)
+    return replace(tracks, columns={**tracks.columns, **{name: amplitude * tracks.columns[name] for name in names}})
+
+
+def flawed_shapes(seed, cells):
+    """Stretch is skewed, differs in amplitude between cells, and is wrong by 10 SD in 2% of frames."""
+    tracks, rng = shapes(seed, cells=cells, gaps=0.05, variability=0), stream(seed)
+    score = (tracks.columns["s2_0"] - tracks.columns["s2_0"].mean()) / tracks.columns["s2_0"].std()
+    flawed = np.exp(0.3 * score) / 0.3 + 10 * (rng.random(len(score)) < 0.02)
+    return with_stretch(tracks, flawed * per_cell(tracks, rng.lognormal, 0, 0.5) - score)
+
+
+def restless_shapes(seed, cells):
+    """Everything changes twice as fast in spells."""
+    tracks = shapes(seed, cells=cells, frames=2 * 176, variability=0)
+    rows = np.cumsum(1 + switching(tracks, seed).reshape(cells, -1)[:, :176], axis=1) - 1 + tracks.starts[:-1, None]
+    return replace(tracks.take_rows(rows.ravel()), frame=np.tile(np.arange(176), cells))
+
+
+def uropods(seed, **changes):
+    """The paper's model, of which only the centroid and the uropod are seen."""
+    tracks = shapes(seed, **changes)
+    return replace(tracks, columns={name: own for name, own in tracks.columns.items() if name.startswith("uropod")})
+
+
+def outlines(seed, cells):
+    """2-D cells whose shapes, steps and turns follow sectors 0 and 1 of the paper's model."""
+    tracks, rng = shapes(seed, cells=cells), stream(seed)
+    even, odd = (np.dstack(APPENDIX_A[m].simulate(tracks.frame, tracks.starts, rng))[0].real for m in (0, 1))
+    forward, turn, sideways = np.nan_to_num([even[:, 2] + 0.3, odd[:, 2], odd[:, 3]])
+    heading = turn.cumsum() - turn
+    steps = (forward + 1j * sideways) * np.exp(1j * (heading + turn / 2))
+    centre = steps.cumsum() - steps
+    uropod = centre - 10 * np.exp(1j * heading)
+    columns = {"c2_even": even[:, 0], "c2_odd": odd[:, 0], "c3_even": even[:, 1], "c3_odd": odd[:, 1]}
+    columns |= {"uropod_x": uropod.real, "uropod_y": uropod.imag}
+    return replace(tracks, position=np.column_stack([centre.real, centre.imag]), columns=columns)
