@@ -7,9 +7,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data import Tracks
-from ..errors import InputError
-from ..inference import Clusters, clustered_mean
+from .. import InputError, Tracks, Units, option
+from ..inference import Clusters, Replication, clustered_mean
 from ..kinematics import Steps
 from ..models.maxent import (
     CONSTRAINTS,
@@ -22,10 +21,8 @@ from ..models.maxent import (
     solve_bounds,
     typical_step,
 )
-from ..options import option
 from ..parts import Part, Row, Zone, ZoneOptions, tables_per_part, windows_of, zones_filmed_together
 from ..result import Findings, per_condition
-from ..units import Units
 from .alignment import as_tests, verdict_row, verdict_warnings, with_verdicts_as_tests
 from .consistency import consistency_rows
 from .paths import zone_drawings
@@ -132,7 +129,9 @@ def _fit(steps: Steps, constraints: Constraints, sigma: float) -> _Solved:
 def _drift(steps: Steps) -> Row:
     mean, p = np.full(steps.dimensions, np.nan), np.nan
     if len(steps):
-        clusters = Clusters(steps.track_index, steps.frame_index, np.zeros(len(steps), int), 1)
+        cells = np.arange(steps.track_count)
+        each = Replication("cells", cells, cells, len(cells))
+        clusters = Clusters(steps.track_index, steps.frame_index, np.zeros(len(steps), int), 1, each)
         drift = clustered_mean(steps.end - steps.start, clusters)
         mean, p = drift.value[0], drift.p[0]
     return {**by_axis("step_", mean), "p": p}

@@ -7,6 +7,7 @@ from .difference import difference_of_means
 from .estimate import UNKNOWN, Estimate, critical_t
 from .jackknife import MOST_GROUPS, deal, jackknife
 from .monte_carlo import monte_carlo_test
+from .replication import Replication
 from .resolution import SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
 from .skew import skew_allowance, skewed
 from .tests_table import CHIRALITY, chirality_apart, table_of_tests

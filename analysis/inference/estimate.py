@@ -41,6 +41,15 @@ class Estimate(NamedTuple):
         """The value and its interval through a rising function. `error` stays on the old scale."""
         return self._replace(value=function(self.value), low=function(self.low), high=function(self.high))
 
+    def widened(self, other: "Estimate", where: Any = True) -> "Estimate":
+        """With the wider interval and the larger p of two estimates of one value; `where` has the shape of p."""
+        rows = np.reshape(where, np.shape(where) + (1,) * (np.ndim(self.value) - np.ndim(where)))
+        keep = (other.high - other.low <= self.high - self.low) | np.isnan(self.high) | ~rows
+        low, high, error = (
+            np.where(keep, getattr(self, name), getattr(other, name))[()] for name in ("low", "high", "error")
+        )
+        return self._replace(low=low, high=high, error=error, p=np.maximum(self.p, np.where(where, other.p, 0)))
+
     def take(self, index: Any) -> "Estimate":
         return Estimate(*(np.broadcast_to(part, np.shape(self.value))[index] for part in self))
 

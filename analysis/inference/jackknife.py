@@ -6,12 +6,19 @@ import numpy as np
 
 from .. import Array
 from .estimate import Estimate
+from .replication import Replication
 
 MOST_GROUPS = 20
 
 
-def deal(sizes: Array, groups: int = MOST_GROUPS) -> Array:
-    """Each unit's group. Dealing by size makes the groups weigh alike."""
+def deal(sizes: Array, groups: int = MOST_GROUPS, replication: Replication | None = None) -> Array:
+    """Each track's group. Dealing by size makes the groups weigh alike.
+
+    The tracks of one unit of `replication` stay together, so there may be fewer groups. None of them is then empty.
+    """
+    if replication:
+        of_units = np.bincount(replication.unit, sizes)
+        return deal(of_units, int(np.clip(np.count_nonzero(of_units), 1, groups)))[replication.unit]
     return np.argsort(np.argsort(-sizes, kind="stable")) % groups
 
 

@@ -10,7 +10,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import scipy
 
-from ..data import AXES, Array, Tracks
+from .. import AXES, Array, Tracks
+from ..inference import Replication
 from . import axes, ends, links, pixels, stage
 from .axes import Axes
 from .evidence import Evidence
@@ -115,6 +116,11 @@ class Diagnosis:
             return np.arange(len(tracks.cells))
         graph = scipy.sparse.coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(tracks.cells),) * 2)
         return scipy.sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
+
+    @cached_property
+    def replication(self) -> Replication:
+        """What is independent, with the pieces of one cell as one."""
+        return Replication.of(self.tracks, self.cell)
 
     @cached_property
     def filming(self) -> Filming:

@@ -1,4 +1,4 @@
 """The `fourth-order` analysis."""
 
-from .analysis import FourthOrderOptions, fourth_order
+from .analysis import FourthOrderOptions
 from .stand_ins import NOMINAL

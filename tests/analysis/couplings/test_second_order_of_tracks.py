@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 from amoeboid.analysis.couplings.second_order.lab_frame import second_order_of_tracks
 from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.inference import Clusters, clustered_mean
+from amoeboid.analysis.inference import Clusters, Replication, clustered_mean
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Result
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
@@ -22,7 +22,8 @@ def judged(tracks, **values):
 
 def test_cells_that_share_nothing_get_hotellings_test():
     values, cell = np.random.default_rng(0).normal(0.3, 1, (20, 2)), np.arange(20).repeat(5000)
-    found = clustered_mean(values[cell], Clusters(cell, np.arange(len(cell)), np.zeros_like(cell), 1))
+    each = Replication("cells", np.arange(len(values)), np.arange(len(values)), len(values))
+    found = clustered_mean(values[cell], Clusters(cell, np.arange(len(cell)), np.zeros_like(cell), 1, each))
     mean = values.mean(axis=0)
     t_squared = 20 * mean @ np.linalg.solve(np.cov(values.T), mean)
     assert found.p[0] == pytest.approx(scipy.stats.f.sf(t_squared * 18 / (2 * 19), 2, 18), rel=1e-3)
