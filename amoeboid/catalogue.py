@@ -1,7 +1,16 @@
 """Every analysis, grouped as in the dashboard's navigation. Each front end is a loop over this."""
 
-from amoeboid.analysis import collective, comparison, couplings, dynamics, motility, states, surfaces, variability
-from amoeboid.analysis.errors import InputError
+from amoeboid.analysis import (
+    InputError,
+    collective,
+    comparison,
+    couplings,
+    dynamics,
+    motility,
+    states,
+    surfaces,
+    variability,
+)
 from amoeboid.views import variability as variability_page
 from amoeboid.views.collective import alignment, bounds, maxent, motion_statistics, validate
 from amoeboid.views.comparison import compare

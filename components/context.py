@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from flask import current_app, g
 
-from amoeboid.analysis.options import as_text
+from amoeboid.analysis import as_text
 from amoeboid.workspace.dataset import Dataset
 from amoeboid.workspace.home import Workspace
 

@@ -4,8 +4,15 @@
 `diagnose(tracks).filming.film(path, rng)` films a simulation alike.
 """
 
-from .diagnosis import diagnose
+from .axes import Axes
+from .diagnosis import FLAWS, Diagnosis, Flaw, diagnose, repaired
 from .filming import Filming
+from .filters import Filter
 from .flaws import BLUR, blur_rounding, filled_in, sign_agreement, steadied
 from .shaking import shaking_warnings
 from .steadying import without_shaking
+
+__all__ = [
+    "BLUR", "FLAWS", "Axes", "Diagnosis", "Filming", "Filter", "Flaw", "blur_rounding", "diagnose", "filled_in",
+    "repaired", "shaking_warnings", "sign_agreement", "steadied", "without_shaking",
+]  # fmt: skip

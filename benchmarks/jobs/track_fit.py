@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from statsmodels.tsa.statespace.mlemodel import MLEModel
 
-from amoeboid.analysis.dynamics.langevin.analysis import langevin
+from amoeboid.analysis.dynamics.langevin import langevin
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from benchmarks.race import Race
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from dash import html
 
-from amoeboid.analysis.options import Settings, as_text
+from amoeboid.analysis import Settings, as_text
 from amoeboid.project import SUFFIX, attachments_named
 from amoeboid.run_folder import file_stem
 from amoeboid.views.page import Analysis

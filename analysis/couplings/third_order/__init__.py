@@ -1,3 +1,3 @@
 """The `third-order` analysis."""
 
-from .analysis import EXPLAINED, ThirdOrderOptions
+from .analysis import EXPLAINED, ThirdOrderOptions, third_order

@@ -1,3 +1,3 @@
 """The `langevin` analysis."""
 
-from .analysis import SHORTEST_SINGLE_CELL, LangevinOptions
+from .analysis import SHORTEST_SINGLE_CELL, LangevinOptions, langevin

@@ -7,3 +7,24 @@
 
 A `seed` is a number or a generator. Nothing here uses `quality`, which these recordings are there to test.
 """
+
+from .cells import flat, in_channels, in_wells, still, straight, swirling, through_stack, walkers
+from .recording import (
+    drifting,
+    exponential_average,
+    gaussian_average,
+    moving_average,
+    noisy,
+    pixelated,
+    savitzky_golay,
+    shaken,
+)
+from .studies import creeping_dishes, experiment, joined
+from .tracking import broken, doubled, gaps_filled, nearest_linked, with_gaps, wrong_link_share
+
+__all__ = [
+    "broken", "creeping_dishes", "doubled", "drifting", "experiment", "exponential_average", "flat", "gaps_filled",
+    "gaussian_average", "in_channels", "in_wells", "joined", "moving_average", "nearest_linked", "noisy", "pixelated",
+    "savitzky_golay", "shaken", "still", "straight", "swirling", "through_stack", "walkers", "with_gaps",
+    "wrong_link_share",
+]  # fmt: skip

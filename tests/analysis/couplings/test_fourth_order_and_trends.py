@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from amoeboid.analysis.couplings import stationarity
-from amoeboid.analysis.couplings.fourth_order import FourthOrderOptions
-from amoeboid.analysis.couplings.fourth_order.analysis import fourth_order
+from amoeboid.analysis.couplings.fourth_order import FourthOrderOptions, fourth_order
 from amoeboid.analysis.couplings.fourth_order.stand_ins import stand_in_rates
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 from tests.analysis.couplings.test_third_order import persistent, walkers

@@ -4,8 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from amoeboid.analysis.couplings.second_order import SecondOrderOptions
-from amoeboid.analysis.couplings.second_order.analysis import second_order
+from amoeboid.analysis.couplings.second_order import SecondOrderOptions, second_order
 from amoeboid.analysis.couplings.second_order.sector_tests import sector_tests
 from amoeboid.analysis.inference import apply_thresholds
 from amoeboid.analysis.kinematics import sectors_of

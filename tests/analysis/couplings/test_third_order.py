@@ -7,8 +7,7 @@ import pytest
 import scipy.signal
 import scipy.special
 
-from amoeboid.analysis.couplings.third_order import ThirdOrderOptions
-from amoeboid.analysis.couplings.third_order.analysis import third_order
+from amoeboid.analysis.couplings.third_order import ThirdOrderOptions, third_order
 from amoeboid.analysis.couplings.third_order.radial_shapes import radial_surfaces
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.kinematics.moments import cells as batching

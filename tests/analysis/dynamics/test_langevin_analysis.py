@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.langevin import LangevinOptions
-from amoeboid.analysis.dynamics.langevin.analysis import langevin
+from amoeboid.analysis.dynamics.langevin import LangevinOptions, langevin
 from amoeboid.analysis.errors import FitError, UnsuitableData
 from amoeboid.analysis.models.linear.likelihood import Likelihood
 from amoeboid.analysis.simulate import APPENDIX_A

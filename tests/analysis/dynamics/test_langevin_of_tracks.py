@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.langevin import LangevinOptions
-from amoeboid.analysis.dynamics.langevin.analysis import langevin
+from amoeboid.analysis.dynamics.langevin import LangevinOptions, langevin
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.result import Result

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from amoeboid.analysis.couplings.second_order.lab_frame import second_order_of_tracks
-from amoeboid.analysis.dynamics.langevin.analysis import langevin
+from amoeboid.analysis.dynamics.langevin import langevin
 from amoeboid.analysis.readers import read
 
 

@@ -7,7 +7,7 @@ import pytest
 from skimage.draw import polygon
 from skimage.measure import find_contours
 
-from amoeboid.analysis.couplings.second_order.analysis import second_order
+from amoeboid.analysis.couplings.second_order import second_order
 from amoeboid.analysis.data import SHAPE_COLUMNS
 from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.numerics import mesh_shape
