@@ -34,6 +34,8 @@ def write_tracks(file: IO[bytes], tracks: Tracks, extras: Mapping[str, Any] | No
         "length_unit": tracks.length_unit,
         "provenance": asdict(tracks.provenance),
         "columns": list(tracks.columns),
+        "measurement_units": dict(tracks.measurement_units),
+        "words": dict(tracks.words),
         **(extras or {}),
     }
     arrays = {"position": tracks.position, "frame": tracks.frame, "starts": tracks.starts}
@@ -61,6 +63,8 @@ def read_tracks(path: Path) -> tuple[Tracks, dict[str, Any]]:
             starts=array("starts"),
             cells=_read_table(archive, "cells"),
             columns={name: array(f"column-{number}") for number, name in enumerate(manifest["columns"])},
+            measurement_units=manifest.get("measurement_units", {}),
+            words=manifest.get("words", {}),
             length_unit=manifest["length_unit"],
             provenance=Provenance(**{**provenance, "notes": tuple(provenance["notes"])}),
         )

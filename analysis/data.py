@@ -1,6 +1,6 @@
 """The data model: ragged tracks, with whatever else was measured on each row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Literal
@@ -22,8 +22,14 @@ SHAPE_COLUMNS = {
     2: ("c2_even", "c2_odd", "c3_even", "c3_odd"),
     3: tuple(f"s{ell}_{m}{part}" for ell, m in HARMONICS for part in (("_re", "_im") if m else ("",))),
 }
+UROPOD = tuple(f"uropod_{axis}" for axis in AXES)
+REFERENCE_AXIS = tuple(f"xaxis_{axis}" for axis in AXES)
+# The columns that analyses look up by name.
+GEOMETRY = (*UROPOD, *REFERENCE_AXIS, *SHAPE_COLUMNS[2], *SHAPE_COLUMNS[3])
 # Columns with this prefix hold a coarse copy of the cell's surface, for drawing. They are no measurements.
 SURFACE_PREFIX = "surface_"
+# Those with this one hold text that changes along a track, as places in `Tracks.words`.
+TEXT_PREFIX = "text:"
 # Intervals worked out from rounded time stamps differ in their last digits.
 SAME_INTERVAL = 1e-3
 # The facts of `Provenance` that change verdicts, with their usual values. A tidy table has a column for any other.
@@ -42,6 +48,7 @@ class Provenance:
     files: Mapping[str, str] = field(default_factory=dict)  # name -> SHA-256
     dropped: Mapping[str, int] = field(default_factory=dict)  # reason -> count
     notes: tuple[str, ...] = ()
+    loss: str = ""  # that reading left out many rows, which is to be said first; it is the first note too
     pixel_sizes: str = ""  # those that the user gave, in words
     polarity_axis: str = ""  # what the axis rests on, in words; empty for the table's own uropod
     shared_clock: bool = True  # False when start frames are unknown, which rules out pairing cells
@@ -65,8 +72,11 @@ class Tracks:
     starts : (cells + 1,). Cell `c` holds rows `starts[c]:starts[c + 1]`, at least one.
     cells : a row per cell: `movie`, `cell`, `condition`, `repeat` as text (the last two empty when not given),
         and `frame_interval` in seconds (NaN while unconfirmed). A track is identified by (movie, cell).
+        Any further column is text, empty where unknown: `type`, `parent` (a `cell` of the same movie), ...
     columns : further (rows,) float arrays under their tidy-table names: `uropod_x`, `xaxis_x`, `area`, `s2_0`, ...
         and per-frame measurements. NaN marks a value that is missing on that row.
+    measurement_units : the units of those measurements that have one, unless their name holds it.
+    words : the values of each text column that changes along a track. `texts` spells them out.
     """
 
     position: Array
@@ -74,6 +84,8 @@ class Tracks:
     starts: Array
     cells: pd.DataFrame
     columns: Mapping[str, Array] = field(default_factory=dict)
+    measurement_units: Mapping[str, str] = field(default_factory=dict)
+    words: Mapping[str, Sequence[str]] = field(default_factory=dict)
     length_unit: str = UNKNOWN_LENGTH
     provenance: Provenance = field(default_factory=Provenance)
 
@@ -104,7 +116,7 @@ class Tracks:
         """Build tracks from a tidy table that is already clean; `amoeboid.read` takes any other.
 
         Rows may come in any order. Cells are ordered by first appearance of their movie, then of their ID.
-        A `frame_interval` column, in seconds, gives each movie its own. Every other column must be numeric.
+        A `frame_interval` column, in seconds, gives each movie its own. Other columns are numbers or text.
         """
         code, ids = pd.factorize(table["cell"])
         if "movie" in table:
@@ -121,15 +133,33 @@ class Tracks:
         axes = [axis for axis in AXES if axis in table]
         reserved = (*LABELS, *AXES, "frame", "time_s", "frame_interval", "length_unit", *FLAGS)
         others = [name for name in table if name not in reserved]
+        units = {name: str(table[f"{name}_unit"].iloc[0]) for name in others if f"{name}_unit" in table}
+        others = [name for name in others if name not in [f"{measurement}_unit" for measurement in units]]
+        texts = {
+            name: pd.Categorical(table[name])[order] for name in others if pd.api.types.is_string_dtype(table[name])
+        }
         return cls(
             position=table[axes].to_numpy(float)[order],
             frame=frame[order],
             starts=starts,
             cells=cells.astype({"frame_interval": float}),
-            columns={name: table[name].to_numpy(float)[order] for name in others},
+            columns={name: table[name].to_numpy(float)[order] for name in others if name not in texts},
+            measurement_units=units,
             length_unit=length_unit,
             provenance=provenance or Provenance(),
-        )
+        ).with_texts(texts)
+
+    def with_texts(self, texts: Mapping[str, pd.Categorical]) -> "Tracks":
+        """With these columns of text, a value per row. One that is the same along each track describes the cells."""
+        cells, columns, words = self.cells.copy(), dict(self.columns), dict(self.words)
+        for name, text in texts.items():
+            last = np.maximum.reduceat(text.codes, self.starts[:-1])
+            if ((text.codes == last[self.cell_index]) | (text.codes < 0)).all():
+                cells[name] = pd.array([*text.categories, ""], str)[last]
+            else:
+                columns[TEXT_PREFIX + name] = np.where(text.codes < 0, np.nan, text.codes)
+                words[name] = list(text.categories)
+        return replace(self, cells=cells, columns=columns, words=words) if texts else self
 
     def to_table(self) -> pd.DataFrame:
         """The tidy table: a row per cell and frame."""
@@ -138,10 +168,31 @@ class Tracks:
         table["frame"] = self.frame
         if self.cells["frame_interval"].notna().any():
             table["time_s"] = self.frame * self.cells["frame_interval"].to_numpy()[self.cell_index]
-        measured = {name: values for name, values in self.columns.items() if not name.startswith(SURFACE_PREFIX)}
-        numbers = pd.DataFrame(dict(zip(AXES, self.position.T, strict=False)) | measured)
+        measured = {name: v for name, v in self.columns.items() if not name.startswith((SURFACE_PREFIX, TEXT_PREFIX))}
+        numbers = dict(zip(AXES, self.position.T, strict=False)) | measured
+        texts = {name: self.text(name).astype(str) for name in self.texts}
+        units = {f"{name}_unit": unit for name, unit in self.measurement_units.items() if name in measured}
         flags = {name: not usual for name, usual in FLAGS.items() if getattr(self.provenance, name) != usual}
-        return pd.concat([table, numbers], axis=1).assign(length_unit=self.length_unit, **flags)
+        rest = pd.DataFrame({**numbers, **texts, "length_unit": self.length_unit, **units, **flags})
+        return pd.concat([table, rest], axis=1)
+
+    @property
+    def measurements(self) -> list[str]:
+        """The names of the columns that are neither geometry nor text."""
+        return [n for n in self.columns if n not in GEOMETRY and not n.startswith((SURFACE_PREFIX, TEXT_PREFIX))]
+
+    @property
+    def texts(self) -> list[str]:
+        """The names of the text columns: first those of `cells`, then those that change along a track."""
+        of_cells = [name for name in self.cells if name not in (*LABELS, "frame_interval")]
+        return of_cells + [name for name in self.words if TEXT_PREFIX + name in self.columns]
+
+    def text(self, name: str) -> pd.Categorical:
+        """One of `texts`, with a value per row."""
+        if name in self.cells:
+            return pd.Categorical(self.cells[name].replace("", None))[self.cell_index]
+        codes = np.nan_to_num(self.columns[TEXT_PREFIX + name], nan=-1).astype(int)
+        return pd.Categorical.from_codes(codes, list(self.words[name]))
 
     @property
     def dimensions(self) -> int:

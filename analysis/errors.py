@@ -17,7 +17,11 @@ class FitError(RuntimeError):
 
 
 class NoTracks(InputError):
-    """The file is something else than tracks. Beside files that are, it is skipped."""
+    """The file is something else than tracks. Beside files that are, it is skipped, and `advice` is not given."""
+
+    def __init__(self, finding: str, advice: str = "") -> None:
+        super().__init__(f"{finding} {advice}".strip())
+        self.finding = finding
 
 
 @contextmanager

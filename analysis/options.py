@@ -1,6 +1,7 @@
 """Options, declared once: the dashboard's form, the address bar and the command line are all built from them."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from numbers import Real
@@ -12,6 +13,7 @@ import numpy as np
 from .errors import InputError
 
 Correction = Literal["holm", "hochberg"]
+TWO_READINGS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -113,7 +115,8 @@ def _checked(spec: Field[Any], value: Any) -> Any:
     if get_origin(kind) is not tuple:
         return _checked_item(spec, kind, value)
     if isinstance(value, str):
-        value = [item.strip() for item in value.split(",") if item.strip()]
+        separator = ";" if ";" in value and get_args(kind)[0] is float else ","  # beside decimal commas
+        value = [item.strip() for item in value.split(separator) if item.strip()]
     items = value if isinstance(value, Iterable) else [value]
     return tuple(_checked_item(spec, get_args(kind)[0], item) for item in items)
 
@@ -132,8 +135,10 @@ def _checked_item(spec: Field[Any], kind: Any, value: Any) -> Any:
             if spelling in choices:
                 return choices[spelling]
         raise refuse("true or false" if kind is bool else f"one of {', '.join(choices)}")
+    if isinstance(value, str) and TWO_READINGS.fullmatch(value.strip()):
+        raise refuse("written with a decimal point or with no comma, since its comma could mark decimals or thousands")
     try:
-        number = math.nan if isinstance(value, bool | np.bool_) else float(value)
+        number = math.nan if isinstance(value, bool | np.bool_) else float(_as_python_writes(value))
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number) or (kind is int and not number.is_integer()):
@@ -144,3 +149,8 @@ def _checked_item(spec: Field[Any], kind: Any, value: Any) -> Any:
     if high is not None and number > high:
         raise refuse(f"at most {high:g}")
     return kind(number)
+
+
+def _as_python_writes(value: Any) -> Any:
+    """People type decimal commas, and paste the minus sign of a document."""
+    return value.translate(str.maketrans(",−–", ".--")) if isinstance(value, str) else value

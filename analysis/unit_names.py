@@ -1,5 +1,6 @@
 """Units as people and programs spell them."""
 
+import math
 import re
 
 from .units import MICROMETRE
@@ -30,3 +31,9 @@ def seconds_per(unit: str) -> float | None:
 def length_unit(unit: str) -> str | None:
     """Our spelling of a length unit. None for others, such as the `inch` of an image that was never calibrated."""
     return next((name for name, pattern in _LENGTHS.items() if re.fullmatch(pattern, unit.strip(), re.I)), None)
+
+
+def believed_seconds(step: float, unit: str) -> float | None:
+    """A file's time per frame in seconds. Not 1 second, which is what programs write when nobody told them."""
+    size = seconds_per(unit)
+    return step * size if size and 0 < step < math.inf and (step, size) != (1, 1) else None

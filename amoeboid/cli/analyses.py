@@ -90,7 +90,10 @@ def _inspect(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps(summary, indent=2))
         return
-    notes, dropped = summary.pop("notes"), summary.pop("dropped")
+    loss, notes, dropped, units = (summary.pop(name) for name in ("loss", "notes", "dropped", "measurement_units"))
+    if loss:
+        print(notes.pop(0))
+    summary["measurements"] = [f"{name} ({units[name]})" if name in units else name for name in summary["measurements"]]
     summary["frame_interval_s"] = summary["frame_interval_s"] or "not known, or not the same in all movies"
     for name, value in summary.items():
         text = ", ".join(value) if isinstance(value, list) else number(value, 6) if isinstance(value, float) else value

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..data import HARMONICS, SURFACE_PREFIX, Array, Tracks
+from ..data import HARMONICS, SURFACE_PREFIX, TEXT_PREFIX, Array, Tracks
 from ..errors import InputError, UnsuitableData
 from ..options import Options, option
 from .body_frames import (
@@ -160,7 +160,7 @@ def measurement_columns(tracks: Tracks, names: tuple[str, ...]) -> list[str]:
     def plain(name: str) -> str:
         return name.casefold().replace(" ", "").replace("_", "")
 
-    available = [name for name in tracks.columns if not name.startswith(SURFACE_PREFIX)]
+    available = [name for name in tracks.columns if not name.startswith((SURFACE_PREFIX, TEXT_PREFIX))]
     spellings = {plain(name): name for name in available}
     if unknown := [name for name in names if plain(name) not in spellings]:
         listed = f"Choose from: {', '.join(available)}." if available else "These data have none."

@@ -5,16 +5,19 @@ import re
 import shutil
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Literal
 
 from ..errors import InputError, refusing_damage
 from . import limits
-from .limits import check_limit
+from .limits import check_limit, check_unpacked
 
 _ZARR_METADATA = (".zattrs", ".zarray", ".zgroup")
+WORKBOOKS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
+PROJECTS = ("amoeboid.json",)
+_DOCUMENTS = (*WORKBOOKS, *PROJECTS, "[Content_Types].xml")  # zips with such a member are one file, not a folder
 _UTF8_NAME = 0x800  # a zip member's flag
 
 
@@ -91,8 +94,16 @@ def _is_litter(name: str) -> bool:
     return hidden or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist())
+def zip_with(*members: str) -> Callable[[File], bool]:
+    """Recognises a zip that holds any of these."""
+
+    def recognises(file: File) -> bool:
+        if file.start(4) != b"PK\x03\x04":
+            return False
+        with zipfile.ZipFile(file.path) as archive:
+            return not set(members).isdisjoint(archive.namelist())
+
+    return recognises
 
 
 class _Unpacker:
@@ -114,7 +125,7 @@ class _Unpacker:
             yield from self.expand(member, depth + 1)
 
     def _unpack(self, file: File, depth: int) -> Path | None:
-        """The folder that now holds the members; None for a workbook, which is only checked."""
+        """The folder that now holds the members; None for a workbook or other document, which is only checked."""
         with zipfile.ZipFile(file.path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             # zipfile reads no more of a member than the size that it declares.
@@ -122,9 +133,8 @@ class _Unpacker:
             self.spent.update(zips=1, members=len(members), bytes=size)
             check_limit(file.name, self.spent["members"], limits.FILES, "zip members")
             check_limit(file.name, self.spent["bytes"], limits.UNPACKED_BYTES, "bytes unpacked")
-            allowed = max(limits.EXPANSION_FLOOR, limits.EXPANSION * (file.archive or file).path.stat().st_size)
-            check_limit(file.name, size, allowed, "bytes unpacked")
-            if is_workbook(archive):
+            check_unpacked(file.name, size, (file.archive or file).path.stat().st_size)
+            if not set(_DOCUMENTS).isdisjoint(archive.namelist()):
                 return None
             check_limit(file.name, depth, limits.ZIP_DEPTH, "zips inside each other")
             folder = self.scratch / str(self.spent["zips"]) / file.path.stem

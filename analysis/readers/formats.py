@@ -8,14 +8,28 @@ from functools import partial
 from ..errors import InputError, NoTracks
 from ..surfaces import MESH_SUFFIXES
 from .assembly import assemble
-from .files import File
+from .containers import is_r_data, matlab_grids, r_grids
+from .files import PROJECTS, WORKBOOKS, File, zip_with
 from .inputs import Format, Input, Request, spots_input
 from .options import ReadOptions
 from .shapes import label_inputs, mesh_inputs, read_outline_table
 from .spots import InputTracks, Spots
 from .tables import Grid, parquet_grids, read_table, recognise, text_grids, workbook_grids
 from .text import decode
-from .trackers import LAYOUTS, geff_inputs, in_zarr_store, is_xml, read_detections, read_mdf, read_session, xml_with
+from .trackers import (
+    LAYOUTS,
+    geff_inputs,
+    in_zarr_store,
+    is_btrack,
+    is_immunemap,
+    is_xml,
+    read_btrack,
+    read_detections,
+    read_immunemap,
+    read_mdf,
+    read_session,
+    xml_with,
+)
 
 
 def table_input(grid: Grid, files: list[File]) -> Input:
@@ -46,11 +60,11 @@ def _spots(name: str, recognises: Callable[[File], bool], read: Callable[[File, 
     return Format(recognises, lambda files, _: [spots_input(f.name, [f], name, partial(read, f)) for f in files])
 
 
-def _refused(recognises: Callable[[File], bool], reason: str) -> Format:
-    return Format(
-        recognises,
-        lambda files, _: [Input(name=f.name, files=[f], error=NoTracks(f"{f.name} {reason}")) for f in files],
-    )
+def _refused(recognises: Callable[[File], bool], finding: str, advice: str = "") -> Format:
+    def refuse(files: Sequence[File], _: ReadOptions) -> list[Input]:
+        raise NoTracks(f"{files[0].name} {finding}", advice)
+
+    return Format(recognises, refuse)
 
 
 def _starts(*signatures: bytes) -> Callable[[File], bool]:
@@ -70,20 +84,24 @@ FORMATS = (
     Format(in_zarr_store, geff_inputs, together=True),
     Format(lambda file: file.path.suffix.lower() in MESH_SUFFIXES, mesh_inputs, together=True),
     Format(_starts(b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), label_inputs, together=True),
-    _tables(_starts(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), workbook_grids),
+    _refused(zip_with(*PROJECTS), "is an amoeboid project.", "It opens on its own."),
+    _tables(zip_with(*WORKBOOKS), workbook_grids),
+    _tables(_starts(b"\xd0\xcf\x11\xe0"), workbook_grids),
     _tables(_starts(b"PAR1"), parquet_grids),
-    _refused(
-        _starts(b"\x89HDF"),
-        "is an HDF5 file, such as an Imaris image or a btrack or ilastik project. Export its tracks as CSV.",
-    ),
-    _refused(_starts(b"\x1f\x8b"), "is compressed with gzip. Unpack it, or bring it in a zip."),
-    _refused(_starts(b"RDX"), "holds R objects. In R, write the tracks with write.csv(as.data.frame(tracks))."),
-    _refused(_starts(b"%PDF"), "is a PDF document, not a table."),
-    _refused(_starts(b"\x89PNG", b"\xff\xd8\xff"), "is a picture. Bring tracks, or label images as TIFF."),
-    _refused(_is_binary, "is not a file of tracks in any format that can be read. Export a CSV table."),
+    _tables(_starts(b"MATLAB 5.0", b"MATLAB 7.3"), matlab_grids),
+    _tables(is_r_data, r_grids),
+    _spots("btrack HDF5", is_btrack, read_btrack),
+    _refused(_starts(b"\x89HDF"), "is an HDF5 file without btrack's tracks.", "Export its tracks as CSV."),
+    _refused(_starts(b"\x1f\x8b"), "is compressed with gzip.", "Unpack it, or bring it in a zip."),
+    _refused(_starts(b"%PDF", b"PK\x03\x04"), "is a document, not a table."),
+    _refused(_starts(b"\x89PNG", b"\xff\xd8\xff"), "is a picture.", "Bring tracks, or label images as TIFF."),
+    _refused(_is_binary, "is not a file of tracks in any format that can be read.", "Export a CSV table."),
     _spots("TrackMate XML", xml_with("TrackMate"), read_session),
     _spots("TrackMate simple XML", xml_with("Tracks"), read_detections),
-    _refused(is_xml, "is XML, but not TrackMate's. Bring a TrackMate file or a table of positions."),
+    _spots("Icy XML", xml_with("trackgroup"), read_detections),
+    _spots("ISBI XML", xml_with("TrackContestISBI2012"), read_detections),
+    _refused(is_xml, "is XML or HTML without tracks.", "Bring the XML of TrackMate or Icy, or a table of positions."),
+    _spots("Immunemap JSON", is_immunemap, read_immunemap),
     _spots("MTrackJ", _first_line(r"MTrackJ \S+ Data File"), read_mdf),
     _tables(lambda _: True, text_grids),
 )
@@ -109,11 +127,13 @@ def find_inputs(files: Sequence[File], options: ReadOptions) -> list[Input]:
 def _with_companions(inputs: list[Input]) -> list[Input]:
     beside, used = defaultdict(list), set()
     for found in inputs:
-        if found.table and found.table.layout.refusal:
+        if found.table:
             beside[found.files[0].path.parent].append((found, found.table))
     for found in inputs:
+        if found.accepts is None or found in used:
+            continue
         for other, table in beside[found.files[0].path.parent]:
-            if found.accepts and found.accepts(table):
+            if other is not found and found.accepts(table):
                 found.companions.append(table)
                 found.files += other.files
                 used.add(other)

@@ -55,6 +55,8 @@ def spots_input(name: str, files: list[File], format: str, read: Callable[[ReadO
     def assembled(request: Request) -> InputTracks:
         with refusing_damage(name, f"{format} file"):
             spots = read(request.options)
+        if request.options.chosen_columns.get("z") == "":
+            spots.points = spots.points.drop(columns="z", errors="ignore")
         return assemble(replace(spots, format=format), request.options)
 
     return Input(name=name, files=files, format=format, read=assembled)

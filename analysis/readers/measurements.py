@@ -5,16 +5,24 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from ..data import AXES, FLAGS, SHAPE_COLUMNS, SURFACE_PREFIX, Array
+from ..data import AXES, FLAGS, GEOMETRY, REFERENCE_AXIS, SHAPE_COLUMNS, SURFACE_PREFIX, UROPOD, Array
 from ..errors import InputError
 from .names import BOOKKEEPING, parse_name
 
-UROPOD = tuple(f"uropod_{axis}" for axis in AXES)
-REFERENCE_AXIS = tuple(f"xaxis_{axis}" for axis in AXES)
-# The columns that analyses look up by name.
-GEOMETRY = (*UROPOD, *REFERENCE_AXIS, *SHAPE_COLUMNS[2], *SHAPE_COLUMNS[3])
 _SPELLING = {parse_name(name).key: name for name in (*GEOMETRY, "area", "volume")}
-RESERVED = ("cell", "frame", "time_s", "movie", "condition", "repeat", "frame_interval", *FLAGS, *AXES)
+RESERVED = (
+    "cell",
+    "frame",
+    "time_s",
+    "movie",
+    "condition",
+    "repeat",
+    "frame_interval",
+    "type",
+    "parent",
+    *FLAGS,
+    *AXES,
+)
 
 
 def unescaped(label: str) -> str:

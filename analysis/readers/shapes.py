@@ -80,6 +80,7 @@ def _acquisition(request: Request) -> Acquisition:
         uropods=request.uropods,
         movie=request.movie,
         polarity=options.polarity,
+        trust_labels=options.trust_labels,
     )
 
 

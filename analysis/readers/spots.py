@@ -7,6 +7,9 @@ import pandas as pd
 
 from ..data import Array, Tracks
 
+# The reasons in `dropped` that count something else than points.
+CUT_LINKS, TEXT_ROWS = NO_POINTS = ("links at divisions and merges", "rows of text or totals")
+
 
 @dataclass(kw_only=True)
 class Spots:
@@ -20,11 +23,16 @@ class Spots:
     format: str = ""  # if it is not simply that of the `Format` or `Layout`
     points: pd.DataFrame
     columns: dict[str, Array] = field(default_factory=dict)
+    measurement_units: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, pd.Categorical] = field(default_factory=dict)  # also `parent`, the ID of a track's mother
+    unusable: dict[str, Array] = field(default_factory=dict)  # reason -> which spots the file itself rules out
     links: Array | None = None  # (links, 2) positions in `points`, where the file says which spot follows which
     length_unit: str = ""  # as the file spells them
     time_unit: str = ""
     branches: bool = False  # several spots of a track in one frame are a division or merge, not a slip
+    links_advice: str = ""  # what to bring so that those are resolved
     guessed: bool = False  # the roles of the columns are a guess
+    aside: str = ""  # why it is passed over if it was merely found beside other tracks
     exact: bool = False  # written by this package: its order and its interval hold as they stand
     shared_clock: bool = True
     drift_removed: bool = False
@@ -44,3 +52,4 @@ class InputTracks:
     stamps: dict[str, Array]  # per row, its `frame` and `time` as the file has them
     stated: dict[str, str | float | None] = field(default_factory=dict)
     timed_by_file: bool = False  # its interval was worked out from time stamps
+    aside: str = ""  # as in `Spots`

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..data import SURFACE_PREFIX, Tracks
+from ..data import Tracks
 from ..errors import UnsuitableData
-from .measurements import GEOMETRY
 
 
 def summarise(tracks: Tracks) -> dict[str, Any]:
@@ -22,6 +21,7 @@ def summarise(tracks: Tracks) -> dict[str, Any]:
         interval = None
     provenance = tracks.provenance
     return {
+        "loss": provenance.loss,
         "format": provenance.format,
         "files": list(provenance.files),
         "movies": int(tracks.cells["movie"].nunique()),
@@ -36,7 +36,9 @@ def summarise(tracks: Tracks) -> dict[str, Any]:
         "mean_step_length": float(lengths.mean()) if len(lengths) else None,
         "length_unit": tracks.length_unit,
         "frame_interval_s": interval,
-        "measurements": [n for n in tracks.columns if n not in GEOMETRY and not n.startswith(SURFACE_PREFIX)],
+        "measurements": tracks.measurements,
+        "measurement_units": dict(tracks.measurement_units),
+        "text_columns": tracks.texts,
         "polarity_axis": provenance.polarity_axis,
         "dropped": dict(provenance.dropped),
         "notes": list(provenance.notes),

@@ -26,6 +26,7 @@ from .study import (
     as_uropod_columns,
     combine,
     design_rows,
+    harmonised,
     is_uropod_table,
     join_rows,
     label_of,
@@ -37,8 +38,9 @@ from .study import (
     on_one_interval,
     options_for,
     propose,
-    second_exports,
+    redundant,
     set_raw_images_aside,
+    set_results_aside,
     some_of,
     to_skip,
     uropod_rows,
@@ -120,6 +122,7 @@ class _Reading:
             rows, beside = design, None
         uropod_table, join_table = (None if side is None else sources.side_table(side) for side in (uropods, join))
         self.inputs, files = sources.find(source, rows, beside)
+        set_results_aside(self.inputs, files)
         set_raw_images_aside(self.inputs)
         if (found := sources.take_sole(self.inputs, _is_design_table)) and rows is None:
             rows = [{**row, "file": str(PurePosixPath(found.name).parent / row["file"])} for row in design_rows(found)]
@@ -148,8 +151,8 @@ class _Reading:
             parts = self._joined(parts, join_table, measurement_rows(join_table, self.options.chosen_columns))
         if self.skipped:
             self.notes.append(f"Skipped: {some_of([skipped['file'] for skipped in self.skipped])}.")
-        by_name = {found.name: part.tracks for found, part in parts.items()}
-        return combine(by_name, sources.hashes(parts), self.notes, self._pixel_sizes())
+        by_name, notes = harmonised({found.name: part.tracks for found, part in parts.items()}, self.options)
+        return combine(by_name, sources.hashes(parts), self.notes + notes, self._pixel_sizes())
 
     def _pixel_sizes(self) -> str:
         used = (options_for(found.name, self.rows.get(found.name, {}), self.options) for found in self.parts)
@@ -176,20 +179,23 @@ class _Reading:
 
     def _skip_or_fail(self, designed: bool) -> None:
         if not designed:
-            for found, reason in second_exports(self.parts).items():
+            for found, reason in redundant(self.parts).items():
                 found.error = reason
                 del self.parts[found]
         for found in self.inputs:
             if found not in self.proposed:
                 found.error = found.error or NoTracks(f"{found.name} is not in the design table.")
         skipped = dict.fromkeys(to_skip(self.inputs, self.proposed, any_read=bool(self.parts)))
-        self.skipped = [{"file": found.name, "reason": str(found.error)} for found in skipped]
+        self.skipped = [{"file": found.name, "reason": self._why_skipped(found)} for found in skipped]
         self.inputs = [found for found in self.inputs if found not in skipped]
         if not designed:
             self._propose()
         failed = [found for found in self.inputs if found.error]
         if failed or not self.parts:
             raise most_telling_error(failed or list(skipped))
+
+    def _why_skipped(self, found: Input) -> str:
+        return found.error.finding if self.parts and isinstance(found.error, NoTracks) else str(found.error)
 
     def _propose(self) -> None:
         found_in_folders = [found for found in self.inputs if found.files and not found.files[0].listed]

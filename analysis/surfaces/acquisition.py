@@ -33,6 +33,7 @@ class Acquisition:
     frame_interval : in seconds.
     uropods : `cell, frame, x, y[, z]` in the final length unit, and optionally `movie` and `time_s`.
     polarity : without uropods, which cells get an axis: those with a trailing tip ("auto"), all, or none.
+    trust_labels : labels are tracked cells, even if they seem to have been numbered anew in each frame.
     """
 
     pixel_size: float | None = None
@@ -42,6 +43,7 @@ class Acquisition:
     uropods: pd.DataFrame | None = None
     movie: str = "1"
     polarity: Polarity = "auto"
+    trust_labels: bool = False
 
 
 def by_frame(files: Sequence[Source]) -> dict[int, Source]:

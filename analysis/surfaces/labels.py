@@ -1,7 +1,7 @@
 """A movie of labels, each label a tracked cell."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -44,7 +44,7 @@ def read_labels(files: Sequence[Source], acquisition: Acquisition = Acquisition(
         source = "as given" if acquisition.pixel_size else "as the file states"
         collection.notes.append(f"A voxel is {' × '.join(f'{size:.4g}' for size in spacing)} µm, {source}.")
     places: Places = {}
-    radii, steps, swaps, last_frame = [], 0, 0, -2
+    radii, links, last_frame = [], _Links(), -2
     for done, (frame, place, image) in enumerate(_frames(files, acquisition.axes)):
         report_progress(READING * done / total, f"Measuring frame {done + 1:,} of {total:,}")
         before, places = places if frame == last_frame + 1 else {}, {}
@@ -52,14 +52,17 @@ def read_labels(files: Sequence[Source], acquisition: Acquisition = Acquisition(
             centroid, radius = places[mask.label] = mask.centroid(), mask.radius()
             collection.add(str(mask.label), frame, f"{place}, label {mask.label}", mask.boundary, centroid)
             radii.append(radius)
-        steps, swaps, last_frame = steps + len(before.keys() & places.keys()), swaps + _swaps(before, places), frame
-    if swaps > max(MOST_SWAPS * steps, 2) or len(collection.unusable.get(IN_PIECES, ())) > len(radii) / 2:
+        links.add(before, places)
+        last_frame = frame
+    in_pieces = len(collection.unusable.get(IN_PIECES, ())) > len(radii) / 2
+    if (links.were_never_made or in_pieces) and not acquisition.trust_labels:
         raise InputError(
             f"The labels in {name} are not tracked cells: they jump between cells, or each covers several. Track the "
-            "cells first, and export labels in which a cell keeps its own number from frame to frame."
+            "cells first, and export labels in which a cell keeps its own number from frame to frame. If they are "
+            "tracked after all, choose Trust the labels (--trust-labels)."
         )
-    if swaps:
-        collection.notes.append(f"In {swaps:,} of {steps:,} steps a label jumps away while another takes its place.")
+    if links.swaps:
+        collection.notes.append(f"In {links.swaps:,} of {links.steps:,} steps a label jumps to where another just was.")
     if dimensions == 3 and radii and spacing[2] > COARSE_Z * np.median(radii):
         collection.notes.append(
             f"The z step is {spacing[2] / np.median(radii):.0%} of a cell's radius. That adds noise to the shape "
@@ -104,14 +107,26 @@ def _spacing(name: str, stated: Calibration, given: Acquisition, dimensions: int
     )
 
 
-def _swaps(before: Places, now: Places) -> int:
-    """How many labels left their cell's place by more than its diameter, while another label appeared there."""
-    jumped = [
-        (centroid, radius)
-        for label, (centroid, radius) in before.items()
-        if label in now and np.linalg.norm(now[label][0] - centroid) > radius + now[label][1]
-    ]
-    if not jumped:
-        return 0
-    centroids, radii = zip(*jumped, strict=True)
-    return int((scipy.spatial.KDTree([centroid for centroid, _ in now.values()]).query(centroids)[0] < radii).sum())
+@dataclass
+class _Links:
+    """What labels do from frame to frame. A jump is longer than the cell; a swap is a jump to another label's place."""
+
+    steps: int = 0
+    jumps: int = 0
+    swaps: int = 0
+    counted_from_one: bool = True  # every frame has the labels 1 to n, as segmentation alone leaves them
+
+    def add(self, before: Places, now: Places) -> None:
+        self.counted_from_one &= max(now, default=0) == len(now)
+        kept = [(before[label], now[label]) for label in before.keys() & now.keys()]
+        jumped = [new for old, new in kept if np.linalg.norm(new[0] - old[0]) > old[1] + new[1]]
+        self.steps, self.jumps = self.steps + len(kept), self.jumps + len(jumped)
+        if jumped:
+            landed, radii = zip(*jumped, strict=True)
+            nearest = scipy.spatial.KDTree([centroid for centroid, _ in before.values()]).query(landed)[0]
+            self.swaps += int((nearest < radii).sum())
+
+    @property
+    def were_never_made(self) -> bool:
+        """Slow cells keep their numbers by luck until one comes or goes, so few swaps can be evidence enough."""
+        return self.swaps > max(MOST_SWAPS * self.steps, 2) or (self.counted_from_one and self.swaps > self.jumps / 2)

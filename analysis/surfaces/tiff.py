@@ -11,11 +11,12 @@ from defusedxml import ElementTree
 
 from ..data import Array
 from ..errors import InputError, refusing_damage
-from ..unit_names import length_unit, seconds_per
+from ..unit_names import believed_seconds, length_unit
 from ..units import MICROMETRE
 from .acquisition import Source
 
 MOST_VOXELS = 2**28  # in one frame
+STEADY = 0.3  # the range of the waits between frames, over their mean
 MICROMETRES = {"nm": 1e-3, MICROMETRE: 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
 
 
@@ -53,12 +54,14 @@ class LabelTiff:
 
     def calibration(self) -> Calibration:
         if self._tiff.is_ome:
-            pixels = ElementTree.fromstring(self._tiff.ome_metadata).find(".//{*}Pixels").attrib
+            element = ElementTree.fromstring(self._tiff.ome_metadata).find(".//{*}Pixels")
+            pixels = element.attrib
             x, y, z = (
                 _length(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "µm"))
                 for axis in "XYZ"
             )
-            return Calibration(x, y, z, _interval(pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s")))
+            increment = _interval(pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s"))
+            return Calibration(x, y, z, increment or _interval_of_planes(element))
         stated = self._tiff.imagej_metadata or {}
         unit, per_unit = stated.get("unit"), self._series.keyframe.resolution
         return Calibration(
@@ -82,8 +85,11 @@ class LabelTiff:
 
     def _named_axes(self, given: str | None, one_frame: bool) -> str:
         stated = "".join(axis for axis, size in zip(self._series.axes, self._series.shape, strict=True) if size > 1)
-        if "C" in stated or stated.endswith("S"):
-            raise InputError(f"{self.name} has colours or channels. Save the labels alone, one whole number per cell.")
+        if ("C" in stated and not given) or stated.endswith("S"):
+            raise InputError(
+                f"{self.name} has colours or channels. Save the labels alone, one whole number per cell. If its axes "
+                f"({stated}, of sizes {self._shape}) are merely misnamed, give the right ones, such as --axes TZYX."
+            )
         if given:
             axes = given.upper()
             if len(axes) == len(self._series.shape):
@@ -129,14 +135,21 @@ def is_movie(file: Source, axes: str | None = None) -> bool:
 
 
 def _length(value: Any, unit: Any) -> float | None:
-    return _scaled(value, MICROMETRES.get(length_unit(str(unit)) or str(unit).lower()))
-
-
-def _scaled(value: Any, factor: float | None) -> float | None:
-    scaled = float(value or 0) * (factor or 0)
-    return scaled if 0 < scaled < np.inf else None
+    size = float(value or 0) * MICROMETRES.get(length_unit(str(unit)) or str(unit).lower(), 0)
+    return size if 0 < size < np.inf else None
 
 
 def _interval(step: Any, unit: Any) -> float | None:
-    """A step of exactly 1 is what programs write when nobody told them."""
-    return None if float(step or 0) == 1 else _scaled(step, seconds_per(str(unit)))
+    return believed_seconds(float(step or 0), str(unit))
+
+
+def _interval_of_planes(pixels: Any) -> float | None:
+    """From the time stamp of each frame's first plane, if those are evenly spaced."""
+    planes = [plane.attrib for plane in pixels.findall("{*}Plane") if "DeltaT" in plane.attrib]
+    stamps = {int(plane["TheT"]): float(plane["DeltaT"]) for plane in planes if int(plane["TheZ"]) == 0}
+    if len(stamps) < 2:
+        return None
+    frames, times = np.transpose(sorted(stamps.items()))
+    steps = np.diff(times) / np.diff(frames)
+    is_even = np.ptp(steps) < STEADY * steps.mean()
+    return _interval(f"{steps.mean():.6g}", planes[0].get("DeltaTUnit", "s")) if is_even else None

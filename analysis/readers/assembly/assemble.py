@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from ...data import AXES, SHAPE_COLUMNS, Array, Provenance, Tracks
+from ...data import AXES, GEOMETRY, SHAPE_COLUMNS, Array, Provenance, Tracks
 from ...errors import InputError
 from ...numerics import run_starts
 from ...unit_names import length_unit
-from ..measurements import GEOMETRY, check_geometry
+from ..measurements import check_geometry
 from ..options import HOW_TO_MAP, ReadOptions
 from ..spots import InputTracks, Spots
 from .calibration import calibrate_lengths, calibrate_time
 from .frames import frame_stride, number_frames
+from .lineage import parents_of, with_parents
 from .rows import Rows, drop_repeated, number_cells, sort_rows, usable_rows
 
 # Steps this long, relative to the distance between any two points, join unrelated cells.
@@ -40,6 +41,8 @@ def assemble(spots: Spots, options: ReadOptions) -> InputTracks:
         starts=starts,
         cells=pd.DataFrame({**labels, "repeat": cells["repeat"], "frame_interval": intervals}),
         columns=columns,
+        # A column that the pixel size has scaled is no longer in the file's unit.
+        measurement_units={n: u for n, u in spots.measurement_units.items() if columns.get(n) is rows.columns.get(n)},
         length_unit=unit,
         provenance=Provenance(
             format=spots.format,
@@ -49,6 +52,8 @@ def assemble(spots: Spots, options: ReadOptions) -> InputTracks:
             drift_removed=spots.drift_removed,
         ),
     )
+    tracks = tracks.with_texts({name: text[rows["row"]] for name, text in spots.texts.items() if name != "parent"})
+    tracks = with_parents(tracks, parents_of(spots, rows, tracks, cells["track"]))
     if spots.guessed:
         _check_sense(spots.name, tracks)
     stated |= {"pixel_size": spots.offered_pixel_size, "length_unit": length_unit(spots.length_unit) or ""}
@@ -58,6 +63,7 @@ def assemble(spots: Spots, options: ReadOptions) -> InputTracks:
         stamps={n: rows[n] for n in stamps},
         stated=stated,
         timed_by_file=options.seconds is None and not spots.exact,
+        aside=spots.aside,
     )
 
 

@@ -4,11 +4,10 @@ import re
 
 import numpy as np
 
-from ...data import AXES, SHAPE_COLUMNS, Array
+from ...data import AXES, GEOMETRY, REFERENCE_AXIS, SHAPE_COLUMNS, UROPOD, Array
 from ...errors import InputError
-from ...unit_names import PIXEL, length_unit, seconds_per
+from ...unit_names import PIXEL, believed_seconds, length_unit, seconds_per
 from ...units import MICROMETRE, UNKNOWN_LENGTH
-from ..measurements import GEOMETRY, REFERENCE_AXIS, UROPOD
 from ..names import parse_name
 from ..options import ReadOptions
 from ..spots import Spots
@@ -86,8 +85,11 @@ def calibrate_time(
     if step is not None and not spots.exact:
         steps = np.where(np.isnan(steps), step, steps)  # a movie of single points has no step of its own
     size = seconds_per(spots.time_unit)
-    seconds = np.where((steps != 1) | spots.exact, steps * (size or np.nan), np.nan)
-    offered = f"{step:.6g}{spots.time_unit}" if step not in (None, 1) and size else spots.offered_interval
+    believes_one = spots.exact or believed_seconds(1, spots.time_unit) is not None
+    seconds = np.where((steps != 1) | believes_one, steps * (size or np.nan), np.nan)
+    offered = (
+        f"{step:.6g}{spots.time_unit}" if step and believed_seconds(step, spots.time_unit) else spots.offered_interval
+    )
     if stride > 1:
         spots.notes.append(
             f"Points are {stride} frames apart throughout, so {stride} of the file's frames count as one."
@@ -97,7 +99,7 @@ def calibrate_time(
             spots.notes.append(f"The given frame interval replaces the file's own, {np.nanmedian(seconds):.6g} s.")
         seconds = np.full(len(steps), options.seconds)
     elif np.isnan(seconds).any():
-        if size and (steps == 1).any():
+        if size and not believes_one and (steps == 1).any():
             finding = f"The file says exactly 1 {spots.time_unit} per frame, as files do that were never calibrated"
         elif offered:
             finding = f"The file implies {offered} per frame"

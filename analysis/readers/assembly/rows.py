@@ -12,7 +12,7 @@ from ...errors import InputError, NoTracks
 from ...numerics import map_threads, run_starts
 from ..limits import LARGEST_FRAME
 from ..options import HOW_TO_MAP
-from ..spots import Spots
+from ..spots import CUT_LINKS, Spots
 from .graphs import unbranched
 
 _LABELS = ("movie", "track", "condition", "repeat")
@@ -54,20 +54,20 @@ def usable_rows(spots: Spots) -> Rows:
     columns = {name: column for name, column in spots.columns.items() if not _is_empty(column)}
     rows = Rows({**values, "row": np.arange(len(points), dtype=np.int32)}, columns)
     if spots.links is not None:
-        rows.values["segment"], spots.dropped["links at divisions and merges"] = unbranched(rows.clock, spots.links)
+        rows.values["segment"], spots.dropped[CUT_LINKS] = unbranched(rows.clock, spots.links)
     reasons = {
         "untracked spots": values["track"] < 0,
-        "dummy points": values.get("dummy"),
+        **spots.unusable,
         "points without a position": ~reduce(np.logical_and, (np.isfinite(values[a]) for a in AXES if a in values)),
     }
     unusable = np.zeros(len(points), bool)
     for reason, found in reasons.items():
-        if found is not None and found.any():
+        if found.any():
             spots.dropped[reason] += int((found & ~unusable).sum())
             unusable |= found
     if unusable.all():
         counts = ", ".join(f"{count:,} {reason}" for reason, count in spots.dropped.items() if count) or "no spots"
-        raise NoTracks(f"{spots.name} holds no tracked positions ({counts}). Track the cells, and export again.")
+        raise NoTracks(f"{spots.name} holds no tracked positions ({counts}).", "Track the cells, and export again.")
     if unusable.any():
         rows.take(~unusable)
     return rows
@@ -161,7 +161,7 @@ def drop_repeated(spots: Spots, rows: Rows, cells: pd.DataFrame) -> None:
         if again.any():
             spots.notes.append(
                 "Some tracks hold several spots in one frame, as after a division. This table does not say which "
-                "follows which, so they are cut there and those frames left out. TrackMate's XML or edges table would."
+                f"follows which, so they are cut there and those frames left out. {spots.links_advice}".strip()
             )
     else:
         spots.dropped["duplicate points in one frame"] += int(ambiguous.sum())

@@ -3,4 +3,5 @@
 from .combine import Labels, combine, labelled, on_one_interval, some_of
 from .design import CALIBRATION, LABELS, Row, design_rows, label_of, match_rows, movie_names, options_for, propose
 from .joins import as_uropod_columns, join_rows, measurement_rows, uropod_rows
-from .skipping import is_uropod_table, most_telling_error, second_exports, set_raw_images_aside, to_skip
+from .renaming import harmonised
+from .skipping import is_uropod_table, most_telling_error, redundant, set_raw_images_aside, set_results_aside, to_skip

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...data import SAME_INTERVAL, Provenance, Tracks
+from ...data import SAME_INTERVAL, TEXT_PREFIX, Provenance, Tracks
 from ...errors import InputError
-from ..spots import InputTracks
+from ..spots import NO_POINTS, InputTracks
 
 _SAME_SETTING = 1.02
+_NOTABLE_LOSS = 0.1
 
 
 class Labels(NamedTuple):
@@ -68,12 +69,14 @@ def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Seque
     """One `Tracks` from each input's, by name."""
     parts = list(inputs.values())
     origins = [part.provenance for part in parts]
+    loss = _loss(inputs)
     provenance = Provenance(
         format=", ".join(dict.fromkeys(origin.format for origin in origins)),
         files=files,
         pixel_sizes=pixel_sizes,
         dropped=dict(sum((Counter(origin.dropped) for origin in origins), Counter())),
-        notes=(*_notes(inputs), *notes, *_lookalikes(parts)),
+        notes=tuple(filter(None, (loss, *_notes(inputs), *notes, *_lookalikes(parts)))),
+        loss=loss,
         polarity_axis="; ".join(dict.fromkeys(filter(None, (origin.polarity_axis for origin in origins)))),
         shared_clock=all(origin.shared_clock for origin in origins),
         drift_removed=any(origin.drift_removed for origin in origins),
@@ -84,20 +87,42 @@ def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Seque
         raise InputError(
             f"{kinds[3]} is 3-D but {kinds[2]} is 2-D. Read them apart, or leave z out of all (--column z=)."
         )
-    names = dict.fromkeys(name for part in parts for name in part.columns)
+    names = dict.fromkeys(name for part in parts for name in part.columns if not name.startswith(TEXT_PREFIX))
     columns = {
         name: np.concatenate([part.columns.get(name, np.full(len(part.frame), np.nan, np.float32)) for part in parts])
         for name in names
     }
+    changing = dict.fromkeys(name for part in parts for name in part.words)
     return Tracks(
         position=np.concatenate([part.position for part in parts]),
         frame=np.concatenate([part.frame for part in parts]),
         starts=np.append(0, np.cumsum(np.concatenate([part.lengths for part in parts]))),
-        cells=_cells(inputs),
+        cells=_cells(inputs).drop(columns=list(changing), errors="ignore"),
         columns=columns,
+        measurement_units={name: unit for part in parts for name, unit in part.measurement_units.items()},
         length_unit=_length_unit(inputs),
         provenance=provenance,
-    )
+    ).with_texts({name: _text(parts, name) for name in changing})
+
+
+def _text(parts: Sequence[Tracks], name: str) -> pd.Categorical:
+    each = (part.text(name).astype(object) if name in part.texts else np.full(len(part.frame), None) for part in parts)
+    return pd.Categorical(np.concatenate(list(each)))
+
+
+def _loss(inputs: Mapping[str, Tracks]) -> str:
+    """In words, if any input has lost more than a small share of its rows."""
+    lost: Counter[str] = Counter()
+    names: list[str] = []
+    rows = 0
+    for name, part in inputs.items():
+        own = Counter({reason: n for reason, n in part.provenance.dropped.items() if reason not in NO_POINTS})
+        if own.total() > _NOTABLE_LOSS * (total := own.total() + len(part.frame)):
+            lost, names, rows = lost + own, [*names, name], rows + total
+    if not names:
+        return ""
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in lost.most_common())
+    return f"{lost.total() / rows:.0%} of the {rows:,} rows of {some_of(names)} were left out ({reasons})."
 
 
 def _cells(inputs: Mapping[str, Tracks]) -> pd.DataFrame:
@@ -105,7 +130,10 @@ def _cells(inputs: Mapping[str, Tracks]) -> pd.DataFrame:
     source = np.repeat(np.arange(1, len(inputs) + 1), [len(part.cells) for part in inputs.values()])
     # Two files of one movie, such as two channels, may both use an ID.
     shared = cells["movie"].isin(cells["movie"][cells.duplicated(["movie", "cell"])])
-    cells["cell"] = cells["cell"].mask(shared, "file " + pd.Series(source).astype(str) + "/" + cells["cell"])
+    cells = cells.fillna({name: "" for name in cells if name != "frame_interval"})
+    for name in cells.columns.intersection(["cell", "parent"]):
+        prefixed = "file " + pd.Series(source).astype(str) + "/" + cells[name]
+        cells[name] = cells[name].mask(shared & (cells[name] != ""), prefixed)
     clocks = cells.groupby("movie")["frame_interval"].nunique(dropna=False)
     if clocks.max() > 1:
         raise InputError(f"The files of the movie {clocks.idxmax()!r} differ in frame interval. Give them the same.")

@@ -102,7 +102,9 @@ def match_rows(rows: Sequence[Row], names: Sequence[str], others: Sequence[str])
     known = {container for name in (*names, *others) for container in containers(name)}
     if absent := [file for file in by_file if file not in known]:
         raise InputError(f"The design table lists {absent[0]!r}, which is not among the files. Check its name.")
-    matches = {name: next((by_file[c] for c in containers(name) if c in by_file), None) for name in names}
+    # A row for a folder of meshes or images is about those, not about the tables that lie there too.
+    around = {file: by_file[file] for file in by_file.keys() - names}
+    matches = {name: by_file.get(name) or next(filter(None, map(around.get, containers(name))), None) for name in names}
     return {name: row for name, row in matches.items() if row is not None}
 
 

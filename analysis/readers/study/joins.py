@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...data import AXES, Array
+from ...data import AXES, GEOMETRY, UROPOD, Array
 from ...errors import InputError
 from ...unit_names import seconds_per
-from ..measurements import GEOMETRY, UROPOD, check_geometry
+from ..measurements import check_geometry
 from ..names import ANY_ROLES, MOVIE, TIME
 from ..spots import InputTracks
-from ..tables import Body, Table, read_measurements
+from ..tables import Body, Table, read_other_columns
 
 _KEYS = ("movie", "cell", "frame", "time")
 
@@ -36,7 +36,7 @@ def as_uropod_columns(rows: pd.DataFrame) -> pd.DataFrame:
 
 def measurement_rows(table: Table, chosen: Mapping[str, str]) -> pd.DataFrame:
     rows, body, roles = _keyed(table, chosen)
-    if not (columns := read_measurements(table, body, roles)):
+    if not (columns := read_other_columns(table, body, roles).measurements):
         raise InputError(
             f"{table.name} has no column of measurements to join: numbers that vary, besides ID and frame."
         )

@@ -1,15 +1,22 @@
 """Which inputs are passed over, and which stop the reading."""
 
+import json
+import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 import scipy
 
-from ...data import Tracks
 from ...errors import InputError, NoTracks
+from ..files import File
 from ..inputs import Input
 from ..spots import InputTracks
+
+_RESULT = re.compile(r"[a-z_-]+\.(csv|xlsx|json)")
 
 
 def set_raw_images_aside(inputs: Sequence[Input]) -> None:
@@ -28,21 +35,40 @@ def is_uropod_table(found: Input) -> bool:
 def _holds_positions(found: Input) -> bool:
     if found.table is None:
         return bool(found.read and (found.companions or not found.has_surfaces))
-    return bool(found.table.layout.needs) and not found.table.layout.refusal and not is_uropod_table(found)
+    return (
+        bool(found.read and found.table.layout.needs) and not found.table.layout.refusal and not is_uropod_table(found)
+    )
 
 
-def second_exports(parts: Mapping[Input, InputTracks]) -> dict[Input, NoTracks]:
-    """A folder may hold one movie twice, as TrackMate's XML and as its table. These are the poorer ones."""
+def set_results_aside(inputs: Sequence[Input], files: Sequence[File]) -> None:
+    """The tables beside the run.json of an analysis are its results, unless it names them as its input."""
+    for record in (file for file in files if file.path.name == "run.json" and not file.listed):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            run = json.loads(record.start(2**24))
+            read = {PurePosixPath(name).name for name in run["inputs"]}
+            reason = f"is a result of amoeboid's analysis {str(run['analysis'])[:40]!r}."
+            for found in (found for found in inputs if found.files[0].path.parent == record.path.parent):
+                if _RESULT.fullmatch(name := found.files[0].path.name) and name not in read:
+                    found.read, found.error = None, NoTracks(f"{found.name} {reason}")
+
+
+def redundant(parts: Mapping[Input, InputTracks]) -> dict[Input, NoTracks]:
+    """Tracks that were merely found beside better ones: our own exports, and a movie's second, poorer export."""
+    has_better = not all(part.aside for part in parts.values())
+    tree = cache(lambda found: scipy.spatial.KDTree(parts[found].tracks.position[:, :2]))
     kept: dict[PurePosixPath, list[Input]] = {}
-    seconds = {}
+    reasons = {}
     for found in sorted(parts, key=lambda found: found.table is not None):
-        tracks, neighbours = parts[found].tracks, kept.setdefault(found.folder, [])
-        others = [other for other in neighbours if other.format != found.format and not found.files[0].listed]
-        if twin := next((other for other in others if _same_points(tracks, parts[other].tracks)), None):
-            seconds[found] = NoTracks(f"{found.name} holds the same spots as {twin.name}.")
+        part, listed = parts[found], not found.files or found.files[0].listed
+        neighbours = kept.setdefault(found.folder, [])
+        others = [other for other in neighbours if not listed and (other.format != found.format or part.aside)]
+        if part.aside and has_better and not (found.files[0].listed and found.name == found.files[0].name):
+            reasons[found] = NoTracks(f"{found.name} {part.aside} To read it, bring it alone or list it in a design.")
+        elif twin := next((other for other in others if _same_points(tree(found), tree(other))), None):
+            reasons[found] = NoTracks(f"{found.name} holds the same spots as {twin.name}.")
         else:
             neighbours.append(found)
-    return seconds
+    return reasons
 
 
 def to_skip(inputs: Sequence[Input], wanted: Collection[Input], any_read: bool) -> list[Input]:
@@ -68,8 +94,8 @@ def _named_as_tracks(found: Input) -> bool:
     return is_whole_file and not (found.table and found.table.layout.refusal)
 
 
-def _same_points(first: Tracks, second: Tracks) -> bool:
-    """Whether nearly all points of the smaller are in the larger, to the three decimals of the older exports."""
-    small, large = sorted((first.position[:, :2], second.position[:, :2]), key=len)
-    distance = scipy.spatial.KDTree(large).query(small[:: 1 + len(small) // 1000])[0]
+def _same_points(first: Any, second: Any) -> bool:
+    """Whether nearly all points of the smaller tree are in the larger, to the three decimals of older exports."""
+    small, large = sorted((first, second), key=lambda tree: tree.n)
+    distance = large.query(small.data[:: 1 + small.n // 200], distance_upper_bound=1)[0]
     return bool(np.mean(distance < 1e-3) > 0.95)

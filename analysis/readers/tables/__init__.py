@@ -2,6 +2,8 @@
 
 from .delimited import text_grids
 from .mapping import named_roles
-from .points import read_measurements, read_table, stated_length_unit
+from .objects import object_grids
+from .other_columns import read_other_columns
+from .points import read_table, stated_length_unit
 from .sheets import frame_grid, parquet_grids, workbook_grids
 from .table import Body, Companions, Grid, Layout, Table, recognise

@@ -1,54 +1,103 @@
 """Which rows of a table name its columns, and where its data begin."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from ...unit_names import length_unit, seconds_per
 from .values import is_number
 
+CERTAIN = 5  # the merit of a row that is a known program's header
+
 
 @dataclass(frozen=True)
 class Header:
-    columns: list[str]  # distinct and not empty; `column 1`, ... where the file has no name
+    columns: list[str]  # distinct, and neither empty nor a number; `column 1`, ... where the file has no name
+    written: list[str]  # as the file has them
     units: list[str]  # from a row of units
+    groups: list[str]  # from the row above, where names are repeated under the name of a cell or an object
     first_row: int  # of data, counted from 0
-    named: bool
-    repeated: frozenset[str]  # names that the file uses more than once
 
     @classmethod
-    def of(cls, names: Sequence[str], first_row: int = 0, units: Sequence[str] = ()) -> "Header":
+    def of(
+        cls, names: Sequence[str], first_row: int = 0, units: Sequence[str] = (), groups: Sequence[str] = ()
+    ) -> "Header":
         distinct: dict[str, None] = {}
         for number, name in enumerate(names, 1):
-            distinct[f"{name} column {number}".strip() if not name or name in distinct else name] = None
-        repeated = frozenset(name for name in names if name and names.count(name) > 1)
-        return cls(list(distinct), list(units) or [""] * len(names), first_row, any(names), repeated)
+            is_clear = name and name not in distinct and not is_number(name)
+            distinct[name if is_clear else f"{name} column {number}".strip()] = None
+        blank = [""] * len(names)
+        return cls(list(distinct), list(names), list(units) or blank, list(groups) or blank, first_row)
+
+    @property
+    def named(self) -> bool:
+        return any(self.written)
 
 
-def find_header(head: list[list[str]], is_known: Callable[[list[str]], bool]) -> Header:
-    """Locate the names and the first row of data below titles, comments, blank rows and rows of units."""
-    known = (i for i, row in enumerate(head) if _is_wordy(row) and is_known(row))
-    if (at := next(known, None)) is None:
+def find_header(head: list[list[str]], merit: Callable[[list[str]], int]) -> Header:
+    """Locate the names and the first row of data, among titles, notes, blank rows and rows of units.
+
+    The names are in the first row of the highest `merit`. If none has any, they are those above the numbers.
+    """
+    at, best = None, 0
+    for index in (index for index, row in enumerate(head) if _is_wordy(row)):
+        if (own := merit(_names(head, index))) > best:
+            at, best = index, own
+        if best >= CERTAIN:
+            break
+    if at is None:
         at, start = _row_above_numbers(head)
         if at is None:
             width = max((len(_trimmed(row)) for row in head[start:]), default=0)
             return Header.of([""] * width, start)
     start = next((index for index in range(at + 1, len(head)) if any(map(is_number, head[index]))), at + 1)
-    names = _trimmed([head[at][0].removeprefix("#").strip(), *head[at][1:]])
+    names = _names(head, at)
     below = [row for row in head[start:] if any(row)]
-    if all(len(_trimmed(row)) == len(names) + 1 for row in below) and len({r[0] for r in below}) == len(below) > 1:
-        names = ["", *names]  # R writes no name above its row names
+    if below and all(len(_trimmed(row)) == len(names) + 1 for row in below):
+        if len(head[at]) > len(names):
+            names.append("")
+        elif len({row[0] for row in below}) == len(below) > 1:
+            names.insert(0, "")  # R writes no name above its row names
     units = [""] * len(names)
     for row in head[at + 1 : start]:
         for index, cell in enumerate(row[: len(names)]):
-            if re.fullmatch(r"[(\[].*[)\]]", cell) or length_unit(cell) or seconds_per(cell):
+            if _is_unit(cell):
                 units[index] = cell.strip("()[]")
-    return Header.of(names, start, units)
+    above = padded(head[at - 1] if at else [], len(names))
+    groups = list(accumulate(above, _own_or_left)) if len(set(above) - {""}) > 1 else []
+    return Header.of(names, start, units, groups)
+
+
+def _names(head: list[list[str]], at: int) -> list[str]:
+    """A name that is repeated may go on in the row below: `Spot position` three times, above `X`, `Y` and `Z`."""
+    names = _trimmed([head[at][0].removeprefix("#").strip(), *head[at][1:]])
+    below = padded(head[at + 1] if at + 1 < len(head) else [], len(names))
+    if any(map(is_number, below)):
+        return names
+    uses = Counter(names)
+    return [
+        f"{name} {more}".strip() if name and uses[name] > 1 and not _is_unit(more) else name
+        for name, more in zip(names, below, strict=True)
+    ]
+
+
+def _own_or_left(left: str, own: str) -> str:
+    return own or left
+
+
+def _is_unit(cell: str) -> bool:
+    return bool(re.fullmatch(r"[(\[].*[)\]]", cell) or length_unit(cell) or seconds_per(cell))
+
+
+def padded(row: list[str], width: int) -> list[str]:
+    return (row + [""] * width)[:width]
 
 
 def _is_wordy(row: list[str]) -> bool:
     numbers = sum(map(is_number, row))
-    return sum(map(bool, row)) - numbers >= max(2, numbers)
+    return sum(any(map(str.isalnum, cell)) for cell in row) - numbers >= max(2, numbers)
 
 
 def _row_above_numbers(head: list[list[str]]) -> tuple[int | None, int]:

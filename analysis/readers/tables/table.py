@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ...data import LABELS, Array
 from ...errors import InputError
-from ..names import Name, Patterns, parse_name
+from ..names import ANY_AXES, FRAME, TIME, TRACK, Name, Patterns, parse_name
 from ..options import ReadOptions
 from ..spots import Spots
-from .header import Header, find_header
-from .values import Column
+from .header import CERTAIN, Header, find_header, padded
+from .values import Column, is_number
 
 PREVIEW_ROWS = 5
+_MOST_UNNAMED = 12  # columns of a table that is recognised without their names
 
 
 @dataclass
@@ -49,8 +51,7 @@ class Grid(NamedTuple):
 
     def rows_below(self, header: Header) -> list[list[str]]:
         """The first rows of data, each as wide as the header."""
-        width = len(header.columns)
-        return [(row + [""] * width)[:width] for row in self.head[header.first_row :] if any(row)]
+        return [padded(row, len(header.columns)) for row in self.head[header.first_row :] if any(row)]
 
 
 class Companions(NamedTuple):
@@ -72,7 +73,10 @@ class Layout:
     branches: bool = False  # a dividing cell's daughters keep its ID
     guessed: bool = False  # the names are common words, so the result is checked for sense
     exact: bool = False  # written by this package: every name and label is meant as it stands
-    refusal: str = ""  # for tables without tracks: what this is, and what to bring instead
+    more_columns: bool = False  # its rows may go on beyond the names
+    unusable: Mapping[str, str] = field(default_factory=dict)  # the columns that rule a row out, by reason
+    refusal: str = ""  # for a table without tracks: what it is
+    advice: str = ""  # what to bring instead of such a table, or to resolve `branches`
     headerless: Callable[[str, Array], Sequence[str]] | None = None  # its names, if a file's name and rows are its own
     finish: Callable[["Table", Body, dict[str, str], Spots], None] | None = None  # what roles cannot express
     companions: Companions | None = None
@@ -90,7 +94,7 @@ class Table:
 
     @cached_property
     def names(self) -> dict[str, Name]:
-        parsed = map(parse_name, self.header.columns)
+        parsed = (parse_name("" if is_number(name) else name) for name in self.header.written)
         return {
             column: Name(name.key, name.unit or unit)
             for column, name, unit in zip(self.header.columns, parsed, self.header.units, strict=True)
@@ -99,6 +103,12 @@ class Table:
     @property
     def preview(self) -> list[list[str]]:
         return self.grid.rows_below(self.header)[:PREVIEW_ROWS]
+
+    def head_of(self, column: str) -> Array:
+        """The column's numbers in the first rows."""
+        place = self.header.columns.index(column)
+        cells = [row[place].replace(",", ".") for row in self.grid.rows_below(self.header)]
+        return pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").to_numpy(float)
 
     def load(self, as_text: Collection[str] = ()) -> Body:
         return self.grid.load(self.header, as_text)
@@ -122,14 +132,26 @@ class Table:
 def recognise(grid: Grid, layouts: Sequence[Layout]) -> Table:
     """The grid under the first of the layouts that has all it needs. The last must need nothing."""
 
-    def layout_of(names: Sequence[str]) -> Layout:
-        keys = [parse_name(name).key for name in names]
-        return next(own for own in layouts if all(any(re.fullmatch(p, key) for key in keys) for p in own.needs))
+    def layout_of(keys: Sequence[str]) -> Layout:
+        return next(own for own in layouts if all(_any_matches(pattern, keys) for pattern in own.needs))
 
-    header = grid.header or find_header(grid.head, lambda row: bool(layout_of(row).needs))
-    if not header.named and header.columns:
-        cells = pd.DataFrame(grid.rows_below(header))
-        numbers = cells.replace(",", ".", regex=True).apply(pd.to_numeric, errors="coerce").to_numpy(float)
-        names = (own.headerless(grid.name, numbers) for own in layouts if own.headerless and len(numbers))
-        header = Header.of(next(filter(None, names), [""] * len(header.columns)), header.first_row)
-    return Table(grid, header, layout_of(header.columns))
+    def merit(names: Sequence[str]) -> int:
+        keys = [parse_name(name).key for name in names]
+        if not layout_of(keys).guessed:
+            return CERTAIN
+        found = [_any_matches("|".join(own), keys) for own in (ANY_AXES["x"], ANY_AXES["y"], TRACK, FRAME + TIME)]
+        return sum(found) if layout_of(keys).needs else 0
+
+    header = grid.header or find_header(grid.head, merit)
+    if not header.named and grid.rows_below(header) and 0 < len(header.columns) <= _MOST_UNNAMED:
+        numbers = np.column_stack([Table(grid, header, layouts[-1]).head_of(name) for name in header.columns])
+        names = (own.headerless(grid.name, numbers) for own in layouts if own.headerless)
+        header = Header.of(next(filter(None, names), header.written), header.first_row)
+    layout = layout_of([parse_name(name).key for name in header.written])
+    if layout.more_columns and not grid.header:
+        header = Header.of(padded(header.written, max(map(len, grid.head[header.first_row - 1 :]))), header.first_row)
+    return Table(grid, header, layout)
+
+
+def _any_matches(pattern: str, keys: Sequence[str]) -> bool:
+    return any(map(re.compile(pattern).fullmatch, keys))

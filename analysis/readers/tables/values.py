@@ -103,24 +103,39 @@ class Column:
         return values
 
     def truth(self) -> Array:
-        return self.cells.astype(str).str.fullmatch(r"(?i)\s*(true|yes|1([.,]0*)?|1\.0+e\+00)\s*").to_numpy(bool)
+        """An empty cell is false."""
+        if self.cells.dtype.kind in "iufb":
+            return self.parse()[0] > 0
+        words = self.cells.astype(str).str.strip().str.lower()
+        numbers, is_word = self.parse()
+        if (unclear := is_word & ~words.isin(("true", "yes", "false", "no")).to_numpy()).any():
+            raise self.refuse(unclear, "is neither true nor false. Correct the cell.")
+        return (numbers > 0) | words.isin(("true", "yes")).to_numpy()
 
     def clock_times(self) -> Array | None:
         """Seconds, if the cells are dates, durations or `hh:mm:ss`; None if they are anything else."""
-        cells = self.cells
-        if cells.dtype.kind in "iufb" or (first := cells.first_valid_index()) is None:
+        if (seconds := self._seconds()) is not None and (
+            bad := np.isnan(seconds) & self.cells.notna().to_numpy()
+        ).any():
+            raise self.refuse(bad, f"is not a time like {str(self.cells.dropna().iloc[0])!r}. Correct the cell.")
+        return seconds
+
+    def times(self) -> Array:
+        """Clock times or plain numbers; NaN for any other cell."""
+        return self.parse()[0] if (seconds := self._seconds()) is None else seconds
+
+    def _seconds(self) -> Array | None:
+        if self.cells.dtype.kind in "iufb" or self.cells.isna().all():
             return None
-        example = str(cells[first]).strip()
+        # Past 24 hours, a spreadsheet's time becomes a date in the first days of its calendar.
+        text = self.cells.astype(str).str.strip().str.replace(r"^1900-01-(\d\d)", r"\1 days", regex=True)
+        example = text.dropna().iloc[0]
         if re.match(r"\d{4}-\d\d-\d\d", example):
-            dates = pd.to_datetime(cells.astype(str).str.strip(), format="ISO8601", errors="coerce", utc=True)
-            durations = dates - dates.min()
-        elif re.fullmatch(r"(\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?", example):
-            durations = pd.to_timedelta(cells.astype(str).str.strip(), errors="coerce")
-        else:
-            return None
-        if (bad := (durations.isna() & cells.notna()).to_numpy()).any():
-            raise self.refuse(bad, f"is not a time like {example!r}. Correct the cell.")
-        return durations.dt.total_seconds().to_numpy()
+            dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+            return (dates - dates.min()).dt.total_seconds().to_numpy()
+        if re.fullmatch(r"\d+ days?|(\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?", example):
+            return pd.to_timedelta(text, errors="coerce").dt.total_seconds().to_numpy()
+        return None
 
     def labels(self) -> pd.Categorical:
         """The cells as text, exactly: `01`, `1.0` and `NA` are names like any other."""
@@ -151,7 +166,7 @@ def _label(value: object) -> str:
 
 
 def _identifier(value: object) -> str:
-    text = _label(value)
+    text = unicodedata.normalize("NFKC", _label(value))
     if whole := re.fullmatch(r"(-?\d+)[.,]0{1,2}|(-?\d+)\.0+", text):
         return whole[1] or whole[2]
     if re.fullmatch(r"-?\d\.\d{6,}[eE]\+\d\d", text) and float(text).is_integer():

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...data import Array, Tracks
+from ..assembly import parents_by_id, with_parents
 from ..tables import Table
 
 LINEAGE = "Cell Tracking Challenge"
@@ -25,5 +26,8 @@ def with_lineage(tracks: Tracks, lineage: Table) -> Tracks:
     notes = [f"{(parent > 0).sum():,} tracks have a parent in {lineage.name}; each is a track of its own."]
     if absent := len(set(label[label > 0]) - set(tracks.cells["cell"].astype(float))):
         notes.append(f"{absent:,} of its labels gave no track. Check that the folder holds every mask.")
+    ids = tracks.cells["cell"]
+    mothers = dict(zip(body["label"].ids(), body["parent"].ids(), strict=True))
+    tracks = with_parents(tracks, parents_by_id(tracks, ids, ids.map(mothers).to_numpy()))
     origin = tracks.provenance
     return replace(tracks, provenance=replace(origin, format=LINEAGE, notes=(*origin.notes, *notes)))

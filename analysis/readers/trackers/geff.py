@@ -61,8 +61,15 @@ def _read(name: str, folder: Path, metadata: dict[str, Any], _: ReadOptions) -> 
             missing = _array(name, path.with_name("missing")) if path.with_name("missing").is_dir() else None
             properties[path.parent.name] = np.where(False if missing is None else missing, np.nan, values.astype(float))
     axes = _axes(name, metadata.get("axes") or [{"name": key} for key in properties], properties)
-    points = {role: properties.pop(axis["name"]) * (axis.get("scale") or 1) for role, axis in axes.items()}
-    units = {role: str(axis.get("scaled_unit" if axis.get("scale") else "unit") or "") for role, axis in axes.items()}
+    # funtracks states the scale of the image beside positions that it has scaled already.
+    is_scaled = "funtracks" in (metadata.get("extra") or {})
+    points, units, notes = {}, {}, []
+    for role, axis in axes.items():
+        scale, scaled_unit = axis.get("scale") or 1, axis.get("scaled_unit")
+        if is_scaled and role != "time" and scale != 1 and not scaled_unit:
+            scale, notes = 1, ["The axes' scales were not applied: funtracks writes positions that are scaled already."]
+        points[role] = properties.pop(axis["name"]) * scale
+        units[role] = str((scaled_unit if axis.get("scale") else "") or (scale == 1 and axis.get("unit")) or "")
     links = link_rows(name, ids, edges, name)
     time_unit = units.pop("time")
     if not np.isfinite(points["time"]).all():
@@ -77,6 +84,7 @@ def _read(name: str, folder: Path, metadata: dict[str, Any], _: ReadOptions) -> 
         links=links,
         length_unit=units["x"],
         time_unit=time_unit,
+        notes=notes,
     )
 
 

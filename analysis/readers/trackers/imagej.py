@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from ...data import Array
 from ...errors import InputError, refusing_damage
 from ...unit_names import PIXEL, length_unit, seconds_per
 from ...units import MICROMETRE
@@ -68,3 +69,12 @@ def offer_calibration(table: Table, body: Body, _: dict[str, str], spots: Spots)
         spots.offered_interval = f"{step:g}{units[2]}"
     else:
         spots.offered_step = step
+
+
+def manual_tracking_columns(_: str, rows: Array) -> tuple[str, ...]:
+    """Without its header, the table is known by the distance and velocity of -1 with which each track begins."""
+    names = ("", "Track n", "Slice n", "X", "Y", "Distance", "Velocity", "Pixel Value")[-rows.shape[1] :]
+    if rows.shape[1] not in (7, 8):
+        return ()
+    begins = np.diff(rows[:, -7], prepend=np.nan) != 0
+    return names if (rows[begins, -3:-1] == -1).all() and not begins.all() else ()

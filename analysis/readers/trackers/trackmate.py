@@ -85,8 +85,8 @@ def read_session(file: File, _: ReadOptions) -> Spots:
 
 
 def are_edges_of(spots: Table, other: Table) -> bool:
-    stems = {re.sub(r"spots?|edges?|links?", "", table.name.lower()) for table in (spots, other)}
-    return other.layout.name == "TrackMate edges" and len(stems) == 1
+    stems = {re.sub(r"spots?|vertices|edges?|links?", "", table.name.lower()) for table in (spots, other)}
+    return other.layout.name == "links" and len(stems) == 1
 
 
 def attach_edges(spots: Spots, spot_ids: Array, table: Table, _: ReadOptions) -> None:

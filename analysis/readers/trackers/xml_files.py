@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Callable, Iterator
-from itertools import islice
 from xml.etree.ElementTree import Element, ParseError
 
 import numpy as np
@@ -18,10 +17,12 @@ from ..options import ReadOptions
 from ..spots import Spots
 from ..text import decode
 
+_VIRTUAL = "2"  # the type of a detection that Icy put into a gap
+
 
 def xml_with(tag: str) -> Callable[[File], bool]:
-    """Recognises XML that has this element among its first."""
-    return lambda file: is_xml(file) and any(element.tag == tag for element in islice(xml_elements(file), 3))
+    """Recognises XML that has this element near its start, even if it is damaged further on."""
+    return lambda file: is_xml(file) and re.search(rf"<{tag}[\s/>]", "".join(decode(file).head)[:4096]) is not None
 
 
 def is_xml(file: File) -> bool:
@@ -64,14 +65,16 @@ def attribute_number(name: str, element: Element, attribute: str, default: str |
 
 
 def read_detections(file: File, _: ReadOptions) -> Spots:
+    """Tracks that list their detections, as TrackMate, Icy and the ISBI challenge write them."""
     name, elements = file.name, xml_elements(file)
     root = dict(next(elements).attrib)
-    values, track = array("d"), -1
+    values, virtual, track = array("d"), array("b"), -1
     for element in elements:
-        if element.tag == "particle":
+        if element.tag in ("particle", "track"):
             track += 1
         elif element.tag == "detection":
             check_limit(name, len(values) // 5, limits.ROWS, "spots")
+            virtual.append(element.get("type") == _VIRTUAL)
             values.extend(
                 [track, *(attribute_number(name, element, key, "nan" if key == "z" else None) for key in "txyz")]
             )
@@ -83,6 +86,7 @@ def read_detections(file: File, _: ReadOptions) -> Spots:
     return Spots(
         name=name,
         points=points,
+        unusable={"dummy points": np.array(virtual, bool)},
         length_unit=root.get("spaceUnits", ""),
         time_unit=root.get("timeUnits", ""),
         branches=True,

@@ -1,5 +1,6 @@
 """One set of tracks, written as each tracker documents its export."""
 
+import json
 import zipfile
 
 import numpy as np
@@ -57,6 +58,25 @@ def simple_xml(table):
     return f'<Tracks spaceUnits="pixel" frameInterval="1.0" timeUnits="frame">\n{body}</Tracks>\n'
 
 
+def icy_xml(table):
+    row, virtual = (
+        '<detection t="{frame}" type="1" x="{x}" y="{y}" z="{z}"/>',
+        '<detection t="0" type="2" x="0" y="0"/>',
+    )
+    body = "".join(lines(own, f'<track id="{id}">{virtual}', row, "</track>") for id, own in table.groupby("cell"))
+    return f'<root><trackfile version="1"/><trackgroup description="a">{body}</trackgroup></root>'
+
+
+def isbi_xml(table):
+    body = simple_xml(table).splitlines()[1:-1]
+    return "\n".join(["<root>", '<TrackContestISBI2012 SNR="1">', *body, "</TrackContestISBI2012></root>"])
+
+
+def immunemap(table):
+    points = table.reindex(columns=["frame", "x", "y", "z"], fill_value=1).groupby(table["cell"])
+    return json.dumps([{"id": cell, "points": own.to_numpy().tolist(), "cellTypeName": "T"} for cell, own in points])
+
+
 def mdf(table):
     row = "Point {n} {x} {y} {z} {frame}.0 1.0"
     body = "".join(lines(own, f"Cluster {cell}\nTrack 1\n", row) for cell, own in table.groupby("cell"))
@@ -112,10 +132,36 @@ TABLES = {
     "ultrack": lambda t: lines(t, "track_id,t,z,y,x,id,parent_track_id\n", "{cell},{frame},{z},{y},{x},{n},-1"),
     "MetaMorph": lambda t: lines(by_frame(t), "Elapsed Time,Object #,Frame #,X,Y\n", "00:00.0,{cell},{frame},{x},{y}"),
     "CELLMIA": lambda t: lines(t, "ID of track\ttime index\tcell row\tcell col\n", "{cell}\t{frame}\t{y}\t{x}"),
+    "Mastodon": lambda t: lines(
+        t,
+        "Label,ID,Spot frame,Spot position,Spot position,Spot position,Spot track ID\n,,,X,Y,Z,\n,,,(µm),(µm),(µm),\n",
+        "{n},{n},{frame},{x},{y},{z},{cell}",
+    ),
+    "Livecyte": lambda t: lines(
+        t,
+        "Experiment:,run\nFrame,Tracking ID,Lineage ID,Position X (µm),Position Y (µm),Pixel Position X (pixels)\n",
+        "{frame},{cell},1,{x},{y},{n}",
+    ),
+    "Cell-ACDC": lambda t: lines(
+        t,
+        "frame_i,Cell_ID,is_cell_excluded,x_centroid,y_centroid,z_centroid\n",
+        "{frame},{cell},0,{x},{y},{z}",
+        "3,99,1,5,5,5\n",
+    ),
+    "Morpheus": lambda t: lines(
+        t, "time\tcell.id\tcell.center.x\tcell.center.y\tcell.center.z\n", "{frame}00\t{cell}\t{x}\t{y}\t{z}"
+    ),
     "table without a header": lambda t: lines(t, "", "{n} {cell} {frame}0 {x} {y} {z}"),
 }
-FORMATS = TABLES | {"TrackMate XML": trackmate_xml, "TrackMate simple XML": simple_xml, "MTrackJ": mdf}
-FLAT = ("Fiji Manual Tracking", "ibidi table", "MetaMorph", "CELLMIA")
+FORMATS = TABLES | {
+    "TrackMate XML": trackmate_xml,
+    "TrackMate simple XML": simple_xml,
+    "MTrackJ": mdf,
+    "Icy XML": icy_xml,
+    "ISBI XML": isbi_xml,
+    "Immunemap JSON": immunemap,
+}
+FLAT = ("Fiji Manual Tracking", "ibidi table", "MetaMorph", "CELLMIA", "Livecyte")
 
 # Spots 1-2 are a mother, and 3-4 and 5-6 her daughters.
 DIVISION = pd.DataFrame({"cell": 7, "frame": [0, 1, 2, 3, 2, 3], "x": [0.0, 1, 10, 12, -10, -13], "y": 0.0})

@@ -1,10 +1,13 @@
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.readers import read, summarise, survey
+from amoeboid.cli import main
 from tests.analysis.readers.exports import (
     FLAT,
     FORMATS,
@@ -58,5 +61,33 @@ def test_public_exports_match_their_manifest(reference_data):
         assert summary["frame_interval_s"] is None, name
         if cut:
             assert summary["tracks"] == truth["n_unbranched_segments"], name
+        elif entry["format"] == "ilastik":  # the manifest rests on its whole-pixel centres
+            spots = pd.read_csv(folder / name).query("trackId > 0").sort_values("frame")
+            steps = spots.groupby("trackId")[["Object_Center_0", "Object_Center_1"]].diff().dropna()
+            assert summary["mean_step_length"] == pytest.approx(np.linalg.norm(steps, axis=1).mean())
         else:
             assert summary["mean_step_length"] == pytest.approx(truth["mean_step_length"], rel=1e-9), name
+
+
+def test_awkward_files_read_as_they_should(reference_data, capsys):
+    for case in json.loads((reference_data / "cases/cases.json").read_text(encoding="utf-8")):
+        files = [str(reference_data / "cases" / case["name"] / name) for name in case["files"]]
+        status, said = main(["inspect", "--json", *files, *case["flags"]]), capsys.readouterr()
+        if "message_names" in case["right"]:
+            assert status == 2 and case["right"]["message_names"] in said.err
+            continue
+        summary = json.loads(said.out)
+        summary["mean_step"] = round(summary["mean_step_length"], 6)
+        assert {name: summary[name] for name in case["right"]} == case["right"], case["name"]
+
+
+def test_published_studies_give_their_known_values(reference_data):
+    folder = reference_data / "studies"
+    assert len(read(folder / "listeria", column="track=TrackID").cells) == 829 + 299
+    assert summarise(read(folder / "lymph-node/TCellsRaw.rda"))["points"] == 5157
+    single = read(folder / "mda-mb-231/single.mat", axes="NPT").to_table().set_index(["cell", "frame"])[["x", "y"]]
+    later = single.rename(index=lambda frame: frame - 50, level="frame")
+    assert ((single - later).dropna() ** 2).sum(axis=1).mean() == pytest.approx(160, abs=0.5)
+    organoids = read(folder / "organoid-tcells/exports.zip", rename="distance=Intensity_Min*")
+    touching = [np.mean(own.columns["distance"] <= 0.0015) for own in organoids.split("movie").values()]
+    assert np.round(touching, 3).tolist() == [0.323, 0.202, 0.381, 0.425, 0.247]

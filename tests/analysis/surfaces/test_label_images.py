@@ -170,3 +170,24 @@ def test_nuclei_load_as_mask_centroids_and_have_no_axis(reference_data):
     assert (len(tracks.cells), len(tracks.frame), tracks.level) == (285, 8600, "tracks")
     assert np.nanmean(np.linalg.norm(tracks.increments(tracks.position), axis=1)) == pytest.approx(2.9858550301819453)
     assert tracks.provenance.notes[0].startswith("No polarity axis was found")
+
+
+def test_labels_that_are_renumbered_when_a_cell_leaves_are_refused_unless_trusted(tmp_path):
+    centres = [[15, 45, 75]] * 20 + [[45, 75]] * 20
+    files = saved(tmp_path, discs(centres, (1, 2, 3)))
+    with pytest.raises(InputError, match=r"not tracked.*--trust-labels"):
+        read_labels(files, Acquisition(axes="TYX"))
+    assert len(read_labels(files, Acquisition(axes="TYX", trust_labels=True)).cells) == 3
+
+
+def test_given_axes_overrule_channels_and_plane_times_give_the_interval(tmp_path):
+    misnamed = saved(tmp_path, ellipsoids(), imagej=True, metadata={"axes": "ZCYX"})
+    assert read_labels(misnamed, Acquisition(axes="TZYX", pixel_size=0.5, z_size=1)).frame.tolist() == [0, 1]
+    for metadata, seconds in [
+        ({"Plane": {"DeltaT": [0, 31, 60]}}, 30),
+        ({"Plane": {"DeltaT": [0, 10, 60]}}, None),
+        ({"TimeIncrement": 1, "TimeIncrementUnit": "min"}, 60),
+        ({"TimeIncrement": 1}, None),
+    ]:
+        files = saved(tmp_path, discs([[20], [21], [22]]), ome=True, metadata={"axes": "TYX", **metadata})
+        assert read_labels(files).units.frame_interval == seconds

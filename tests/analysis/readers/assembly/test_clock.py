@@ -13,12 +13,13 @@ from tests.analysis.readers.exports import assert_same, walks
         ("time_s", 4.17, 4.17, {"frame_interval": "4.17s"}),
         ("Time (min)", 2, 120, {"frame_interval": "2min"}),
         ("time_s", 1, None, {}),
-        ("t [min]", 1, None, {}),
+        ("t [min]", 1, 60, {"frame_interval": "1min"}),
+        ("Time (h)", 1, 3600, {"frame_interval": "1h"}),
         ("t", 24, None, {"time_step": 24}),
     ],
 )
 @pytest.mark.parametrize("with_frames", [False, True])
-def test_an_interval_needs_a_unit_and_a_step_other_than_one(header, step, seconds, stated, with_frames):
+def test_an_interval_needs_a_unit_and_a_step_other_than_one_second(header, step, seconds, stated, with_frames):
     table = walks()
     timed = table.assign(**{header: table.frame * step}).drop(columns=[] if with_frames else "frame")
     found = survey(timed)
@@ -76,8 +77,9 @@ def test_every_fifth_frame_makes_steps_of_five_intervals():
     tracks = read(table.assign(frame=5 * table.frame), frame_interval="2s")
     assert_same(tracks, table)
     assert tracks.units.frame_interval == 10
-    stamps = table.assign(frame=24 * table.frame).rename(columns={"frame": "when"})
-    assert read(stamps, column="frame=when", frame_interval="24s").units.frame_interval == 24
+    unknown = table.assign(frame=5 * table.frame + 1).rename(columns={"frame": "when"})
+    assert read(unknown, column="frame=when", frame_interval="1min").units.frame_interval == 300
+    assert read(unknown, column="time=when", frame_interval="1min").units.frame_interval == 60
 
 
 def test_mtrackj_without_times_has_no_shared_clock_and_inches_are_no_unit(write):

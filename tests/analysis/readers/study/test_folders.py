@@ -9,7 +9,8 @@ from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.readers import ReadOptions, read, summarise, survey
 from amoeboid.analysis.readers.study import propose
 from amoeboid.analysis.simulate.surfaces import SurfaceSimulation, crawling_cells
-from tests.analysis.readers.exports import TABLES, trackmate_xml, walks
+from amoeboid.cli import main
+from tests.analysis.readers.exports import TABLES, assert_same, trackmate_xml, walks
 from tests.shape_files import write_meshes
 
 NAMES = ["ctrl/N1/spots.csv", "ctrl/N2/spots.csv", "kd/N1/spots.csv", "kd/N2/spots.csv"]
@@ -154,3 +155,32 @@ def test_folders_of_meshes_get_their_conditions(write, tmp_path):
 def test_chosen_columns_do_not_trip_over_other_tables(study, write):
     write("day,weather\n1,2\n", "study/log.csv")
     assert len(read(study, column="track=cell").cells) == 16
+
+
+def test_our_own_exports_are_skipped_with_a_line_each(write, tmp_path):
+    path = write(TABLES["TrackMate spots"](walks()), "spots.csv")
+    for command in (
+        ["export", "--out", tmp_path / "tidy.csv", "--pixel-size", "2"],
+        ["export", "--out", tmp_path / "saved.amoeboid"],
+        ["run", "motion", "--no-figures", "--out", tmp_path / "motion"],
+        ["run", "motion", "--no-figures", "--out", tmp_path],
+    ):
+        assert main([*map(str, command), str(path)]) == 0
+    write("<!doctype html>\n<html><meta charset=utf-8><p>a<br></html>", "report.html")
+    write(pd.concat([walks().assign(source="data"), walks(1).assign(source="simulation 1")]), "a/embedding.csv")
+    write("well,x,y\nA1,0.5,0.5\nA2,9.5,0.5\n", "stage.csv")
+    write("frame,x,y\n0,0,0\n1,0.1,0\n2,0.2,0\n", "a/Drift.csv")
+    write('Key,Value\nPipeline,"one\n' + "two\n" * 300, "Experiment.csv")
+    found = survey(tmp_path)
+    assert_same(found.tracks, walks())
+    assert {"tidy.csv", "saved.amoeboid", "report.html", "motion/msd.csv"} < {own["file"] for own in found.skipped}
+    assert not any("--column" in own["reason"] for own in found.skipped)
+    assert len(read([path, tmp_path / "tidy.csv"]).cells) == 8
+
+
+def test_tables_that_a_design_leaves_out_do_not_return_with_the_meshes_beside_them(write, tmp_path):
+    write_meshes(tmp_path / "study", crawling_cells(SurfaceSimulation(cells=2, frames=2)))
+    write(walks(), "study/stray.csv")
+    design = [entry for entry in survey(tmp_path).inputs if entry["format"] == "meshes"]
+    found = survey(tmp_path, design=design)
+    assert (found.tracks.provenance.format, [entry["file"] for entry in found.inputs]) == ("meshes", ["study"])

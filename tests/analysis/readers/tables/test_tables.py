@@ -75,6 +75,7 @@ def test_thousands_separators_are_read_only_where_they_are_certain(write):
         ("2,,1,1,1", r"row 253, column 'frame': the empty cell"),
         ("2,9,1,5,1,1", r"row 253 has 6 cells, but the table has 5"),
         ("2,9,1,1", r"row 253 has 4 cells, but the table has 5"),
+        ("2;9;1;1;1", r"row 253, column 'cell': '2;9;1;1;1' holds a whole row"),
         ('2,9,"1,1,1', r"row 253: a quotation mark"),
     ],
 )

@@ -1,5 +1,6 @@
 import json
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +8,7 @@ import zarr
 
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.readers import read, summarise, survey
+from amoeboid.cli import main
 from tests.analysis.readers import exports
 from tests.analysis.readers.exports import (
     DIVISION,
@@ -22,6 +24,7 @@ def test_xml_cuts_at_a_division_and_leaves_out_rejected_tracks_and_the_log(write
     table = pd.concat([DIVISION, DIVISION[:2].assign(cell=8)])
     tracks = read(write(trackmate_xml(table, [*DIVISION_EDGES, (7, 8)], rejected=[8], interval=30), "a.xml"))
     assert tracks.cells["cell"].tolist() == ["7.1", "7.2", "7.3"]
+    assert tracks.cells["parent"].tolist() == ["", "7.1", "7.1"]
     assert summarise(tracks)["mean_step_length"] == 2
     assert tracks.provenance.dropped == {"links at divisions and merges": 2, "untracked spots": 2}
     assert (tracks.units.length, tracks.units.frame_interval) == ("µm", 30)
@@ -72,7 +75,8 @@ def test_imaris_time_and_area_are_joined_by_spot(write, tmp_path, as_workbook):
     assert_same(found.tracks, table)
     assert found.tracks.units.frame_interval == 150
     np.testing.assert_array_equal(found.tracks.columns["area"], table.x)
-    assert ["Speed" in skipped["file"] for skipped in found.skipped] == [True]
+    assert (found.tracks.measurements, found.tracks.measurement_units) == (["area", "Speed"], {"Speed": "um/s"})
+    assert not found.skipped
 
 
 def write_geff(folder, version):
@@ -123,3 +127,73 @@ def test_cell_tracking_challenge_folder_is_read_beside_its_raw_images(write, tmp
     assert (summary["format"], summary["tracks"], summary["steps"]) == ("Cell Tracking Challenge", 2, 2)
     assert summary["mean_step_length"] == pytest.approx(2)
     assert summary["conditions"] == []
+    assert read(tmp_path).cells["parent"].tolist() == ["", "1"]
+
+
+def test_an_imaris_folder_gives_each_channel_and_says_nothing_of_position_files(write, tmp_path):
+    table = walks(dimensions=3)
+    write(lines(table, exports.IMARIS_HEAD, exports.IMARIS_ROW), "a_Position.csv")
+    turned = exports.IMARIS_HEAD.replace("X,", "X Reference Frame,").replace("Y,", "Y Reference Frame,")
+    write(lines(table.assign(x=-table.x), turned, exports.IMARIS_ROW), "a_Position_Reference_Frame.csv")
+    head = "Intensity Max,Unit,Category,Channel,Time,TrackID,ID,\n"
+    write(lines(table, head, "{x},,Spot,1,{frame},1,{n},\n{y},,Spot,2,{frame},1,{n},"), "a_Intensity_Max.csv")
+    write(lines(table, "Velocity X,Velocity Y,Unit,Category,Time,ID\n", "1,{y},um/s,Spot,1,{n}"), "a_Velocity.csv")
+    write("Track Length,Unit,Category,ID\n5,um,Track,1\n", "a_Track_Length.csv")
+    found = survey(tmp_path)
+    assert_same(found.tracks, table)
+    assert (found.skipped, len(found.tracks.measurements)) == ([], 4)
+    np.testing.assert_array_equal(found.tracks.columns["Intensity_Max Channel=2"], table.y)
+    np.testing.assert_array_equal(found.tracks.columns["Velocity Y"], table.y)
+
+
+def test_a_large_loss_is_said_first(write, tmp_path, capsys):
+    crowd = walks(tracks=9).assign(cell=9)
+    path = write(lines(pd.concat([walks(tracks=1), crowd]), exports.IMARIS_HEAD, exports.IMARIS_ROW))
+    origin = read(path).provenance
+    assert origin.loss.startswith("90% of the 110 rows of tracks.csv were left out")
+    assert origin.notes[0] == origin.loss and "TrackMate" not in " ".join(origin.notes)
+    main(["inspect", str(path)])
+    assert capsys.readouterr().out.startswith(origin.loss)
+    main(["run", "motion", str(path), "--no-figures", "--out", str(tmp_path / "out")])
+    assert capsys.readouterr().err.startswith(f"Note: {origin.loss}")
+    assert not read(walks()).provenance.loss
+
+
+def test_mastodons_links_resolve_a_division(write):
+    spots = write(exports.TABLES["Mastodon"](DIVISION), "Spot.csv")
+    head = "Label,ID,Link target IDs,Link target IDs\n,,Source spot id,Target spot id\n,,,\n"
+    links = write(head + "".join(f"a,{n},{a},{b}\n" for n, (a, b) in enumerate(DIVISION_EDGES)), "Link.csv")
+    assert read([spots, links]).cells["parent"].tolist() == ["", "7.1", "7.1"]
+
+
+@pytest.mark.parametrize("nobody", [0, -1, "own"])
+def test_a_parent_column_names_mothers_whatever_it_writes_for_none(nobody):
+    ids = np.repeat([0, 1, 2, 3], 2)
+    parent = np.where(ids == 2, 1, ids if nobody == "own" else nobody)
+    table = pd.DataFrame({"track": ids, "frame": [0, 1, 0, 1, 2, 3, 2, 3], "x": ids * 9.5, "y": 1, "parent_id": parent})
+    assert read(table).cells["parent"].tolist() == ["", "", "1", ""]
+
+
+@pytest.mark.parametrize(
+    ("axis", "extra", "scale", "unit"),
+    [({"scale": 0.5}, {"funtracks": {}}, 1, "file units"), ({"scale": 1, "unit": "micrometer"}, {}, 1, "µm")],
+)
+def test_geff_scales_that_change_nothing(tmp_path, axis, extra, scale, unit):
+    axes = [{"name": "t", "type": "time"}, *({"name": name, "type": "space", **axis} for name in "yx")]
+    zarr.open_group(write_geff(tmp_path / "a.geff", 2)).attrs["geff"] = {"axes": axes, "extra": extra}
+    tracks = read(tmp_path)
+    assert (tracks.position[:, 0].tolist(), tracks.length_unit) == ((DIVISION.x * scale).tolist(), unit)
+
+
+def test_btrack_hdf5_with_dummies_a_filter_and_parents(tmp_path):
+    coords = [[0, 99, 99, 0], [0, 1, 1, 0], [2, 3, 1, 0], [3, 5, 1, 0], [4, 6, 1, 0]]
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["objects/obj_type_1/coords"] = np.pad(coords, [(0, 0), (0, 1)]).astype("f4")
+        file["objects/obj_type_1/properties/area"] = [1.0, 20, 21, 22, 23]
+        group = file.create_group("tracks/obj_type_1")
+        group.update(tracks=[0, -1, 1, 2, 3], map=[[0, 3], [3, 5]], LBEPR=[[4, 0, 2, 4, 4], [6, 3, 4, 4, 4]])
+        group.attrs["f_expr"] = "area>=10"
+    tracks = read(tmp_path / "a.h5")
+    assert (tracks.frame.tolist(), tracks.position[:, 0].tolist()) == ([0, 2, 3, 4], [1, 3, 5, 6])
+    assert (tracks.cells["parent"].tolist(), tracks.columns["area"].tolist()) == (["", "4"], [20, 21, 22, 23])
+    assert tracks.provenance.dropped == {"dummy points": 1}

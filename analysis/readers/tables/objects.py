@@ -1,0 +1,85 @@
+"""What MATLAB and R keep in their files, as tables: matrices, data frames, lists of tracks, and arrays of positions."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ...data import AXES, Array
+from ...errors import InputError, NoTracks
+from ..names import TRACK, parse_name
+from ..options import ReadOptions
+from .header import Header
+from .sheets import frame_grid
+from .table import Body, Grid
+
+_DEEPEST = 4  # lists within lists
+
+
+def object_grids(name: str, value: object, options: ReadOptions, depth: int = 0) -> list[Grid]:
+    """The tables in a value. Lists are dicts here, and a matrix whose columns have names is a DataFrame."""
+    if isinstance(value, dict):
+        items = {key: own for key, own in value.items() if np.size(own) or isinstance(own, dict)}
+        if depth and (table := _as_one_table(items)) is not None:
+            return [frame_grid(name, table, options)]
+        names = {key: f"{name}{'.' if depth else ':'}{key}" for key in items if depth < _DEEPEST}
+        return [grid for key, own in names.items() for grid in object_grids(own, items[key], options, depth + 1)]
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
+        if np.squeeze(value).ndim > 2 and {2, 3} & set(value.shape):
+            return [_array_grid(name, value, options)]
+        value = _matrix(value)
+    return [frame_grid(name, value, options)] if isinstance(value, pd.DataFrame) and len(value) > 1 else []
+
+
+def _matrix(value: object) -> pd.DataFrame | None:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf" and value.ndim == 2 and 1 < value.shape[1] <= 100:
+        return pd.DataFrame(value)
+    return value if isinstance(value, pd.DataFrame) else None
+
+
+def _as_one_table(items: Mapping[str, object]) -> pd.DataFrame | None:
+    """Vectors of one length are columns, and matrices with the same columns are tracks."""
+    vectors = {key: own.ravel() for key, own in items.items() if isinstance(own, np.ndarray) and own.size in own.shape}
+    if len(vectors) == len(items) > 2 and len(set(map(len, vectors.values()))) == 1 and not "".join(items).isdigit():
+        return pd.DataFrame(vectors)
+    tracks = {key: _as_one_table(own) if isinstance(own, dict) else _matrix(own) for key, own in items.items()}
+    tables = [table for table in tracks.values() if table is not None]
+    if not tables or len(tables) < len(tracks) or len({tuple(table.columns) for table in tables}) > 1:
+        return None
+    named = isinstance(tables[0].columns[0], str)
+    if any(re.fullmatch("|".join(TRACK), parse_name(str(column)).key) for column in tables[0]):
+        return None  # each has its own tracks, and so is a movie
+    table = pd.concat(tracks, names=["track"]).reset_index("track")
+    return table if named else table.set_axis(range(table.shape[1]), axis=1)
+
+
+def _array_grid(name: str, array: Array, options: ReadOptions) -> Grid:
+    """Positions by time and cell. Nothing in the file says which axis is which, so the user must."""
+    axes = (options.axes or "").upper()
+    size = " × ".join(map(str, array.shape))
+    if len(axes) != array.ndim:
+        array = np.squeeze(array)  # axes of size 1 may be left unnamed
+    fits = len(axes) == array.ndim and re.fullmatch("M*N*PT", "".join(sorted(axes)))
+    if not fits or array.shape[axes.index("P")] not in (2, 3):
+        unclear = NoTracks(
+            f"{name} is an array of size {size}, and its axes are not known.",
+            "Give a letter for each, in this order (--axes): T for time, P for the position (x, y and perhaps z), "
+            "N for cells and M for movies, as in NPT.",
+        )
+        return Grid(name, [], partial(_refuse, unclear), Header.of(("track", "frame", "x", "y")))
+    positions = np.moveaxis(array, [axes.index("T"), axes.index("P")], [-2, -1])
+    *owner, frame = places = np.nonzero(np.isfinite(positions).any(axis=-1))
+    table = pd.DataFrame(positions[places], columns=AXES[: positions.shape[-1]]).assign(frame=frame, track=1)
+    for letter, label in (("N", "track"), ("M", "movie")):
+        if own := [at for at, axis in enumerate(re.sub("[TP]", "", axes)) if axis == letter]:
+            # Counted from 1 with the first axis running fastest, as MATLAB and R count.
+            sizes = [positions.shape[at] for at in own]
+            table[label] = np.ravel_multi_index([owner[at] for at in own], sizes, order="F") + 1
+    return frame_grid(name, table, options)
+
+
+def _refuse(error: InputError, *_: object) -> Body:
+    """On loading, so that the file's other variables are still read."""
+    raise error
