@@ -78,15 +78,18 @@ def _reading(arguments: Namespace) -> dict[str, Any]:
     return {name: value for name, value in typed.items() if value is not None}
 
 
-def _read(arguments: Namespace) -> Project:
+def _read(arguments: Namespace, says_loss: bool = True) -> Project:
     options = _reading(arguments)
     if not arguments.files and "design" not in options:
         raise InputError("Name at least one FILE, or a --design table.")
-    return read_project(arguments.files or None, **options)
+    project = read_project(arguments.files or None, **options)
+    if says_loss and (loss := project.imported.provenance.loss):
+        print(f"Note: {loss}", file=sys.stderr)
+    return project
 
 
 def _inspect(arguments: Namespace) -> None:
-    summary = summarise(_read(arguments).tracks)
+    summary = summarise(_read(arguments, says_loss=False).tracks)
     if arguments.json:
         print(json.dumps(summary, indent=2))
         return
@@ -117,8 +120,10 @@ def _run(arguments: Namespace) -> None:
         tables=arguments.table_format,
         reading=_reading(arguments),
     )
-    for note in result.tracks.provenance.notes if result.tracks else ():
-        print(f"Note: {note}", file=sys.stderr)
+    if result.tracks:
+        origin = result.tracks.provenance
+        for note in (note for note in origin.notes if note != origin.loss):
+            print(f"Note: {note}", file=sys.stderr)
     print(result.page.as_text())
 
 

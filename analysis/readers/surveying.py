@@ -127,9 +127,10 @@ class _Reading:
         if (found := sources.take_sole(self.inputs, _is_design_table)) and rows is None:
             rows = [{**row, "file": str(PurePosixPath(found.name).parent / row["file"])} for row in design_rows(found)]
             self.notes.append(f"{found.name} was used as the design table.")
-        wants_uropods = uropod_table is None and any(found.has_surfaces for found in self.inputs)
-        if wants_uropods and (uropod_table := sources.take_sole(self.inputs, is_uropod_table)):
-            self.notes.append(f"{uropod_table.name} was used for the positions of the uropods.")
+        if uropod_table is None and any(found.has_surfaces for found in self.inputs):
+            sole = sources.take_sole(self.inputs, is_uropod_table)
+            if uropod_table := sole or sources.take_sole(self.inputs, _has_uropods_as_x_and_y):
+                self.notes.append(f"{uropod_table.name} was used for the positions of the uropods.")
         if rows is not None:
             self.rows = match_rows(rows, [found.name for found in self.inputs], [file.name for file in files])
         positions = None if uropod_table is None else uropod_rows(uropod_table)
@@ -248,6 +249,10 @@ def _folders(found: Input) -> tuple[str, ...]:
     """The folders above an input. A folder of frames counts too, unless it is a cell's."""
     parts = PurePosixPath(found.files[0].name).parts
     return {"label images": parts[:-1], "meshes": parts[:-2]}.get(found.format, found.folder.parts)
+
+
+def _has_uropods_as_x_and_y(found: Input) -> bool:
+    return bool(is_uropod_table(found) and found.table and found.table.find("x"))
 
 
 def _is_design_table(found: Input) -> bool:

@@ -10,7 +10,7 @@ from ...data import AXES, GEOMETRY, UROPOD, Array
 from ...errors import InputError
 from ...unit_names import seconds_per
 from ..measurements import check_geometry
-from ..names import ANY_ROLES, MOVIE, TIME
+from ..names import ANY_ROLES, MOVIE, TIME, TYPE
 from ..spots import InputTracks
 from ..tables import Body, Table, read_other_columns
 
@@ -36,9 +36,11 @@ def as_uropod_columns(rows: pd.DataFrame) -> pd.DataFrame:
 
 def measurement_rows(table: Table, chosen: Mapping[str, str]) -> pd.DataFrame:
     rows, body, roles = _keyed(table, chosen)
-    if not (columns := read_other_columns(table, body, roles).measurements):
+    roles |= {"type": column} if (column := table.find(TYPE)) else {}
+    measurements, texts, _ = read_other_columns(table, body, roles)
+    if not (columns := measurements | texts):
         raise InputError(
-            f"{table.name} has no column of measurements to join: numbers that vary, besides ID and frame."
+            f"{table.name} has no column of measurements to join: text, or numbers that vary, besides ID and frame."
         )
     return rows.assign(**columns)
 
@@ -75,7 +77,11 @@ def join_rows(parts: Sequence[InputTracks], name: str, rows: pd.DataFrame) -> tu
     joined = []
     for part, match in zip(parts, matches, strict=True):
         tracks = part.tracks
-        added = {c: np.append(rows[c].to_numpy(float), np.nan)[match] for c in rows if c not in _KEYS}
+        added = {
+            c: np.append(rows[c].to_numpy(float), np.nan)[match] for c in rows.select_dtypes("number") if c not in _KEYS
+        }
+        texts = {c: rows[c].array.take(match, allow_fill=True) for c in rows.select_dtypes("category")}
+        texts = {f"{c} (joined)" if c in tracks.texts else c: text for c, text in texts.items()}
         if tracks.dimensions == 2:
             added.pop("uropod_z", None)
         # A measurement that the tracks already have keeps its name; the other is told apart.
@@ -83,7 +89,7 @@ def join_rows(parts: Sequence[InputTracks], name: str, rows: pd.DataFrame) -> tu
         if tracks.level == "shape" and not added.keys().isdisjoint(UROPOD):
             raise InputError(f"{name} would replace the uropods from which the table's shape variables were measured.")
         check_geometry(name, {**tracks.columns, **added}, tracks.dimensions)
-        joined.append(replace(part, tracks=replace(tracks, columns={**tracks.columns, **added})))
+        joined.append(replace(part, tracks=replace(tracks, columns={**tracks.columns, **added}).with_texts(texts)))
     unused = len(rows) - matched.sum()
     note = f"{name} gave values for {matched.sum():,} of {points:,} points"
     return joined, note + (f"; {unused:,} of its rows match no point." if unused > 0 else ".")

@@ -17,3 +17,9 @@ def test_second_tables_are_joined_by_id_and_frame(write):
         read(table, join=side.assign(cell=side.cell + 50))
     with pytest.raises(InputError, match="needs a movie column"):
         read([write(table, "a.csv"), write(table, "b.csv")], join=side)
+
+
+def test_text_is_joined_too():
+    table = walks()
+    kinds = table[["cell", "frame"]].assign(type=np.where(table.cell > 3, "T", "B"))[3:-11]
+    assert read(table, join=kinds).cells["type"].tolist() == ["B", "B", "T", ""]
