@@ -60,6 +60,7 @@ class Diagnosis:
     axes: Sequence[Axes]
     noise: Array
     _digits: Array  # any grid, however fine
+    _ends: ends.Ends
 
     def found(self, flaw: Flaw) -> bool:
         """In any movie."""
@@ -106,12 +107,22 @@ class Diagnosis:
         return mask & self._rows_with("wrong links")
 
     @cached_property
+    def breaks(self) -> Array:
+        """Pairs (2, n) of a track's last row and the first row of the piece that continues it."""
+        return self._ends.continued(self._ends.last[self._rows_with("broken tracks")[self._ends.last]])
+
+    @property
+    def cut(self) -> Array:
+        """The rows at which tracks enter or leave through the border."""
+        rows = np.union1d(self._ends.first, self._ends.last)
+        return rows[self._ends.at_edge(rows) & self._rows_with("border")[rows]]
+
+    @cached_property
     def cell(self) -> Array:
         """For each track, a number from 0 that the pieces and the doubles of one cell share."""
         tracks, pairs = self.tracks, self._doubles[0]
         if self.found("broken tracks"):
-            pieces = ends.continuations(ends.Ends(self._footage, self._steady.step_variance))
-            pairs = np.hstack([pairs, pieces[:, self.evidence["broken tracks"].found[tracks.movie_index[pieces[0]]]]])
+            pairs = np.hstack([pairs, tracks.cell_index[self.breaks]])
         if not pairs.size:
             return np.arange(len(tracks.cells))
         graph = scipy.sparse.coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(tracks.cells),) * 2)
@@ -153,17 +164,13 @@ class Diagnosis:
     def _repaired(self) -> Tracks:
         return self.steadied if self.measured.all() else self.steadied.take_rows(self.measured)
 
-    @cached_property
+    @property
     def _footage(self) -> Footage:
-        return Footage.of(self.tracks)
-
-    @cached_property
-    def _steady(self) -> Footage:
-        return replace(self._footage, tracks=self.steadied)
+        return Footage(self.tracks, self._ends.footage.movie, len(self.axes))
 
     @cached_property
     def _encounters(self) -> links.Encounters:
-        return links.Encounters.of(self._steady)
+        return links.Encounters.of(replace(self._footage, tracks=self.steadied))
 
     @cached_property
     def _stage(self) -> tuple[Array, Array]:
@@ -207,12 +214,13 @@ def repaired(tracks: Tracks) -> Tracks:
 def _diagnosed(tracks: Tracks) -> Diagnosis:
     whole, evidence = Footage.of(tracks), dict[Flaw, Evidence]()
     sample = whole if (rows := whole.sample()) is None else whole.take(rows)
+    step_variance = sample.step_variance
     digits = pixels.grids(sample, sample.steps)
     evidence["filled gaps"] = pixels.filled_gaps(sample, digits)
     filled = evidence["filled gaps"].found[sample.movie]
     if filled.any():
         filled &= pixels.filled_rows(sample, digits)
-    evidence["shaking"] = stage.shaking(sample)
+    evidence["shaking"] = stage.shaking(sample, len(tracks.frame) / whole.movies / (np.ptp(tracks.frame) + 1))
     if evidence["shaking"].found.any():
         sample = sample.moved(-stage.jolts(sample, evidence["shaking"].found)[0])
     evidence["rounding"], grid = pixels.rounding(sample, digits)
@@ -222,13 +230,17 @@ def _diagnosed(tracks: Tracks) -> Diagnosis:
     encounters = links.Encounters.of(sample)
     evidence["wrong links"] = links.wrong_links(encounters)
     evidence["double tracking"] = links.double_tracking(encounters)
-    # A shaken cell reappears a jolt away.
-    track_ends = ends.Ends(
-        whole, sample.step_variance / (1 - np.nan_to_num(evidence["shaking"].size).clip(max=0.9))[:, None]
-    )
+    track_ends = ends.Ends(replace(whole), step_variance)  # without what was cached on the way
     evidence["broken tracks"] = ends.broken_tracks(track_ends)
     evidence["border"] = ends.border(track_ends)
     ordered = {flaw: evidence[flaw] for flaw in FLAWS}
     return Diagnosis(
-        tracks=tracks, evidence=ordered, grid=grid, filters=filters, axes=directions, noise=noise, _digits=digits
+        tracks=tracks,
+        evidence=ordered,
+        grid=grid,
+        filters=filters,
+        axes=directions,
+        noise=noise,
+        _digits=digits,
+        _ends=track_ends,
     )

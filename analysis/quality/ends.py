@@ -1,21 +1,25 @@
 """Why tracks end before their movie does: they go on under another name, or their cell leaves the field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from ..data import Array
 from .evidence import Evidence, weigh_counts
 from .footage import Footage
 
-BROKEN_MATTERS = 0.1  # share of the tracks
+BROKEN_MATTERS = 0.2  # share of the tracks
 BORDER_MATTERS = 0.25  # the same
 GAPS = (1, 2, 3)  # frames from an end to the start that may continue it
 REACH = 2.5  # root-mean-square steps, within which it lies after one frame
+SISTERS = 12  # the same, within which a dividing cell's second daughter starts
 SAMPLED = 4000
-BORDER = 1.5  # steps' SD along the axis
+BLOCK = 50  # frames, and steps along x, that are sampled together
+EDGE = 0.01  # share of the points that lie beyond the edge, on each side
+BORDER = 1.0  # its width, in SDs of the steps along the axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,116 +28,125 @@ class Ends:
 
     footage: Footage
     step_variance: Array
+    stride: int = 1  # only one in so many blocks of time and space counts
 
     @cached_property
-    def movie(self) -> Array:
-        return self.footage.tracks.movie_index
+    def first(self) -> Array:
+        """The first rows of the tracks that start after their movie does."""
+        return self._inner(self.footage.tracks.starts[:-1], 1)
 
     @cached_property
-    def inner(self) -> tuple[Array, Array]:
-        """The tracks that start after their movie does, and those that end before it."""
+    def last(self) -> Array:
+        """The last rows of those that end before it does."""
+        return self._inner(self.footage.tracks.starts[1:] - 1, -1)
+
+    @cached_property
+    def tracks_per_movie(self) -> Array:
+        return np.bincount(self.footage.tracks.movie_index)
+
+    def continued(self, last: Array, later: int = 1) -> Array:
+        """Pairs (2, n) of one of the rows `last` and the first row that continues it. With `later` = −1 the start
+        comes before the end, as it does by chance. A cell that ends where two unexplained ones start has divided."""
         tracks = self.footage.tracks
-        first, last = tracks.frame[tracks.starts[:-1]], tracks.frame[tracks.starts[1:] - 1]
-        late, early = (
-            first > self.over_movie(np.minimum, first)[self.movie],
-            last < self.over_movie(np.maximum, last)[self.movie],
-        )
-        return np.flatnonzero(late), np.flatnonzero(early)
-
-    def over_movie(self, extreme: np.ufunc, values: Array) -> Array:
-        order = np.argsort(self.movie, kind="stable")
-        return extreme.reduceat(values[order], np.searchsorted(self.movie[order], np.arange(self.footage.movies)))
-
-    def count(self, cells: Array | slice) -> Array:
-        return np.bincount(self.movie[cells], minlength=self.footage.movies)
-
-    def successors(self, ends: Array, gaps: tuple[int, ...]) -> tuple[Array, Array]:
-        """For each of the tracks `ends`, the two best that start nearby, one of `gaps` later; and their costs."""
-        tracks, starts = self.footage.tracks, self.inner[0]
-        found, cost = np.full((len(ends), 2), -1), np.full((len(ends), 2), np.inf)
-        if not len(starts) or not len(ends) or not tracks.provenance.shared_clock:
-            return found, cost
-        last, scale = tracks.starts[ends + 1] - 1, np.sqrt(self.step_variance.sum(axis=1)).clip(1e-100)
+        if not len(last) or not len(self.first):
+            return np.zeros((2, 0), int)
         heading = (tracks.position[last] - tracks.position[last - 1]) * tracks.has_step[last - 1, None] / 2
-        for gap in gaps:
-            place = self._place(last, tracks.position[last] + heading * (gap > 0), scale, gap)
-            distance, index = self._tree.query(place, 2, distance_upper_bound=REACH * abs(gap) ** 0.5)
-            own = np.append(starts, -1)[index]
-            price = np.where(own == ends[:, None], np.inf, distance**2 / abs(gap) + abs(gap))
-            found, cost = np.hstack([found, own]), np.hstack([cost, price])
-        best = np.argsort(cost, axis=1, kind="stable")[:, :2]
-        return np.take_along_axis(found, best, 1), np.take_along_axis(cost, best, 1)
+        found, cost = [], []
+        for gap in GAPS:
+            distance, rows = self._starts_near(last, heading * (later > 0), later * gap, REACH * gap**0.5, 2)
+            found.append(rows)
+            cost.append(
+                np.where(tracks.cell_index[rows] == tracks.cell_index[last, None], np.inf, distance**2 / gap + gap)
+            )
+        costs = np.hstack(cost).ravel()
+        order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
+        offers = np.stack([np.repeat(last, 2 * len(GAPS)), np.hstack(found).ravel()])[:, order]
+        pairs = offers[:, :0]
+        while offers.size:
+            best = np.intersect1d(*(np.unique(side, return_index=True)[1] for side in offers))
+            pairs = np.hstack([pairs, offers[:, best]])
+            offers = offers[:, ~np.isin(offers[0], pairs[0]) & ~np.isin(offers[1], pairs[1])]
+        distance, others = self._starts_near(pairs[1], 0, 0, SISTERS, 3)
+        return pairs[:, ~(np.isfinite(distance) & ~np.isin(others, pairs[1])).any(axis=1)]
+
+    def at_edge(self, rows: Array) -> Array:
+        """A mask of those `rows` that lie at the edge of what their movie covers."""
+        low, high = (limit[self.footage.movie[rows]] for limit in self._inside)
+        position = self.footage.tracks.position[rows]
+        return ((position < low) | (position > high)).max(axis=1)
+
+    @cached_property
+    def spread_rows(self) -> Array:
+        """A sample of the rows, from all parts of each movie."""
+        total = len(self.footage.movie)
+        wanted = SAMPLED + 100 * self.footage.movies
+        return np.arange(total) if total <= wanted else (np.arange(wanted) * (5**0.5 - 1) / 2 % 1 * total).astype(int)
+
+    @cached_property
+    def _inside(self) -> tuple[Array, Array]:
+        """An axis that is only a few steps deep has no inside, and so no edge."""
+        rows = self.spread_rows
+        points = pd.DataFrame(self.footage.tracks.position[rows]).groupby(self.footage.movie[rows])
+        low, high = (points.quantile(q).reindex(range(self.footage.movies)).to_numpy() for q in (EDGE, 1 - EDGE))
+        width = BORDER * np.sqrt(self.step_variance)
+        width = np.where(high - low > 6 * width, width, -np.inf)
+        return low + width, high - width
+
+    def _inner(self, rows: Array, sign: int) -> Array:
+        tracks = self.footage.tracks
+        time, earliest = sign * tracks.frame[rows], np.full(self.footage.movies, np.iinfo(np.int64).max)
+        np.minimum.at(earliest, tracks.movie_index, time)
+        rows = rows[(time > earliest[tracks.movie_index]) & tracks.provenance.shared_clock]
+        if self.stride == 1:
+            return rows
+        movie = self.footage.movie[rows]
+        strip = tracks.position[rows, 0] / self._step[movie] // BLOCK
+        return rows[(strip + tracks.frame[rows] // BLOCK + movie) % self.stride == 0]
+
+    @property
+    def _step(self) -> Array:
+        return np.sqrt(self.step_variance.sum(axis=1)).clip(1e-100)
+
+    def _starts_near(
+        self, rows: Array, shift: Array | int, later: int, reach: float, count: int
+    ) -> tuple[Array, Array]:
+        """The distances, infinite beyond `reach`, and first rows of the nearest tracks that start `later`."""
+        distance, index = self._tree.query(self._place(rows, shift, later), count, distance_upper_bound=reach)
+        return distance, np.append(self.first, 0)[index]
 
     @cached_property
     def _tree(self) -> "scipy.spatial.KDTree":
-        first, scale = self.footage.tracks.starts[self.inner[0]], np.sqrt(self.step_variance.sum(axis=1)).clip(1e-100)
-        return scipy.spatial.KDTree(
-            self._place(first, self.footage.tracks.position[first], scale, 0), balanced_tree=False
-        )
+        return scipy.spatial.KDTree(self._place(self.first, 0, 0), balanced_tree=False)
 
-    def _place(self, rows: Array, position: Array, scale: Array, later: int) -> Array:
+    def _place(self, rows: Array, shift: Array | int, later: int) -> Array:
         """In steps, with movies and frames out of each other's reach."""
-        movie, apart = self.footage.movie[rows], 4 * REACH
+        tracks, movie, apart = self.footage.tracks, self.footage.movie[rows], 2 * SISTERS
+        step = self._step[movie, None]
         return np.column_stack(
-            [position / scale[movie, None], apart * (self.footage.tracks.frame[rows] + later), apart * movie]
+            [(tracks.position[rows] + shift) / step, apart * (tracks.frame[rows] + later), apart * movie]
         )
 
 
 def broken_tracks(ends: Ends) -> Evidence:
-    """The size is the share of tracks that continue another. Chance is a start as near, but before the end."""
-    stride = len(ends.inner[1]) // SAMPLED + 1
-    early, tracks = ends.inner[1][::stride], ends.footage.tracks
-    counts = []
-    for gaps in (GAPS, tuple(-gap for gap in GAPS)):
-        found, cost = ends.successors(early, gaps)
-        born = tracks.frame[tracks.starts[:-1][found]]
-        divides = (
-            np.isfinite(cost[:, 1])
-            & (born[:, 0] == born[:, 1])
-            & (np.abs(born[:, 0] - tracks.frame[tracks.starts[early + 1] - 1]) == 1)
-        )
-        counts.append(ends.count(early[np.isfinite(cost[:, 0]) & ~divides]))
-    return weigh_counts(counts[0], counts[1], ends.count(slice(None)) / stride, BROKEN_MATTERS)
-
-
-def continuations(ends: Ends) -> Array:
-    """The pairs (2, n) of a track and the one that continues it. Each start goes to the end that suits it best."""
-    early = ends.inner[1]
-    found, cost = ends.successors(early, GAPS)
-    pairs = np.zeros((2, 0), int)
-    for choice in range(2):
-        free = np.flatnonzero(
-            np.isfinite(cost[:, choice]) & ~np.isin(early, pairs[0]) & ~np.isin(found[:, choice], pairs[1])
-        )
-        free = free[np.argsort(cost[free, choice], kind="stable")]
-        best = free[np.unique(found[free, choice], return_index=True)[1]]
-        pairs = np.hstack([pairs, [early[best], found[best, choice]]])
-    return pairs
+    """The size is the share of tracks that continue another."""
+    footage, stride = ends.footage, len(ends.last) // SAMPLED
+    sample = replace(ends, stride=stride) if stride > 1 else ends
+    if len(sample.last) < SAMPLED / 10:  # too few blocks
+        sample = ends
+    seen, chance = (footage.count(sample.continued(sample.last, later)[0]) for later in (1, -1))
+    share = np.maximum(footage.count(sample.last), 1) / np.maximum(footage.count(ends.last), 1)
+    return weigh_counts(seen, chance, ends.tracks_per_movie * share, BROKEN_MATTERS)
 
 
 def border(ends: Ends) -> Evidence:
     """The size is the share of tracks that begin or end at the edge of what their movie covers, beyond chance."""
-    footage, (late, early) = ends.footage, ends.inner
-    tracks, total = footage.tracks, ends.count(slice(None))
-    if not tracks.provenance.shared_clock or not len(late) + len(early):
+    footage, total, inner = ends.footage, ends.tracks_per_movie, np.append(ends.first, ends.last)
+    if not len(inner):
         return weigh_counts(0 * total, 0 * total, total, BORDER_MATTERS)
-    low, high = (
-        ends.over_movie(extreme, extreme.reduceat(tracks.position, tracks.starts[:-1]))
-        for extreme in (np.minimum, np.maximum)
-    )
-    margin = BORDER * np.sqrt(ends.step_variance)
-    margin = np.where(high - low > 4 * margin, margin, -1)
-
-    def at_edge(rows: Array) -> Array:
-        movie = footage.movie[rows]
-        return (
-            np.minimum(tracks.position[rows] - low[movie], high[movie] - tracks.position[rows]) < margin[movie]
-        ).any(axis=1)
-
-    rows = np.arange(0, len(tracks.frame), len(tracks.frame) // (SAMPLED + 100 * footage.movies) + 1)
-    usual = (footage.count(rows[at_edge(rows)]) / np.maximum(footage.count(rows), 1))[ends.movie]
-    cut = np.union1d(late[at_edge(tracks.starts[late])], early[at_edge(tracks.starts[early + 1] - 1)])
-    chances = np.bincount(np.append(late, early), minlength=len(usual))
-    # A track's end is often its farthest point, and the edge is drawn through some track's farthest point.
-    chance = np.bincount(ends.movie, 1 - (1 - usual) ** chances) + tracks.dimensions * (total > 0)
-    return weigh_counts(ends.count(cut), chance, total, BORDER_MATTERS)
+    tracks, rows = footage.tracks, ends.spread_rows
+    usual = footage.count(rows[ends.at_edge(rows)]) / np.maximum(footage.count(rows), 1)
+    cut = tracks.starts[np.unique(tracks.cell_index[inner[ends.at_edge(inner)]])]
+    chances = np.bincount(tracks.cell_index[inner], minlength=len(tracks.cells))
+    chance = np.bincount(tracks.movie_index, 1 - (1 - usual[tracks.movie_index]) ** chances)
+    # The edge is drawn through some track's farthest points, which are often its ends.
+    return weigh_counts(footage.count(cut), chance + tracks.dimensions, total, BORDER_MATTERS)

@@ -9,7 +9,7 @@ from ..data import Array, Tracks
 from ..numerics import frame_ranks, sum_by
 
 SAMPLED_POINTS = 20_000
-POINTS_PER_MOVIE = 600  # at least, however many movies there are
+POINTS_PER_MOVIE = 300  # at least, however many movies there are
 SAMPLED_CROWD = 30  # cells in a frame, below which a long movie is shortened instead
 
 
@@ -71,7 +71,9 @@ class Footage:
 
     def mean(self, values: Array, rows: Array) -> Array:
         """Per movie, the mean of these rows of `values` (all rows, columns); 0 if it has none."""
-        return sum_by(self.movie[rows], values[rows], self.movies) / np.maximum(self.count(rows), 1)[:, None]
+        return (
+            sum_by(self.movie[rows], values.take(rows, axis=0), self.movies) / np.maximum(self.count(rows), 1)[:, None]
+        )
 
     def sample(self) -> Array | None:
         """The rows in the middle of each large movie, so that cells keep their neighbours. None if all are needed."""

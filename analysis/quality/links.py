@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data import Array
 from ..kinematics import FrameTree, Steps
-from ..numerics import dot, ratio, sum_by
+from ..numerics import dot, norms, ratio, sum_by
 from .evidence import Evidence, weigh_counts
 from .footage import Footage
 
@@ -45,7 +45,7 @@ class Encounters:
     @cached_property
     def steps(self) -> Array:
         """(3, links, axes): before, along and after each link, less the movie's drift."""
-        return self.footage.own_steps[self.rows + np.arange(-1, 2)[:, None]]
+        return self.footage.own_steps.take(self.rows + np.arange(-1, 2)[:, None], axis=0)
 
     @cached_property
     def middle(self) -> Array:
@@ -67,9 +67,10 @@ class Encounters:
         slip, other_slip, gap, other_gap = (
             dot(change, change)
             for values in (travel, self.middle)
-            for change in (values[near] - values, values[far] - values)
+            for change in (values.take(near, axis=0) - values, values.take(far, axis=0) - values)
         )
         other_slip, other_gap = np.where(far < 0, np.inf, other_slip), np.where(far < 0, 4 * own, other_gap)
+        identical = gap + slip < 1e-4 * own
         values = np.column_stack([own + own[near], slip, other_slip, gap, other_gap, self.apart])
         own, slip, other_slip, gap, other_gap, *offset = sum_by(pair, values).T / shared
         wander = gap - np.sum(np.square(offset), axis=0)
@@ -78,38 +79,46 @@ class Encounters:
         twins = (shared >= np.clip(0.6 * shorter, TOGETHER, 3 * TOGETHER)) & (
             slip < np.minimum(0.004 * shared, 0.2) * own
         )
-        return (twins & (wander < 0.75 * slip + 1e-4 * own) & (slip < other_slip / 4) & (gap < other_gap / 4))[pair]
+        return (
+            identical
+            | (twins & (wander < 0.75 * slip + 1e-4 * own) & (slip < other_slip / 4) & (gap < other_gap / 4))[pair]
+        )
 
     @cached_property
     def single(self) -> Array:
         """A mask of the links of which neither side is twinned."""
         return ~self.twinned & ~self.twinned[self.nearest]
 
-    def swapped(self, apart: Array) -> tuple[Array, Array]:
-        """If each link swapped ends with its neighbour, `apart` from it: the gain in log-likelihood of a persistent
-        walk, and whether the links get shorter, both in sum and the shorter of the two."""
-        footage, near = self.footage, self.nearest
-        before, along, after = self.steps
-        square, product = (footage.count(self.rows, dot(along, other)) for other in (along, before))
+    @cached_property
+    def _walk(self) -> tuple[Array, Array]:
+        """Per movie, the correlation of successive steps, and the variance per axis of what is new in a step."""
+        before, along, _ = self.steps
+        square, product = (self.footage.count(self.rows, dot(along, other)) for other in (along, before))
         memory = np.nan_to_num(ratio(product, square)).clip(0, 0.95)
-        kick = square * (1 - memory**2) / np.maximum(footage.count(self.rows), 1) / along.shape[1]
-        kept, mean = memory[footage.movie[self.rows], None], (along + along[near]) / 2
-        # Given the steps before and after, a link is likeliest at `expected`.
-        expected = kept * (before + after) / (1 + kept**2)
-        other = kept * (before + after[near]) / (1 + kept**2), kept * (before[near] + after) / (1 + kept**2)
-        first, second = mean + apart, mean - apart
+        return memory, square * (1 - memory**2) / np.maximum(self.footage.count(self.rows), 1) / along.shape[1]
 
-        def cost(link: Array, best: Array) -> Array:
-            return (1 + kept[:, 0] ** 2) * (dot(link - best, link - best) - dot(best, best))
-
-        old = cost(along, expected)
-        gain = old + old[near] - cost(first, other[0]) - cost(second, other[1])
-        drift = footage.steps[self.rows] - along
-        lengths = [dot(link + drift, link + drift) for link in (along, along[near], first, second)]
-        shorter = (lengths[2] + lengths[3] < lengths[0] + lengths[1]) & (
-            np.minimum(*lengths[2:]) < np.minimum(*lengths[:2])
+    def swapped(self, apart: Array) -> tuple[Array, Array, Array]:
+        """If links swapped ends with their neighbours, `apart` from them: those near enough to ask, the gain in the
+        log-likelihood of a persistent walk, and whether the two get shorter, both in sum and the shorter of them."""
+        movie, slip = self.footage.movie[self.rows], self.steps[1] - self.steps[1].take(self.nearest, axis=0)
+        reach = dot(slip, slip) + 2 * self.footage.step_variance.sum(axis=1)[movie]
+        links = np.flatnonzero(self.single & (dot(apart, apart) < reach))
+        (before, own, after), (their_before, theirs, their_after) = (
+            self.steps[:, links],
+            self.steps[:, self.nearest[links]],
         )
-        return gain / (2 * kick.clip(1e-300))[footage.movie[self.rows]], shorter
+        memory, kick = (values[movie[links]] for values in self._walk)
+        first, second = (own + theirs) / 2 + apart[links], (own + theirs) / 2 - apart[links]
+
+        def cost(before: Array, link: Array, after: Array) -> Array:
+            return (1 + memory**2) * dot(link, link) - 2 * memory * dot(link, before + after)
+
+        gain = cost(before, own, after) + cost(their_before, theirs, their_after)
+        gain -= cost(before, first, their_after) + cost(their_before, second, after)
+        drift = self.footage.steps[self.rows[links]] - own
+        old, new = norms(np.array([[own, theirs], [first, second]]) + drift) ** 2
+        shorter = (new.sum(axis=0) < old.sum(axis=0)) & (new.min(axis=0) < old.min(axis=0))
+        return links, gain / (2 * kick.clip(1e-300)), shorter
 
 
 def wrong_links(encounters: Encounters) -> Evidence:
@@ -128,8 +137,8 @@ def wrong_links(encounters: Encounters) -> Evidence:
         single[first + (np.arange(len(movie)) - first + links[movie] // 2) % links[movie]]
     ]
     (smoother, crossing), (smoother_by_chance, crossing_by_chance) = (
-        [footage.count(encounters.rows[encounters.single & mask]) for mask in (gain > 1, shorter)]
-        for gain, shorter in map(encounters.swapped, (encounters.apart, shuffled))
+        [footage.count(encounters.rows[near[mask]]) for mask in (gain > 1, shorter)]
+        for near, gain, shorter in map(encounters.swapped, (encounters.apart, shuffled))
     )
     kinks = weigh_counts(smoother, smoother_by_chance, links, LINKS_MATTER, together=2)
     avoided = np.where(crossing <= NO_CROSSINGS * crossing_by_chance, crossing_by_chance, crossing)
@@ -139,8 +148,9 @@ def wrong_links(encounters: Encounters) -> Evidence:
 
 def unsafe_links(encounters: Encounters) -> Array:
     """The rows that start a link which might as well have gone to its neighbour."""
-    unsafe = encounters.single & (encounters.swapped(encounters.apart)[0] > -PLAUSIBLE)
-    return encounters.rows[np.union1d(np.flatnonzero(unsafe), encounters.nearest[unsafe])]
+    links, gain, _ = encounters.swapped(encounters.apart)
+    unsafe = links[gain > -PLAUSIBLE]
+    return encounters.rows[np.union1d(unsafe, encounters.nearest[unsafe])]
 
 
 def double_tracking(encounters: Encounters) -> Evidence:
@@ -154,16 +164,13 @@ def double_tracking(encounters: Encounters) -> Evidence:
 def doubles(encounters: Encounters) -> tuple[Array, Array]:
     """The pairs (2, n) of tracks that follow one cell, the longer first; and a mask of the rows that are copies."""
     tracks, twinned = encounters.footage.tracks, np.flatnonzero(encounters.twinned)
-    rows = encounters.rows[np.stack([twinned, encounters.nearest[twinned]])]
+    cells = tracks.cell_index[encounters.rows[np.stack([twinned, encounters.nearest[twinned]])]]
     rank = tracks.lengths * len(tracks.cells) - np.arange(len(tracks.cells))
-    rows = np.where(np.diff(rank[tracks.cell_index[rows]], axis=0) < 0, rows, rows[::-1])
-    pairs, pair = np.unique(tracks.cell_index[rows], axis=1, return_inverse=True)
-    copy = np.zeros(len(tracks.frame), bool)
-    for (kept, twin), own in zip(
-        pairs.T, np.split(rows[1, np.argsort(pair)], np.cumsum(np.bincount(pair))[:-1]), strict=False
-    ):
-        stretch = np.arange(
-            max(own.min() - TOGETHER, tracks.starts[twin]), min(own.max() + TOGETHER, tracks.starts[twin + 1])
-        )
-        copy[stretch] |= np.isin(tracks.frame[stretch], tracks.frame[tracks.starts[kept] : tracks.starts[kept + 1]])
+    pairs, pair = np.unique(np.where(rank[cells[0]] > rank[cells[1]], cells, cells[::-1]), axis=1, return_inverse=True)
+    farthest, copy = np.zeros(pairs.shape[1]), np.zeros(len(tracks.frame), bool)
+    np.maximum.at(farthest, pair, norms(encounters.apart[twinned]))
+    for both, limit in zip(pairs.T, 2 * farthest, strict=True):
+        frames = (tracks.frame[tracks.starts[cell] : tracks.starts[cell + 1]] for cell in both)
+        kept, twin = np.intersect1d(*frames, return_indices=True)[1:] + tracks.starts[both, None]
+        copy[twin] |= norms(tracks.position[kept] - tracks.position[twin]) <= limit
     return pairs, copy

@@ -21,7 +21,7 @@ WINDOW = (4, 16)  # bends
 ENDS = 4  # points of a track that filters treat in ways of their own
 FLOOR = 0.01  # share of the bends' variance below which a filter's dips are not trusted
 MATTERS = 0.02  # gain in deviance per bend
-EXPLAINED = 0.5  # share of the walks' misfit that a filter must account for
+EXPLAINED = 0.75  # share of the walks' misfit that a filter must account for
 FEWEST_BENDS = 60
 
 

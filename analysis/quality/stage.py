@@ -8,13 +8,15 @@ from ..numerics import cell_means, sum_by
 from .evidence import Evidence, weigh
 from .footage import Footage
 
-MATTERS = 0.02  # share of the steps' variance
+# Share of the steps' variance. The more cells repeat a jolt, the smaller the one that a test would mistake for theirs.
+MATTERS = (0.05, 0.01)
+CROWDED = 200  # cells in a frame, from which the share falls as one over their root
 JITTER = 3  # the variance of a jittering stage's bends over that of its steps; 2 if it wanders
 SMOOTH = 0.7  # the same, below which shared motion is a flow or a flock
 OUTLYING = 4  # times the usual square, beyond which a step weighs less
 
 
-def shaking(footage: Footage) -> Evidence:
+def shaking(footage: Footage, cells_per_frame: float) -> Evidence:
     """The size is the stage's share of the steps' variance."""
     rows = footage.runs(2) + 1 if footage.tracks.provenance.shared_clock else np.arange(0)
     moment, moments = footage.moment[rows], int(footage.moment.max()) + 1
@@ -37,7 +39,8 @@ def shaking(footage: Footage) -> Evidence:
     variance = 2 * total(np.vecdot(within, within) / np.maximum(crowd, 1))  # doubled, as successive bends overlap
     shared = np.where(shared > SMOOTH * shared_steps, shared, 0)
     steps = total(np.ones(moments)) * footage.step_variance.sum(axis=1)
-    return weigh(shared / JITTER, variance / JITTER**2 + (1e-6 * steps) ** 2, steps, MATTERS)
+    matters = np.clip(MATTERS[0] * np.sqrt(CROWDED / cells_per_frame), MATTERS[1], MATTERS[0])
+    return weigh(shared / JITTER, variance / JITTER**2 + (1e-6 * steps) ** 2, steps, matters)
 
 
 def jolts(footage: Footage, shaken: Array) -> tuple[Array, Array]:
