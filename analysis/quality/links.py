@@ -170,7 +170,7 @@ def doubles(encounters: Encounters) -> tuple[Array, Array]:
     farthest, copy = np.zeros(pairs.shape[1]), np.zeros(len(tracks.frame), bool)
     np.maximum.at(farthest, pair, norms(encounters.apart[twinned]))
     for both, limit in zip(pairs.T, 2 * farthest, strict=True):
-        frames = (tracks.frame[tracks.starts[cell] : tracks.starts[cell + 1]] for cell in both)
-        kept, twin = np.intersect1d(*frames, return_indices=True)[1:] + tracks.starts[both, None]
+        longer, shorter = (tracks.frame[tracks.starts[cell] : tracks.starts[cell + 1]] for cell in both)
+        kept, twin = np.array(np.intersect1d(longer, shorter, return_indices=True)[1:]) + tracks.starts[both, None]
         copy[twin] |= norms(tracks.position[kept] - tracks.position[twin]) <= limit
     return pairs, copy
