@@ -6,7 +6,7 @@ from amoeboid.location import ROOT
 __path__.insert(0, str(ROOT))
 
 from amoeboid.analysis import FitError, InputError, Tracks, UnsuitableData
-from amoeboid.analysis.cleaning import Cleaning, clean
+from amoeboid.analysis.cleaning import Cleaning, QualityOptions, clean, quality as _quality
 from amoeboid.analysis.collective import (
     AlignmentOptions,
     BoundsOptions,
@@ -74,6 +74,7 @@ model_check = as_run(_model_check)
 modes = as_run(_modes)
 motion = as_run(_motion)
 motion_statistics = as_run(_motion_statistics)
+quality = as_run(_quality)
 second_order = as_run(_second_order)
 shape = as_run(_shape)
 stationarity = as_run(_stationarity)
@@ -103,6 +104,7 @@ __all__ = [
     "MotionOptions",
     "MotionStatisticsOptions",
     "Project",
+    "QualityOptions",
     "Result",
     "Run",
     "SecondOrderOptions",
@@ -134,6 +136,7 @@ __all__ = [
     "motion",
     "motion_statistics",
     "open_project",
+    "quality",
     "read",
     "read_project",
     "run",

@@ -2,6 +2,7 @@
 
 from amoeboid.analysis import (
     InputError,
+    cleaning,
     collective,
     comparison,
     couplings,
@@ -11,7 +12,7 @@ from amoeboid.analysis import (
     surfaces,
     variability,
 )
-from amoeboid.views import variability as variability_page
+from amoeboid.views import quality, variability as variability_page
 from amoeboid.views.collective import alignment, bounds, maxent, motion_statistics, validate
 from amoeboid.views.comparison import compare
 from amoeboid.views.couplings import fourth_order, second_order, stationarity, third_order
@@ -23,6 +24,7 @@ from amoeboid.views.surfaces import shape
 
 GROUPS = {
     "Describe": (
+        Analysis(cleaning.quality, quality.present, "Quality", "Is anything wrong with the recording or the tracking?"),
         Analysis(motility.motion, motion.present, "Motion", "Where do the cells go, how fast, and how far?"),
         Analysis(
             surfaces.shape,

@@ -17,6 +17,7 @@ from .inference import apply_thresholds
 from .options import Options
 from .parts import conditions_of
 from .progress import stage
+from .quality import flaw_notes
 from .units import Units
 
 OptionsT = TypeVar("OptionsT", bound=Options, contravariant=True)
@@ -93,24 +94,31 @@ class AnalysisFunction(Protocol, Generic[OptionsT]):
     def __call__(self, tracks: Tracks, options: OptionsT = ...) -> Result: ...
 
 
-def per_condition(analyse: Callable[[Tracks, OptionsT], Findings]) -> AnalysisFunction[OptionsT]:
+def per_condition(
+    analyse: Callable[[Tracks, OptionsT], Findings], note_flaws: bool = True
+) -> AnalysisFunction[OptionsT]:
     """Turn an analysis of one condition into the public function: split, analyse each, apply the thresholds.
 
+    Each condition's warnings end with the flaws of its recording.
     A condition that cannot feed the analysis is recorded and the others go on; if none can, that is the error.
     """
     options_type = signature(analyse).parameters["options"].annotation
+
+    def noted(tracks: Tracks, options: Any) -> Findings:
+        findings = analyse(tracks, options)
+        return replace(findings, warnings=(*findings.warnings, *flaw_notes(tracks))) if note_flaws else findings
 
     @wraps(analyse)
     def run(tracks: Tracks, options: Any = None) -> Result:
         options = options or options_type()
         if options.pool_conditions or len(tracks.conditions) == 1:
             with single_threaded_blas():
-                return Result({"": analyse(tracks, options)}, options).judged(options)
+                return Result({"": noted(tracks, options)}, options).judged(options)
         parts, found = conditions_of(tracks), {}
         for number, part in enumerate(parts):
             try:
                 with single_threaded_blas(), stage(number / len(parts), (number + 1) / len(parts)):
-                    found[part.key["condition"]] = analyse(part.tracks, options)
+                    found[part.key["condition"]] = noted(part.tracks, options)
             except UnsuitableData as error:
                 found[part.key["condition"]] = Findings(refusal=str(error))
         if all(findings.refusal for findings in found.values()):

@@ -19,6 +19,8 @@ def present_cleaning(findings: Findings, cleaning: Cleaning) -> Page:
     steps = findings.tables["cleaning"]
     (tracks, points), (tracks_left, points_left) = steps[["tracks", "points"]].to_numpy()[[0, -1]]
     headline = f"Cleaning keeps {tracks_left:,} of {count(tracks, 'track')}, and {points_left:,} of {points:,} points."
+    if (cleaning.join_pieces or cleaning.cut_unsafe_links) and tracks_left != tracks:
+        headline = f"Cleaning turns {count(tracks, 'track')} into {tracks_left:,}, with {points_left:,} points."
     if len(steps) == 1:
         headline = f"Nothing is cleaned: all {count(tracks, 'track')} are analysed as they were read."
     sections = [_tracks(findings, cleaning, tracks), _drift(findings, cleaning)]

@@ -13,6 +13,7 @@ from amoeboid.views.words import AGLIARI, LOW, count, listed, uncapitalised
 
 # What each analysis did, with its options in braces. A name ending in "/tracks" is for data with no polarity axis.
 _DONE = {
+    "quality": "Each movie was screened for a shaking stage, rounding, smoothing, filled gaps and tracking errors",
     "motion": "Speed is the mean step between consecutive frames over the frame interval, and the mean squared "
     "displacement (MSD) averages all pairs of points of a track, up to a lag of {max_lag} frames",
     "modes": "Velocities, turning and shape modes were taken in a frame that follows the polarity axis by parallel "

@@ -1,6 +1,6 @@
 """A page: all that a front end knows of a result, and the declaration that ties an analysis to its page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
@@ -24,6 +24,7 @@ class Section:
     figure: Figure | None = None
     table: pd.DataFrame | None = None  # folded under the figure, or shown at once if there is none
     folded: bool = False  # drawn only when the reader opens it
+    cleaning: Mapping[str, Any] | None = None  # settings that answer what it shows, offered as a link
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

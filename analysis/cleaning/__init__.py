@@ -1,4 +1,5 @@
 """What is left out of a dataset, or corrected, before any analysis."""
 
+from .checking import QualityOptions, quality
 from .preview import preview_cleaning
 from .rules import Cleaning, cell_key, clean

@@ -12,6 +12,8 @@ from ..data import AXES, SAME_INTERVAL, SHAPE_COLUMNS, SURFACE_PREFIX, Array, Tr
 from ..errors import InputError
 from ..kinematics import FEWEST_CELLS, shared_motion, without_motion
 from ..options import Settings, option
+from ..quality import diagnose
+from .relinking import PIECE, cut_after, rejoined
 from .span import spans_at_least
 
 _LIMIT = "Points beyond it are dropped. In the length unit of the data."
@@ -38,6 +40,15 @@ class Cleaning(Settings):
         "Remove drift",
         "Subtract each movie's mean velocity, or each frame's mean step. Directed migration goes with it.",
     )
+    remove_jolts: bool = option(False, "Remove jolts", "Steadies movies whose stage shakes, and keeps their drift.")
+    drop_filled: bool = option(
+        False, "Drop filled points", "Points that a tracker drew on a straight line become gaps."
+    )
+    drop_doubles: bool = option(False, "Drop doubles", "Of two tracks that follow one cell, the longer is kept.")
+    join_pieces: bool = option(
+        False, "Join broken tracks", "Links a track's end to a start close by, up to 3 frames later."
+    )
+    cut_unsafe_links: bool = option(False, "Cut unsafe links", "Ends tracks where two cells may have been confused.")
     match_intervals: bool = option(
         False, "Match frame intervals", "Thin faster movies to the interval of the slowest.", advanced=True
     )
@@ -90,9 +101,9 @@ def cell_of_key(key: str) -> tuple[str, str]:
 def clean(tracks: Tracks, cleaning: Cleaning = Cleaning()) -> Cleaned:
     """Apply the steps of `cleaning` that are switched on, and count what each drops.
 
-    The order is: cells left out by hand, time window, region and border, projection, drift, thinning, minimum
-    length, minimum span. So limits refer to the frames and positions of the file, still cells help to estimate the
-    drift, and a cell that only drifts does not pass for motile. A dropped point leaves a gap.
+    The order is: cells left out by hand, time window, region and border, projection, repairs, drift, thinning,
+    minimum length, minimum span. So limits refer to the frames and positions of the file, still cells help to estimate
+    the drift, and a cell that only drifts does not pass for motile. A dropped point leaves a gap.
 
     Raises `InputError` if a step leaves nothing, or if a cell picked by hand is not in the data.
     """
@@ -102,6 +113,7 @@ def clean(tracks: Tracks, cleaning: Cleaning = Cleaning()) -> Cleaned:
         log.keep_original(step, keep)
     if cleaning.project_xy and tracks.dimensions == 3:
         log.change("projection onto xy", *_projected(log.tracks))
+    _repair(log, cleaning)
     drift = pd.DataFrame(columns=["movie", "frame", "cells", "estimated", *AXES[: log.tracks.dimensions]])
     if cleaning.remove_drift != "no":
         motion = shared_motion(log.tracks, steady=cleaning.remove_drift == "steady")
@@ -163,11 +175,27 @@ class _Log:
         return replace(self.tracks, provenance=replace(origin, dropped=dropped, notes=(*origin.notes, *self.notes)))
 
 
+def _repair(log: _Log, cleaning: Cleaning) -> None:
+    """The steps that answer a flaw. Each acts only on the movies in which the diagnosis finds it."""
+    if cleaning.drop_filled:
+        log.keep_rows("filled points", ~diagnose(log.tracks).filled)
+    if cleaning.remove_jolts:
+        diagnosis = diagnose(log.tracks)
+        note = "The stage's jolts were removed, and with them any turn that all cells make at once."
+        log.change("jolts removed", diagnosis.steadied, note * diagnosis.found("shaking"))
+    if cleaning.drop_doubles:
+        log.keep_rows("doubles", ~diagnose(log.tracks).doubled)
+    if cleaning.join_pieces:
+        log.change("broken tracks joined", rejoined(log.tracks, diagnose(log.tracks).breaks))
+    if cleaning.cut_unsafe_links:
+        log.change("unsafe links cut", cut_after(log.tracks, diagnose(log.tracks).unsafe))
+
+
 def _check_fits(tracks: Tracks, cleaning: Cleaning) -> None:
     if picks := (*cleaning.left_out, *cleaning.kept):
         known = set(zip(tracks.cells["movie"], tracks.cells["cell"], strict=True))
         for movie, cell in map(cell_of_key, picks):
-            if (movie, cell) not in known:
+            if (movie, cell) not in known and (movie, cell.rpartition(PIECE)[0]) not in known:
                 raise InputError(f"Cell {cell} of movie {movie} was picked by hand, but is not in the data.")
     if tracks.dimensions == 2 and {"z_min", "z_max", "z_border"} & set(cleaning.changed()):
         raise InputError("These tracks have no z, so z_min, z_max and z_border cannot be set.")
@@ -178,7 +206,11 @@ def _check_fits(tracks: Tracks, cleaning: Cleaning) -> None:
 def _picked(tracks: Tracks, keys: tuple[str, ...]) -> Array:
     if not keys:
         return np.zeros(len(tracks.cells), bool)
-    return pd.MultiIndex.from_frame(tracks.cells[["movie", "cell"]]).isin(list(map(cell_of_key, keys)))
+    picks = list(map(cell_of_key, keys))
+    picks += [
+        (movie, cell.rpartition(PIECE)[0]) for movie, cell in picks if PIECE in cell
+    ]  # a piece stands for its track
+    return pd.MultiIndex.from_frame(tracks.cells[["movie", "cell"]]).isin(picks)
 
 
 def _selections(tracks: Tracks, cleaning: Cleaning) -> Iterator[tuple[str, Array]]:

@@ -15,7 +15,7 @@ from ..numerics import evenly
 from ..options import option
 from ..parts import Part, Row, conditions_of
 from ..progress import stage
-from ..quality import shaking_warnings
+from ..quality import flaw_notes
 from ..result import Findings, Result, single_threaded_blas
 from ..units import Units
 from .model_measures import FIELD, model_measures
@@ -70,9 +70,7 @@ def compare(tracks: Tracks, options: CompareOptions = CompareOptions()) -> Resul
             measured = measure_replicates(tracks, conditions, replicates, options)
         values, warnings = measured.per_replicate, _design_warnings(replicates, pairs, options.unit)
         warnings += tracks.provenance.drift_warnings
-        warnings += tuple(
-            f"{part.key['condition']}: {text}" for part in conditions for text in shaking_warnings(part.tracks)
-        )
+        warnings += flaw_notes(tracks)
         if options.unit != "cell" and set(wanted) & set(MODEL_MEASURES):
             with stage(0.2, 1):
                 fitted, failures = model_measures(conditions, options.unit, wanted)

@@ -14,7 +14,6 @@ from ..kinematics import curve_table, default_lags, msd_measures, pooled_curve, 
 from ..numerics import LaggedSums, cell_counts, cell_means, evenly, ratio
 from ..parts import conditions_of
 from ..progress import report_progress
-from ..quality import shaking_warnings
 from ..result import Findings, Result, per_condition
 from .glossary import MEASURES
 from .track_measures import MeasureOptions, arrest_threshold, step_measures, whole_track_measures
@@ -74,7 +73,7 @@ def _of_condition(tracks: Tracks, options: MeasureOptions, fit_times: dict[str, 
         },
         drawings={"sample": per_track.iloc[evenly(len(per_track), DRAWN_TRACKS)].reset_index(drop=True)},
         units=tracks.units,
-        warnings=_warnings(per_row["speed"], per_row["turning_angle"], per_track) + shaking_warnings(tracks),
+        warnings=_warnings(per_row["speed"], per_row["turning_angle"], per_track),
     )
 
 

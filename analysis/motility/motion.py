@@ -12,7 +12,6 @@ from ..inference import ragged_average, skewed
 from ..kinematics import mean_squared_displacement, thinned_paths
 from ..numerics import cell_means, norms
 from ..options import Options, option
-from ..quality import shaking_warnings
 from ..result import Findings, Result, per_condition
 from .track_measures import whole_track_measures
 
@@ -82,7 +81,7 @@ def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
             "track_speeds": _histogram(cells["speed"].to_numpy()),
         },
         units=tracks.units,
-        warnings=shaking_warnings(tracks) if tracks.has_step.any() else (no_steps,),
+        warnings=() if tracks.has_step.any() else (no_steps,),
     )
 
 

@@ -9,10 +9,26 @@ from .diagnosis import FLAWS, Diagnosis, Flaw, diagnose, repaired
 from .filming import Filming
 from .filters import Filter
 from .flaws import BLUR, blur_rounding, filled_in, sign_agreement, steadied
-from .shaking import shaking_warnings
+from .notes import flaw_notes, phrase
+from .smoothing import bend_spectra
 from .steadying import without_shaking
 
 __all__ = [
-    "BLUR", "FLAWS", "Axes", "Diagnosis", "Filming", "Filter", "Flaw", "blur_rounding", "diagnose", "filled_in",
-    "repaired", "shaking_warnings", "sign_agreement", "steadied", "without_shaking",
+    "BLUR",
+    "FLAWS",
+    "Axes",
+    "Diagnosis",
+    "Filming",
+    "Filter",
+    "Flaw",
+    "bend_spectra",
+    "blur_rounding",
+    "diagnose",
+    "filled_in",
+    "flaw_notes",
+    "phrase",
+    "repaired",
+    "sign_agreement",
+    "steadied",
+    "without_shaking",
 ]  # fmt: skip

@@ -15,6 +15,7 @@ HELD = 2.0  # an MSD that grows less than this many times from one step to `LAG`
 SNAP = np.cos(np.radians(0.5))
 FEW, MANY = 30, 150  # displacements, to tell a nearly exact line and any other
 NOISE_MATTERS = 0.5
+PERSISTENT = 0.15  # correlation of steps two frames apart
 
 
 class Axes(NamedTuple):
@@ -90,4 +91,17 @@ def noise(footage: Footage) -> tuple[Evidence, Array]:
     variance = (decay * sums[2] - sums[1]).clip(0, sums[0] / 2)
     spread = LAG * footage.count(rows, (2 * (second - first))[:, :2].sum(axis=1) ** 2)
     evidence = weigh(2 * variance[:, :2].sum(axis=1), spread, sums[0][:, :2].sum(axis=1), NOISE_MATTERS)
-    return evidence, np.sqrt(ratio(variance, count[:, None]))
+    # That needs no model, but is rough. Where cells persist, a walk with one time sharpens it within its error.
+    error = 2 * sums[0] / np.sqrt(np.maximum(count, 1))[:, None]
+    sharper = _noise_of_one_time(*sums[:3]).clip(variance - error, variance + error).clip(0)
+    return evidence, np.sqrt(ratio(np.where(sums[2] > PERSISTENT * sums[0], sharper, variance), count[:, None]))
+
+
+def _noise_of_one_time(square: Array, first: Array, second: Array) -> Array:
+    """The noise variance of the persistent walk whose steps have these covariances at lags 0, 1 and 2."""
+    time = np.geomspace(0.1, 1e4, 200)
+    kept = np.exp(-1 / time)
+    own_square, own_first = 2 * (1 - time * (1 - kept)), time * (1 - kept) ** 2
+    total, own_total = square + 2 * first, own_square + 2 * own_first  # noise drops out of this sum
+    share = np.interp(np.nan_to_num(ratio(second, total)), own_first * kept / own_total, own_first / own_total)
+    return share * total - first

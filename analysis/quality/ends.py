@@ -63,7 +63,9 @@ class Ends:
         offers = np.stack([np.repeat(last, 2 * len(GAPS)), np.hstack(found).ravel()])[:, order]
         pairs = offers[:, :0]
         while offers.size:
-            best = np.intersect1d(*(np.unique(side, return_index=True)[1] for side in offers))
+            best = np.intersect1d(
+                np.unique(offers[0], return_index=True)[1], np.unique(offers[1], return_index=True)[1]
+            )
             pairs = np.hstack([pairs, offers[:, best]])
             offers = offers[:, ~np.isin(offers[0], pairs[0]) & ~np.isin(offers[1], pairs[1])]
         distance, others = self._starts_near(pairs[1], 0, 0, SISTERS, 3)

@@ -8,9 +8,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy
 
-from ..data import Array
+from ..data import Array, Tracks
 from ..numerics import cell_means
 from .evidence import Evidence, critical_z
 from .filters import Filter, known_filters
@@ -30,6 +31,11 @@ class Windows(NamedTuple):
 
     products: Array
     bends: Array
+
+    @property
+    def covariance(self) -> Array:
+        size = len(self.products)
+        return self.products * size / np.trace(self.products) + FLOOR * np.eye(size)
 
     def pooled(self, movies: Array) -> "Windows":
         return Windows(*(part[movies].sum(axis=0) for part in self))
@@ -54,6 +60,21 @@ def smoothing(footage: Footage, filled: Array, rounded: Array) -> tuple[Evidence
     return Evidence(reach > 0, reach, z), chosen
 
 
+def bend_spectra(tracks: Tracks, smoothed_by: Filter | None) -> pd.DataFrame:
+    """The evidence to draw: the bends' power `at` cycles per frame, as measured and as fitted without and with it."""
+    footage = Footage.of(tracks)
+    windows = _windows(footage, np.zeros(len(tracks.frame), bool)).pooled(np.arange(footage.movies))
+    if not smoothed_by or not windows.products.any():
+        return pd.DataFrame({"at": [], "measured": []})
+    measured, size = windows.covariance, len(windows.products)
+    unsmoothed, smoothed = _mixtures(size)
+    fits = {"best walk": unsmoothed, "with the filter": smoothed[known_filters().index(smoothed_by)]}
+    covariances = {"measured": measured} | {name: _fitted(measured, own[None])[0] for name, own in fits.items()}
+    at = np.arange(1, size + 1) / (2 * size + 2)
+    waves = np.sin(2 * np.pi * np.outer(at, np.arange(1, size + 1))) * np.sqrt(2 / (size + 1))
+    return pd.DataFrame({"at": at} | {name: np.vecdot(waves @ own, waves) for name, own in covariances.items()})
+
+
 def _best_filter(
     windows: Windows, rounded: bool, critical: float, likely: Filter | None = None
 ) -> tuple[Filter | None, float]:
@@ -61,7 +82,7 @@ def _best_filter(
     if windows.bends < FEWEST_BENDS or not windows.products.any():
         return None, np.nan
     size = len(windows.products)
-    measured = windows.products * size / np.trace(windows.products) + FLOOR * np.eye(size)
+    measured = windows.covariance
     unsmoothed, smoothed = _mixtures(size)
     smoothed = smoothed if rounded else smoothed[:, :-1]
     misfit, by_chance = _misfits(measured, unsmoothed[None])[0], 2 * size / windows.bends
@@ -78,7 +99,13 @@ def _best_filter(
 
 
 def _misfits(measured: Array, mixtures: Array) -> Array:
-    """The Gaussian deviance per bend of the best mixture of each set of covariances (sets, parts, n, n)."""
+    """The Gaussian deviance per bend of each of the `_fitted` mixtures."""
+    relative = np.linalg.solve(_fitted(measured, mixtures), measured)
+    return (np.linalg.trace(relative) - np.linalg.slogdet(relative)[1]) / len(measured) - 1
+
+
+def _fitted(measured: Array, mixtures: Array) -> Array:
+    """The likeliest mixture of each set of covariances (sets, parts, n, n), by reweighted least squares."""
     size, floor = len(measured), FLOOR * np.eye(len(measured))
     fitted = np.broadcast_to(measured, (len(mixtures), size, size))
     for _ in range(3):
@@ -87,8 +114,7 @@ def _misfits(measured: Array, mixtures: Array) -> Array:
         targets = (white @ (measured - floor) @ white.mT).reshape(-1, size**2)
         shares = np.array([scipy.optimize.nnls(own.T, target)[0] for own, target in zip(parts, targets, strict=True)])
         fitted = np.einsum("sp,spij->sij", shares, mixtures) + floor
-    relative = np.linalg.solve(fitted, measured)
-    return (np.linalg.trace(relative) - np.linalg.slogdet(relative)[1]) / size - 1
+    return fitted
 
 
 @cache

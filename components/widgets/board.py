@@ -136,7 +136,12 @@ def _draw(page: Presentation, dataset: Dataset, name: str, opened: list[str]) ->
     def download(section: str, kind: str) -> str:
         return address(f"download/{dataset.id}/{name}/{section}.{kind}")
 
-    sections = [section_view(section, opened, download) for section in page.sections]
+    def cleaning(settings: Mapping[str, Any] | None) -> str:
+        return (
+            address(CLEANING, data=dataset.id, **{**dataset.record.revision.cleaning, **settings}) if settings else ""
+        )
+
+    sections = [section_view(section, opened, download, cleaning(section.cleaning)) for section in page.sections]
     return str(to_json_plotly({"answer": answer_cards(page.answers), "sections": sections, "idle": page.idle_options}))
 
 

@@ -43,8 +43,13 @@ def fold(key: str, title: str, body: Any, opened: Collection[str], **props: Any)
     return html.Details([html.Summary(title), body], open=key in opened, **data(fold=key), **props)
 
 
-def section_view(section: Section, opened: Collection[str], download: Download | None = None) -> dict[str, Any]:
-    """The section's empty `frame`, and the `parts` that go into its holders, by the holders' ids."""
+def section_view(
+    section: Section, opened: Collection[str], download: Download | None = None, cleaning: str = ""
+) -> dict[str, Any]:
+    """The section's empty `frame`, and the `parts` that go into its holders, by the holders' ids.
+
+    `cleaning` is the address of the cleaning that the section offers.
+    """
     key = section.key
     shown = not section.folded or key in opened
     parts: dict[str, Any] = {f"caption-{key}": section.caption + ZONE_HINT * (key == "zones")}
@@ -59,6 +64,8 @@ def section_view(section: Section, opened: Collection[str], download: Download |
         body.append(fold(f"{key}/table", "Table", table, opened) if has_figure else table)
         if shown and (not has_figure or f"{key}/table" in opened):
             parts[f"table-{key}"] = grid(section.table)
+    if cleaning:
+        body.append(html.P(dcc.Link("Preview this cleaning", cleaning, className="button")))
     if download:
         kinds = ["svg", "pdf", "png"] * has_figure + ["csv", "xlsx"] * has_table
         links = [html.A(kind.upper(), href=download(key, kind), **data(export=kind)) for kind in kinds]
@@ -67,7 +74,7 @@ def section_view(section: Section, opened: Collection[str], download: Download |
         frame: Any = fold(key, section.title, html.Div(body), opened, id=f"section-{key}", className="card")
     else:
         frame = html.Section([html.H2(section.title), *body], id=f"section-{key}", className="card")
-    return {"key": key, "shape": [section.title, has_figure, has_table], "frame": frame, "parts": parts}
+    return {"key": key, "shape": [section.title, has_figure, has_table, cleaning], "frame": frame, "parts": parts}
 
 
 def graph(figure: Figure, **props: Any) -> Any:

@@ -1,0 +1,38 @@
+"""The flaws of a recording in plain words."""
+
+import numpy as np
+
+from ..data import Tracks
+from .diagnosis import Diagnosis, Flaw, diagnose
+
+_PHRASES: dict[Flaw, str] = {
+    "shaking": "the stage shakes ({size:.0%} of the steps' variance)",
+    "rounding": "positions are rounded to whole pixels or slices",
+    "smoothing": "tracks were smoothed over about {frames:.0f} frames",
+    "filled gaps": "{size:.0%} of the points were filled in by straight lines",
+    "wrong links": "{size:.0%} of the links or more seem to join different cells",
+    "broken tracks": "{size:.0%} of the tracks continue another one",
+    "double tracking": "{size:.0%} of the points repeat a cell that is tracked twice",
+    "border": "{size:.0%} of the tracks are cut off by the border",
+    "fewer dimensions": "cells move in fewer dimensions than the file has",
+    "noise": "noise makes up {size:.0%} of the steps' variance",
+}
+
+
+def phrase(diagnosis: Diagnosis, flaw: Flaw) -> str:
+    """Of a flaw that was found: what it is, its median size in the movies that have it, and which those are."""
+    found, size, _ = diagnosis.evidence[flaw]
+    typical = np.nanmedian(size[found])
+    words = _PHRASES[flaw].format(size=typical, frames=typical + 1)
+    if found.all():
+        return words
+    if found.sum() == 1:
+        return f"{words} in movie {diagnosis.tracks.cells['movie'].unique()[found.argmax()]}"
+    return f"{words} in {found.sum():,} of {len(found):,} movies"
+
+
+def flaw_notes(tracks: Tracks) -> tuple[str, ...]:
+    """The one sentence that every result of these tracks carries; none if no flaw is found."""
+    diagnosis = diagnose(tracks)
+    phrases = "; ".join(phrase(diagnosis, flaw) for flaw in diagnosis.flaws)
+    return (f"In this recording, {phrases}. The Quality page says what that touches.",) if phrases else ()
