@@ -26,9 +26,12 @@ def phrase(diagnosis: Diagnosis, flaw: Flaw) -> str:
     words = _PHRASES[flaw].format(size=typical, frames=typical + 1)
     if found.all():
         return words
+    movies = diagnosis.tracks.cells.drop_duplicates("movie")
     if found.sum() == 1:
-        return f"{words} in movie {diagnosis.tracks.cells['movie'].unique()[found.argmax()]}"
-    return f"{words} in {found.sum():,} of {len(found):,} movies"
+        return f"{words} in movie {movies['movie'][found].item()}"
+    conditions = movies["condition"][found].unique()
+    where = f", all of {conditions[0]}" if len(conditions) == 1 and movies["condition"].nunique() > 1 else ""
+    return f"{words} in {found.sum():,} of {len(found):,} movies{where}"
 
 
 def flaw_notes(tracks: Tracks) -> tuple[str, ...]:

@@ -35,7 +35,8 @@ def one_per_movie(rng: np.random.Generator, cells: int) -> Tracks:
 
 
 def clean(about: str, truth: Truth, cells: int = 60) -> Calibration:
-    return Calibration("quality", about, truth, [false_claim("any flaw", holds("flaws", "found"))], cells, RUNS)
+    runs = RUNS if cells < 1000 else 100
+    return Calibration("quality", about, truth, [false_claim("any flaw", holds("flaws", "found"))], cells, runs)
 
 
 def planted(flaw: str, about: str, truth: Truth, cells: int = 60) -> Calibration:

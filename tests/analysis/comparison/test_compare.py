@@ -161,7 +161,7 @@ def test_a_stage_that_shakes_in_one_condition_is_pointed_out():
     (warning,) = compare(
         replace(tracks, position=tracks.position + shake * shaken), CompareOptions(models=False)
     ).warnings
-    assert warning.startswith("control: Cells jerk")
+    assert "the stage shakes" in warning and "all of control" in warning
 
 
 def test_j_and_h_are_those_of_the_maxent_page():

@@ -54,11 +54,11 @@ def test_the_drawing_of_many_tracks_is_a_sample_that_keeps_their_ends():
 
 
 @pytest.mark.parametrize("cells", [40, 2000])
-def test_the_share_of_the_speed_that_a_shaking_stage_adds_is_stated(cells):
+def test_the_share_that_a_shaking_stage_adds_is_stated(cells):
     calm, shaken = (motion(simulate_persistent(PersistentSimulation(cells=cells, shake=size))) for size in (0, 1))
-    added = 1 - calm.tables["speed"]["speed"].item() / shaken.tables["speed"]["speed"].item()
+    added = 1 - calm.tables["msd"]["msd"][0] / shaken.tables["msd"]["msd"][0]
     (warning,) = shaken.warnings
-    assert int(re.search(r"(\d+)% of their speed", warning)[1]) == pytest.approx(100 * added, abs=10)
+    assert int(re.search(r"(\d+)% of the steps", warning)[1]) == pytest.approx(100 * added, abs=10)
     assert not calm.warnings
 
 
