@@ -124,7 +124,7 @@ def test_jumps_that_decide_the_fit_are_pointed_out():
 
 
 def test_a_shaking_stage_is_pointed_out():
-    (warning,) = langevin_of_tracks(simulate_persistent(PersistentSimulation(shake=0.7))).warnings
+    warning, _ = langevin_of_tracks(simulate_persistent(PersistentSimulation(shake=0.7))).warnings
     assert "If the stage moved" in warning
 
 
