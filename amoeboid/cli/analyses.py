@@ -13,6 +13,7 @@ from amoeboid.analysis.readers import ReadOptions, summarise
 from amoeboid.api import read_project, run
 from amoeboid.catalogue import ANALYSES
 from amoeboid.cli.flags import Commands, Parser, add_flags, given
+from amoeboid.cli.paths import input_files, output_file, output_folder
 from amoeboid.demos import SIMULATORS, simulate
 from amoeboid.project import SUFFIX, Project
 from amoeboid.run_folder import spare_input, write_run
@@ -35,7 +36,9 @@ def add_commands(commands: Commands) -> None:
     runs = commands.add_parser("run", help="run one analysis").add_subparsers(metavar="ANALYSIS", required=True)
     for analysis in ANALYSES.values():
         parser = runs.add_parser(analysis.name, help=analysis.question, description=analysis.question)
-        parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where tables and figures go")
+        parser.add_argument(
+            "--out", type=output_folder, required=True, metavar="DIR", help="where tables and figures go"
+        )
         parser.add_argument("--no-figures", action="store_true", help="write tables only")
         parser.add_argument("--figure-format", choices=("svg", "pdf", "png"), default="svg")
         parser.add_argument("--figure-width", choices=("single", "double"), default="double", help="89 or 183 mm")
@@ -46,13 +49,15 @@ def add_commands(commands: Commands) -> None:
         parser.set_defaults(command=_run, analysis=analysis)
 
     report = commands.add_parser("report", help="every analysis that the data allow, in one offline page")
-    report.add_argument("--out", type=Path, required=True, metavar="FILE.html")
+    report.add_argument("--out", type=output_file, required=True, metavar="FILE.html")
     add_flags(report, "analysis", Options)
     _add_input(report)
     report.set_defaults(command=_report)
 
     export = commands.add_parser("export", help="write the cleaned tidy table, or a project file")
-    export.add_argument("--out", type=Path, required=True, metavar="FILE", help=f"ends in .csv, .xlsx or {SUFFIX}")
+    export.add_argument(
+        "--out", type=output_file, required=True, metavar="FILE", help=f"ends in .csv, .xlsx or {SUFFIX}"
+    )
     _add_input(export)
     export.set_defaults(command=lambda arguments: _write_data(_read(arguments), arguments.out))
 
@@ -60,7 +65,7 @@ def add_commands(commands: Commands) -> None:
     models = simulations.add_subparsers(metavar="MODEL", required=True)
     for name, simulator in SIMULATORS.items():
         parser = models.add_parser(name, help=simulator.description, description=simulator.description)
-        parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+        parser.add_argument("--out", type=output_file, required=True, metavar="FILE.csv")
         add_flags(parser, "model", simulator.settings)
         parser.set_defaults(command=_simulate, model=name)
 
@@ -82,7 +87,7 @@ def _read(arguments: Namespace, says_loss: bool = True) -> Project:
     options = _reading(arguments)
     if not arguments.files and "design" not in options:
         raise InputError("Name at least one FILE, or a --design table.")
-    project = read_project(arguments.files or None, **options)
+    project = read_project(input_files(arguments.files) or None, **options)
     if says_loss and (loss := project.imported.provenance.loss):
         print(f"Note: {loss}", file=sys.stderr)
     return project

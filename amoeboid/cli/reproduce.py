@@ -1,10 +1,10 @@
 """The command that reproduces the morphodynamics paper."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from amoeboid.api import read
 from amoeboid.cli.flags import Commands
+from amoeboid.cli.paths import output_file
 from amoeboid.run_folder import spare_input
 
 FRAME_INTERVAL = "4.17s"  # the paper's
@@ -13,7 +13,7 @@ FRAME_INTERVAL = "4.17s"  # the paper's
 def add_commands(commands: Commands) -> None:
     parser = commands.add_parser("reproduce", help="set each table and figure of Low's T-cell paper beside ours")
     parser.add_argument("file", metavar="FILE", help="the paper's ten cells, as a tidy table")
-    parser.add_argument("--out", type=Path, default=Path("reproduction.html"), metavar="FILE.html")
+    parser.add_argument("--out", type=output_file, default="reproduction.html", metavar="FILE.html")
     parser.set_defaults(command=_reproduce)
 
 
