@@ -1,5 +1,6 @@
 """Tables as CSV and xlsx, in which users' text stays text."""
 
+import codecs
 import io
 import re
 
@@ -21,6 +22,12 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return marked.to_csv(index=False, lineterminator="\n").encode()
 
 
+def excel_csv_bytes(table: pd.DataFrame) -> bytes:
+    """Without a byte-order mark, Excel shows µ as two other letters. Plain ASCII needs none."""
+    content = csv_bytes(table)
+    return content if content.isascii() else codecs.BOM_UTF8 + content
+
+
 def _as_text(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
@@ -39,3 +46,5 @@ def xlsx_bytes(table: pd.DataFrame) -> bytes:
 
 
 TABLE_WRITERS = {"csv": csv_bytes, "xlsx": xlsx_bytes}
+# A download is opened with a double click. The command line's tables go to scripts, which a mark would trip up.
+DOWNLOAD_WRITERS = TABLE_WRITERS | {"csv": excel_csv_bytes}

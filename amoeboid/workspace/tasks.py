@@ -17,7 +17,7 @@ from amoeboid.project import Project, attachments_named, is_project, open_projec
 from amoeboid.storage import read_result, write_result
 from amoeboid.views.conditions import present
 from amoeboid.views.page import Analysis
-from amoeboid.views.spreadsheets import TABLE_WRITERS
+from amoeboid.views.spreadsheets import DOWNLOAD_WRITERS
 from amoeboid.workspace.dataset import ATTACHMENTS, Dataset, DatasetChanged, Record, describe_tracks
 from amoeboid.workspace.files import read_json, replacing, write_json
 from amoeboid.workspace.job import Job
@@ -156,7 +156,7 @@ def _export(job: Job, spec: Spec) -> None:
     else:
         table = dataset.tracks(spec["tracks"]).to_table()
     with replacing(job.folder / EXPORTED) as file:
-        file.write(TABLE_WRITERS[spec["kind"]](table))
+        file.write(DOWNLOAD_WRITERS[spec["kind"]](table))
 
 
 TASKS: dict[str, Callable[[Job, Spec], None]] = {

@@ -13,7 +13,7 @@ from amoeboid.analysis.errors import InputError
 from amoeboid.catalogue import ANALYSES
 from amoeboid.project import SUFFIX
 from amoeboid.run_folder import file_stem
-from amoeboid.views.spreadsheets import TABLE_WRITERS
+from amoeboid.views.spreadsheets import DOWNLOAD_WRITERS
 from amoeboid.workspace.dataset import MOST_UPLOAD_BYTES, Dataset
 from amoeboid.workspace.tasks import EXPORTED, Spec, section_export_spec, tracks_export_spec
 
@@ -75,7 +75,7 @@ def tidy_table(dataset_id: str, kind: str) -> Response:
     width = len(tracks.cells.columns) + tracks.dimensions + len(tracks.columns)
     if len(tracks.frame) * width > MOST_CELLS_WRITTEN_HERE:
         return _written_by_job(dataset, tracks_export_spec(record, kind), f"{record.name}.{kind}")
-    return _attachment(io.BytesIO(TABLE_WRITERS[kind](tracks.to_table())), f"{record.name}.{kind}")
+    return _attachment(io.BytesIO(DOWNLOAD_WRITERS[kind](tracks.to_table())), f"{record.name}.{kind}")
 
 
 @routes.get("download/<dataset_id>/report.html")
@@ -98,12 +98,12 @@ def section(dataset_id: str, name: str, key: str, kind: str) -> Response:
     job = dataset.job(board.spec(record, settings))
     sections = board.show(job, settings).sections if job.status().state == "done" else ()
     for found in (section for section in sections if section.key == key):
-        if kind in TABLE_WRITERS and found.table is not None:
+        if kind in DOWNLOAD_WRITERS and found.table is not None:
             if name in ANALYSES and found.table.size > MOST_CELLS_WRITTEN_HERE:
                 spec = section_export_spec(record, ANALYSES[name], settings, key, kind)
                 return _written_by_job(dataset, spec, f"{name}-{key}.{kind}")
-            return _attachment(io.BytesIO(TABLE_WRITERS[kind](found.table)), f"{name}-{key}.{kind}")
-        if kind not in TABLE_WRITERS and found.figure is not None:
+            return _attachment(io.BytesIO(DOWNLOAD_WRITERS[kind](found.table)), f"{name}-{key}.{kind}")
+        if kind not in DOWNLOAD_WRITERS and found.figure is not None:
             from amoeboid.views.drawing.printed import figure_bytes
 
             return _attachment(io.BytesIO(figure_bytes(found.figure, kind, width)), f"{name}-{key}.{kind}")
