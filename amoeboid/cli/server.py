@@ -5,10 +5,11 @@ import signal
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from amoeboid.analysis.errors import InputError
 from amoeboid.cli.flags import Commands, Parser
+from amoeboid.cli.paths import output_file, typed_path
 
 if TYPE_CHECKING:
     from amoeboid.workspace.home import Workspace
@@ -21,22 +22,22 @@ def add_commands(commands: Commands) -> None:
     serve.add_argument("--no-browser", action="store_true", help="print the link without opening it")
     _command(commands, "worker", "run a server's jobs, on any host that shares its home directory", _work)
     _command(commands, "backup", "copy accounts and datasets, also of a running server", _back_up).add_argument(
-        "--out", type=Path, required=True, metavar="FILE.zip"
+        "--out", type=output_file, required=True, metavar="FILE.zip"
     )
     _command(commands, "restore", "unpack a backup into an empty home directory", _restore).add_argument(
-        "file", type=Path, metavar="FILE.zip"
+        "file", type=typed_path, metavar="FILE.zip"
     )
 
     users = commands.add_parser("user", help="manage accounts").add_subparsers(metavar="ACTION", required=True)
     actions: dict[str, tuple[str, Callable[[Namespace], object]]] = {
-        "add": ("the password is a line of standard input", lambda a: _workspace(a).accounts.add(a.name, _password())),
-        "reset": ("set a new password", lambda a: _workspace(a).accounts.set_password(a.name, _password())),
-        "remove": ("its datasets are kept", lambda a: _workspace(a).accounts.remove(a.name)),
+        "add": ("the password is a line of standard input", _add_user),
+        "reset": ("set a new password", _reset_password),
+        "remove": ("its sessions and jobs end; its datasets are kept", _remove_user),
     }
     for action, (help_text, command) in actions.items():
         _command(users, action, help_text, command).add_argument("name", metavar="NAME")
     transfer = _command(users, "transfer", "give one account's datasets to another", _transfer)
-    transfer.add_argument("giver", metavar="FROM")
+    transfer.add_argument("giver", metavar="FROM", help="of several accounts that had one name, NAME:1 is the oldest")
     transfer.add_argument("taker", metavar="TO")
     _command(users, "list", "print the names", _list_users)
 
@@ -48,14 +49,38 @@ def _command(commands: Commands, name: str, help_text: str, command: Callable[[N
     return parser
 
 
-def _workspace(arguments: Namespace) -> "Workspace":
-    from amoeboid.workspace.home import Workspace
+def _workspace(arguments: Namespace, may_be_new: bool = False) -> "Workspace":
+    """A mistyped --home must not pass for a server without users."""
+    from amoeboid.workspace.home import Workspace, home_folder
 
-    return Workspace(arguments.home)
+    home = home_folder(arguments.home)
+    if not (home / "format.json").exists():
+        if not may_be_new:
+            raise InputError(f"{home} is no amoeboid home directory. Check --home and AMOEBOID_HOME.")
+        print(f"Starting a new home directory, {home}", file=sys.stderr)
+    return Workspace(home)
 
 
 def _password() -> str:
-    return getpass.getpass() if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+    from amoeboid.workspace.accounts import confirmed
+
+    if sys.stdin.isatty():
+        return confirmed(getpass.getpass("New password: "), getpass.getpass("Repeat it: "))
+    return sys.stdin.readline().rstrip("\r\n")
+
+
+def _add_user(arguments: Namespace) -> None:
+    _workspace(arguments, may_be_new=True).accounts.add(arguments.name, _password())
+
+
+def _reset_password(arguments: Namespace) -> None:
+    accounts = _workspace(arguments).accounts
+    accounts.set_password(accounts.find(arguments.name).name, _password())
+
+
+def _remove_user(arguments: Namespace) -> None:
+    workspace = _workspace(arguments)
+    workspace.queue.cancel_jobs_of(workspace.accounts.remove(arguments.name).id)
 
 
 def _serve(arguments: Namespace) -> None:
@@ -68,7 +93,7 @@ def _work(arguments: Namespace) -> None:
     from amoeboid.workspace.logs import log_to_standard_error
 
     log_to_standard_error()
-    workspace = _workspace(arguments)
+    workspace = _workspace(arguments, may_be_new=True)  # it may start before the web server
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signal_number, lambda *_: workspace.worker.stop())
     workspace.work()

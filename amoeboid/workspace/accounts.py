@@ -35,6 +35,9 @@ class Account:
     removed: bool = False  # kept, so that its datasets can be handed on
     stamp: str = field(default_factory=lambda: secrets.token_hex(8))  # a new one ends every session
 
+    def is_called(self, name: str) -> bool:
+        return self.name.casefold() == name.casefold()
+
 
 class TooManyAttempts(InputError):
     pass
@@ -76,13 +79,30 @@ class Accounts:
         self._forget_attempts(name)
         return account
 
-    def remove(self, name: str) -> None:
+    def remove(self, name: str) -> Account:
         with self._editing() as accounts:
             account = _required(accounts, name)
             account.removed, account.password_hash = True, ""
+        return account
 
     def find(self, name: str) -> Account:
         return _required(self.all(), name)
+
+    def giver(self, name: str, taker: Account) -> Account:
+        """The account, removed or not, whose data are meant. Of several that had one name, `bo:2` is the second."""
+        accounts = self.all()
+        plain, _, number = name.rpartition(":")
+        if not number.isdecimal() or any(account.is_called(name) for account in accounts):
+            plain, number = name, ""
+        namesakes = {str(n): a for n, a in enumerate((a for a in accounts if a.is_called(plain)), 1)}
+        meant = {n: account for n, account in namesakes.items() if number in ("", n)}
+        if not meant:
+            raise InputError(f"There has been no account {name}.")
+        others = {n: account for n, account in meant.items() if account.id != taker.id} or meant
+        if len(others) > 1:
+            choices = [f"{plain}:{n} ({'removed' if a.removed else 'in use'})" for n, a in others.items()]
+            raise InputError(f"Several accounts were called {plain}. Name one, oldest first: {', '.join(choices)}.")
+        return next(iter(others.values()))
 
     def for_subject(self, subject: str, name: str) -> Account:
         """The account of someone whom the OIDC provider vouches for, made on their first visit."""
@@ -113,7 +133,7 @@ class Accounts:
         limits = {_name_key(name): FAILURES_PER_NAME, fingerprint(["address", address]): FAILURES_PER_ADDRESS}
         with FileLock(self._lock):
             for path in self._attempts.glob("*"):
-                with suppress(FileNotFoundError):
+                with suppress(OSError):
                     if time.time() - path.stat().st_mtime > THROTTLE_SECONDS:
                         path.unlink()
             if any(len(list(self._attempts.glob(f"*{key}*"))) >= most for key, most in limits.items()):
@@ -123,7 +143,8 @@ class Accounts:
 
     def _forget_attempts(self, name: str) -> None:
         for path in self._attempts.glob(f"{_name_key(name)}-*"):
-            path.unlink(missing_ok=True)
+            with suppress(OSError):  # it expires anyway
+                path.unlink()
 
     @contextmanager
     def _editing(self) -> Iterator[list[Account]]:
@@ -131,6 +152,12 @@ class Accounts:
             accounts = self.all()
             yield accounts
             write_json(self.path, [asdict(account) for account in accounts])
+
+
+def confirmed(password: str, again: str) -> str:
+    if password != again:
+        raise InputError("The new password and its repetition differ. Nothing was changed.")
+    return password
 
 
 def _name_key(name: str) -> str:
@@ -148,7 +175,7 @@ def _next_id(accounts: list[Account]) -> str:
 
 
 def _named(accounts: list[Account], name: str) -> Account | None:
-    return next((a for a in accounts if a.name.casefold() == name.casefold() and not a.removed), None)
+    return next((a for a in accounts if a.is_called(name) and not a.removed), None)
 
 
 def _required(accounts: list[Account], name: str) -> Account:

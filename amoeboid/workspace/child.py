@@ -2,14 +2,13 @@
 
 import os
 import sys
-import threading
 import time
 from pathlib import Path
-from queue import SimpleQueue
 
 from amoeboid.analysis.errors import FitError, InputError, UnsuitableData
 from amoeboid.analysis.models import keeping_fits
 from amoeboid.analysis.progress import listening
+from amoeboid.workspace.background import settle_in
 from amoeboid.workspace.dataset import DatasetChanged
 from amoeboid.workspace.fits import StoredFits
 from amoeboid.workspace.job import Job
@@ -47,18 +46,12 @@ def main() -> None:
     # A library that prints must not pass for a reply, nor a process that it starts keep the replies open.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    if hasattr(os, "nice"):
-        os.nice(5)  # pages come before jobs
-    lines: SimpleQueue[str] = SimpleQueue()
-
-    def read_until_orphaned() -> None:
-        for line in sys.stdin.buffer:
-            lines.put(line.decode().rstrip("\r\n"))
-        os._exit(0)
-
-    threading.Thread(target=read_until_orphaned, daemon=True).start()
-    while True:
-        attempt, _, folder = lines.get().partition(" ")
+    settle_in(niceness=5)  # pages come before jobs
+    # In a virtual environment on Windows, the process that the worker started only launches this one.
+    print(os.getpid(), file=replies, flush=True)
+    # Read only between jobs: on Windows, importing SciPy hangs for as long as a thread waits on standard input.
+    for line in sys.stdin.buffer:
+        attempt, _, folder = os.fsdecode(line).rstrip("\n").partition(" ")
         run(Job(Path(folder), attempt))
         print(file=replies, flush=True)
 

@@ -4,14 +4,31 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import orjson
 
 _JSON = orjson.OPT_SERIALIZE_NUMPY
+PATIENCE_SECONDS = 3.0
+
+Outcome = TypeVar("Outcome")
+
+
+def patiently(action: Callable[[], Outcome]) -> Outcome:
+    """Windows refuses to replace, move or delete what anyone has open, and to open what is being replaced."""
+    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.001
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(pause)
+        pause = min(2 * pause, 0.05)
 
 
 @contextmanager
@@ -25,7 +42,7 @@ def replacing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        temporary.replace(path)
+        patiently(lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
     if durable:
@@ -49,7 +66,7 @@ def remove_folder(folder: Path) -> None:
     """The rename makes it vanish at once, so that nobody sees half of it."""
     doomed = temporary_name(folder)
     try:
-        folder.rename(doomed)
+        patiently(lambda: folder.rename(doomed))
     except FileNotFoundError:
         return
     shutil.rmtree(doomed, ignore_errors=True)
@@ -63,7 +80,7 @@ def write_json(path: Path, value: Any, durable: bool = True) -> None:
 def read_json(path: Path) -> Any:
     """The file's value, or None if there is no such file."""
     try:
-        return orjson.loads(path.read_bytes())
+        return orjson.loads(patiently(path.read_bytes))
     except FileNotFoundError:
         return None
 

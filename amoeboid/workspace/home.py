@@ -22,6 +22,7 @@ from amoeboid.project import Project
 from amoeboid.storage import FORMAT_VERSION, check_version
 from amoeboid.version import VERSION
 from amoeboid.workspace.accounts import Accounts, is_guest
+from amoeboid.workspace.background import start_module
 from amoeboid.workspace.configuration import Configuration
 from amoeboid.workspace.dataset import Dataset, Record, every_dataset
 from amoeboid.workspace.files import fingerprint, read_json, remove_folder, write_json
@@ -29,7 +30,7 @@ from amoeboid.workspace.job import Job
 from amoeboid.workspace.queue import JobQueue
 from amoeboid.workspace.quota import DiskQuota
 from amoeboid.workspace.tasks import EXPORTED
-from amoeboid.workspace.worker import Worker, start_module
+from amoeboid.workspace.worker import Worker
 
 DRAFT_LIFETIME_SECONDS = 24 * 3600
 TIDY_EVERY_SECONDS = 600
@@ -41,7 +42,8 @@ class NoSuchDataset(InputError):
 
 
 def home_folder(given: Path | str | None) -> Path:
-    return Path(given or os.environ.get("AMOEBOID_HOME") or platformdirs.user_data_dir("amoeboid")).resolve()
+    named = given or os.environ.get("AMOEBOID_HOME") or platformdirs.user_data_dir("amoeboid")
+    return Path(named).expanduser().resolve()
 
 
 def _is_stale(path: Path) -> bool:
@@ -145,10 +147,8 @@ class Workspace:
 
     def transfer(self, giver: str, taker: str) -> int:
         """Hand the uploads of an account, removed or not, to another. Returns how many there were."""
-        givers = {account.id for account in self.accounts.all() if account.name.casefold() == giver.casefold()}
-        if not givers:
-            raise InputError(f"There has been no account {giver}.")
-        owner = self.accounts.find(taker).id
+        taking = self.accounts.find(taker)
+        givers, owner = {self.accounts.giver(giver, taking).id}, taking.id
         given = [
             d
             for d, record in every_dataset(self.home)

@@ -4,11 +4,12 @@ import os
 import secrets
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from amoeboid.workspace.files import read_json, remove_folder, temporary_name, write_json
+from amoeboid.workspace.files import patiently, read_json, remove_folder, temporary_name, write_json
 
 State = Literal["waiting", "running", "done", "invalid", "refused", "failed", "cancelled"]
 # A running job's heartbeat is renewed several times a second.
@@ -65,7 +66,7 @@ class Job:
         try:
             write_json(draft / "spec.json", spec)
             write_json(draft / "user.json", user)
-            draft.rename(self.folder)
+            patiently(lambda: draft.rename(self.folder))
         except OSError:
             shutil.rmtree(draft, ignore_errors=True)
             if not self.folder.exists():
@@ -98,8 +99,10 @@ class Job:
         return not self.status().can_retry
 
     def report(self, fraction: float, message: str) -> None:
+        progress = {"fraction": float(fraction), "message": message}
         if not self._superseded:
-            write_json(self.folder / "progress.json", {"fraction": float(fraction), "message": message}, durable=False)
+            with suppress(OSError):  # no job should fail for its progress bar
+                write_json(self.folder / "progress.json", progress, durable=False)
 
     def finish(self, state: State, message: str = "") -> None:
         if self._superseded or (self.folder / "outcome.json").exists():
@@ -114,7 +117,7 @@ class Job:
     def release(self) -> None:
         """Let another worker start it afresh."""
         if not self._superseded:
-            (self.folder / "heartbeat").unlink(missing_ok=True)
+            patiently(lambda: (self.folder / "heartbeat").unlink(missing_ok=True))
 
     def cancel(self) -> None:
         self.finish("cancelled", "Cancelled.")

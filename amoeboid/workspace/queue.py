@@ -12,6 +12,7 @@ from huey.api import TaskWrapper
 from huey.serializer import JSONSerializer
 from redis import ConnectionPool, RedisError
 
+from amoeboid.workspace.accounts import Accounts
 from amoeboid.workspace.job import Job
 
 # A failed or cancelled job stays on its user's list this long.
@@ -61,9 +62,9 @@ class JobQueue:
     def unfinished(self, user: str = "*") -> list[Job]:
         """The jobs that wait or run, and those that lately failed or were cancelled."""
         jobs = []
-        for note in self._home.glob(f"unfinished/{user}/*"):
+        for note in self._home.glob(f"unfinished/{user}/[!.]*"):  # Finder leaves .DS_Store in what it opens
             job = self._job_at(note.name)
-            with contextlib.suppress(FileNotFoundError):
+            with contextlib.suppress(FileNotFoundError, PermissionError):
                 age, status = time.time() - note.stat().st_mtime, job.status()
                 if not job.folder.exists():
                     if age > 60:  # until then it may be about to appear
@@ -74,8 +75,16 @@ class JobQueue:
                     note.unlink()
         return jobs
 
+    def cancel_jobs_of(self, user: str) -> None:
+        for job in self.unfinished(user):
+            if job.user == user and job.status().pending:
+                job.cancel()
+
     def recover(self) -> None:
         """A job taken just before a crash, or lost with Redis, would wait for ever. huey's leases miss the second."""
+        for account in Accounts(self._home).all():
+            if account.removed:  # a request that was under way may have added a job since
+                self.cancel_jobs_of(account.id)
         queued = {task.args[0] for task in self._task.huey.pending()}
         for job in self.unfinished():
             if job.status().state == "waiting" and _place(job) not in queued:

@@ -1,9 +1,7 @@
 """Compile the numerical kernels into their disk cache while the user is still on the first page."""
 
 import contextlib
-import os
 import sys
-import threading
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,6 +10,7 @@ from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.api import run
 from amoeboid.demos import DEMOS, demo_tracks
 from amoeboid.version import VERSION
+from amoeboid.workspace.background import settle_in
 
 FIRST_USES = {
     "tcells": ("motion", "langevin", "covariance", "tsne", "third-order", "variability"),
@@ -19,15 +18,8 @@ FIRST_USES = {
 }
 
 
-def _exit_when_orphaned() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
 def main(home: Path) -> None:
-    threading.Thread(target=_exit_when_orphaned, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(19)
+    settle_in(niceness=19)
     done = home / f"compiled-{VERSION}"
     with contextlib.suppress(Timeout), FileLock(home / "warm-up.lock", timeout=0):
         if done.exists():

@@ -5,7 +5,6 @@ import logging
 import math
 import os
 import subprocess
-import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -14,8 +13,8 @@ from queue import Empty, SimpleQueue
 import psutil
 
 from amoeboid.analysis.numerics import usable_cores
-from amoeboid.location import PACKAGE
 from amoeboid.workspace.accounts import GUEST_PREFIX, is_guest
+from amoeboid.workspace.background import start_module
 from amoeboid.workspace.configuration import Configuration
 from amoeboid.workspace.job import Job
 from amoeboid.workspace.queue import JobQueue
@@ -33,29 +32,22 @@ MOST_IDLE_BYTES = 2**30
 log = logging.getLogger(__name__)
 
 
-def start_module(module: str, *arguments: str, pipe: int | None = None) -> "subprocess.Popen[str]":
-    """Run one of our modules in a new interpreter. Forking a threaded server gives wrong sums and hangs."""
-    path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-P", "-m", module, *arguments]
-    environment = {**os.environ, "PYTHONPATH": path}
-    # In a process group of its own, it is spared Ctrl+C and its traceback; it exits when its input closes.
-    return subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=pipe, encoding="utf-8", env=environment, process_group=0
-    )
-
-
 class Child:
     """A warm process that runs one job at a time."""
 
     def __init__(self) -> None:
         self._process = start_module("amoeboid.workspace.child", pipe=subprocess.PIPE)
+        self._pid = self._process.pid
         self._replies: SimpleQueue[bool] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
-        with contextlib.suppress(BrokenPipeError), self._process:
-            for _ in self._process.stdout or ():
-                self._replies.put(True)
+        with contextlib.suppress(OSError), self._process:  # a broken pipe is EINVAL on Windows
+            for line in self._process.stdout or ():
+                if line.strip().isdigit():
+                    self._pid = int(line)
+                elif not line.strip():
+                    self._replies.put(True)
         self._replies.put(False)
 
     @property
@@ -65,25 +57,28 @@ class Child:
     @property
     def memory(self) -> int:
         try:
-            return int(psutil.Process(self._process.pid).memory_info().rss)
+            return int(psutil.Process(self._pid).memory_info().rss)
         except psutil.Error:
             return 0
 
     def run(self, job: Job, limits: Configuration, stopping: threading.Event) -> bool:
         """Run the job to its end. False if this child is no longer fit for another."""
-        deadline = time.monotonic() + 60 * limits.job_minutes
+        beats = 0  # a clock would also count the hours for which a laptop slept
         most_gb = psutil.virtual_memory().total / 2e9 if limits.job_gb is None else limits.job_gb
-        with contextlib.suppress(BrokenPipeError, ValueError):  # its death is noticed below
-            print(job.attempt, job.folder, file=self._process.stdin, flush=True)
+        assert self._process.stdin
+        with contextlib.suppress(OSError, ValueError):  # its death is noticed below
+            self._process.stdin.write(os.fsencode(f"{job.attempt} {job.folder}\n"))
+            self._process.stdin.flush()
         while job.beat() and not stopping.is_set():
             try:
                 if self._replies.get(timeout=BEAT_SECONDS):
                     return self.memory < MOST_IDLE_BYTES
                 reason = "The worker stopped unexpectedly, perhaps because memory ran out."
             except Empty:
+                beats += 1
                 if self.memory > most_gb * 1e9:
                     reason = f"This needed more than the {most_gb:.3g} GB of memory that a job may use here."
-                elif time.monotonic() > deadline:
+                elif beats * BEAT_SECONDS > 60 * limits.job_minutes:
                     reason = f"This took longer than the {limits.job_minutes:g} minutes that a job may run here."
                 else:
                     continue

@@ -1,6 +1,7 @@
 """Many small pieces of work on all cores, where threads would only wait for the interpreter's lock."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -35,19 +36,21 @@ def _in_processes(work: Callable[[Item], Outcome], items: Sequence[Item], count:
     """loky neither forks, which is unsafe beside threads, nor runs the user's script again, as `spawn` would."""
     from joblib import Parallel, delayed, parallel_config
 
-    settings = {"idle_worker_timeout": IDLE_SECONDS, "initializer": _end_with, "initargs": (os.getpid(),)}
+    settings = {"idle_worker_timeout": IDLE_SECONDS, "initializer": end_with, "initargs": (os.getpid(),)}
     with parallel_config("loky", inner_max_num_threads=1, **settings):
         return Parallel(count, return_as="generator", max_nbytes=None)(map(delayed(work), items))
 
 
-def _end_with(parent: int) -> None:
-    """A job is cancelled by killing its process, which cannot then stop those that it started."""
+def end_with(parent: int) -> None:
+    """End this process when that one has ended. If it was killed, it could not stop those that it started."""
     import psutil
 
     def watch() -> None:
         try:
             process = psutil.Process(parent)
-            while process.status() != psutil.STATUS_ZOMBIE:
+            if sys.platform == "win32":  # it has no zombies, and a status costs a list of all processes
+                process.wait()
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.2)
         finally:
             os._exit(1)

@@ -1,6 +1,7 @@
 """What holds for every request and response: size limits, safety headers, errors as messages, and the log."""
 
 import logging
+import mimetypes
 import time
 from typing import Any
 
@@ -16,6 +17,8 @@ from ..widgets.attributes import data
 
 # For everything but uploads. The largest callback is the table of a few thousand files.
 MOST_REQUEST_BYTES = 16 * 2**20
+# Windows takes these from its registry, where they are often wrong, and a browser then refuses the file.
+ASSET_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +39,8 @@ def install_responses(app: Dash) -> None:
         "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
         "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     )
+    for extension, kind in ASSET_TYPES.items():
+        mimetypes.add_type(kind, extension)
     server = app.server
     server.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
 
