@@ -47,7 +47,14 @@ def serve(host: str, port: int | None, home: str | None, open_browser: bool) -> 
     print(f"amoeboid is running at {link}\nData are kept in {workspace.home}. Stop it with Ctrl+C.", flush=True)
     if open_browser:
         webbrowser.open(link)
-    waitress.serve(server, sockets=[listener], threads=12, max_request_body_size=MOST_UPLOAD_BYTES, _quiet=True)
+    waitress.serve(
+        server,
+        sockets=[listener],
+        threads=12,
+        max_request_body_size=MOST_UPLOAD_BYTES,
+        clear_untrusted_proxy_headers=False,  # the guard decides how many proxies to believe, as under gunicorn
+        _quiet=True,
+    )
 
 
 def _link(workspace: Workspace, server: Flask, origin: str) -> str:

@@ -19,6 +19,7 @@ from .pages.analysis import analysis_page
 from .server import login, transfers
 from .server.guard import install_guard
 from .server.page_cache import install_page_cache
+from .server.provider import install_provider
 from .server.responses import install_responses, show_callback_error
 from .widgets import board, dataset_list, shape_player, track_popup
 from .widgets.navigation import dataset_strip, side_bar
@@ -31,7 +32,7 @@ def create_app(workspace: Workspace) -> Dash:
     server.extensions["workspace"] = workspace
     install_guard(server, workspace)
     install_page_cache(server, workspace.configuration.redis_url)
-    login.install_provider(server, workspace.configuration)
+    install_provider(server, workspace.configuration)
     for path in {"/health", f"{prefix}health"}:
         server.add_url_rule(path, "health", _health)
     for routes in (login.routes, transfers.routes):

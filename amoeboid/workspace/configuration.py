@@ -27,7 +27,9 @@ class Configuration(Settings):
     oidc_client_secret: str = option("", "OIDC secret", "As registered with the provider.")
     oidc_scope: str = option("openid email profile", "OIDC scope", "Add `groups` if the provider needs it.")
     oidc_users: tuple[str, ...] = option((), "OIDC users", "Verified e-mail addresses, or subjects, to admit.")
-    oidc_groups: tuple[str, ...] = option((), "OIDC groups", "Values of the `groups` claim to admit.")
+    oidc_user_claim: str = option("", "OIDC user claim", "A further claim to look up in `oidc_users`, such as `upn`.")
+    oidc_groups: tuple[str, ...] = option((), "OIDC groups", "Values of the groups claim to admit.")
+    oidc_groups_claim: str = option("groups", "OIDC groups claim", "Such as `roles`, or ADFS's `group`.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,6 +39,8 @@ class Configuration(Settings):
             raise InputError("AMOEBOID_REDIS_URL must be a whole address, such as redis://127.0.0.1:6379/0.")
         if self.oidc_issuer and not (self.oidc_client_id and (self.oidc_users or self.oidc_groups)):
             raise InputError("OIDC needs AMOEBOID_OIDC_CLIENT_ID, and AMOEBOID_OIDC_USERS or AMOEBOID_OIDC_GROUPS.")
+        if self.oidc_issuer and "openid" not in self.oidc_scope.split():
+            raise InputError("AMOEBOID_OIDC_SCOPE must include openid. Separate its words with spaces.")
 
     @classmethod
     def from_environment(cls) -> "Configuration":

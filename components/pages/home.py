@@ -7,6 +7,7 @@ from amoeboid.demos import DEMOS
 from ..context import address
 from ..widgets.attributes import data
 from ..widgets.dataset_list import dataset_list
+from ..widgets.navigation import guest_notice
 
 
 def drop_zone(text: str, dataset_id: str = "") -> html.Div:
@@ -40,6 +41,7 @@ def home_page() -> html.Div:
                 "Drop files, a folder or a zip here: exports of TrackMate, Imaris, Manual Tracking and most other "
                 "trackers, any table of positions, meshes, label images, or an amoeboid project."
             ),
+            *guest_notice(),
             *dataset_list(),
             html.H2("Try a demo"),
             html.Div(cards, className="demos"),

@@ -5,55 +5,28 @@ import ipaddress
 import socket
 from urllib.parse import urlencode, urlsplit
 
-from flask import Flask, Response, g, redirect, request, session
-from flask.sessions import SecureCookieSessionInterface
+from flask import Flask, Response, g, redirect, request
 from werkzeug import Response as AnyResponse
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from amoeboid.workspace.accounts import FIRST_USER, is_guest
-from amoeboid.workspace.files import fingerprint
+from amoeboid.workspace.accounts import FIRST_USER
 from amoeboid.workspace.home import Workspace
 
-from ..context import address, workspace
+from ..context import address
+from .session import install_sessions, session_user, start_session, token_stamp
 
-OPEN_ENDPOINTS = {"login.form", "login.submit", "login.guest", "login.to_provider", "login.from_provider"}
-SESSION_SECONDS = 24 * 3600
-
-
-class _Sessions(SecureCookieSessionInterface):
-    def get_cookie_secure(self, app: Flask) -> bool:
-        return request.is_secure or workspace().configuration.url.startswith("https:")
+OPEN_ENDPOINTS = {f"login.{name}" for name in ("form", "submit", "guest", "to_provider", "from_provider", "log_out")}
 
 
 def install_guard(server: Flask, home: Workspace) -> None:
-    server.session_interface = _Sessions()
+    install_sessions(server, home)
     # Log-in is throttled by address, and behind a proxy everyone would share one.
     server.wsgi_app = ProxyFix(server.wsgi_app, x_for=home.configuration.proxies, x_proto=0)  # type: ignore[method-assign]
-    secret = home.secret("session-key")
-    server.config.update(
-        TOKEN=home.configuration.token or home.secret("token"),
-        SECRET_KEY=secret,
-        # Cookies ignore ports, so two servers on one computer need different names.
-        SESSION_COOKIE_NAME=f"amoeboid-{fingerprint(secret)[:8]}",
-        SESSION_COOKIE_PATH=home.configuration.prefix,
-        SESSION_COOKIE_SAMESITE="Lax",
-        PERMANENT_SESSION_LIFETIME=SESSION_SECONDS,
-        SESSION_REFRESH_EACH_REQUEST=False,
-    )
     token = server.config["TOKEN"]
     hosts = {"localhost", socket.gethostname().lower(), urlsplit(home.configuration.url).hostname}
 
     def is_token(offered: str | None) -> bool:
         return hmac.compare_digest((offered or "").encode(), token.encode()) and not home.accounts.ever_existed
-
-    def session_user() -> str | None:
-        user, stamp = session.get("user", ""), session.get("stamp")
-        if is_guest(user):
-            return user if home.configuration.guests else None
-        if not home.accounts.ever_existed:
-            return user if user and stamp == fingerprint([secret, token]) else None
-        account = home.accounts.active().get(user)
-        return user if account and account.stamp == stamp else None
 
     @server.before_request
     def admit() -> AnyResponse | None:
@@ -63,12 +36,13 @@ def install_guard(server: Flask, home: Workspace) -> None:
             return _refusal("This server does not answer to that name. Set AMOEBOID_URL to its address.", 403)
         if request.method not in ("GET", "HEAD") and _from_another_site(home.configuration.url):
             return _refusal("This request came from another site.", 403)
-        if by_link := is_token(request.args.get("token")):
-            start_session(FIRST_USER, fingerprint([secret, token]))
+        by_link = is_token(request.args.get("token"))
+        if by_link and session_user() != FIRST_USER:
+            start_session(FIRST_USER, token_stamp())
         by_header = request.authorization is not None and is_token(request.authorization.token)
         if user := FIRST_USER if by_header else session_user():
             g.user = user
-            return _without_token() if by_link and _is_navigation() else None
+            return _without_token() if by_link and request.method == "GET" and _is_navigation() else None
         if request.endpoint in OPEN_ENDPOINTS:
             return None
         if not (home.accounts.ever_existed or home.configuration.guests or home.configuration.oidc_issuer):
@@ -76,12 +50,6 @@ def install_guard(server: Flask, home: Workspace) -> None:
         if _is_navigation():
             return redirect(address("login", next=request.full_path.removesuffix("?")))
         return _refusal("Log in first.", 401)
-
-
-def start_session(user: str, stamp: str = "") -> None:
-    session.clear()
-    session.update(user=user, stamp=stamp)
-    session.permanent = True
 
 
 def local_redirect(target: str | None) -> AnyResponse:
@@ -101,7 +69,8 @@ def _refusal(message: str, status: int) -> Response:
 
 
 def _is_navigation() -> bool:
-    return request.method == "GET" and "text/html" in request.headers.get("Accept", "")
+    """A link that was followed or a form that was sent, whose answer the user will see as a page."""
+    return "text/html" in request.headers.get("Accept", "")
 
 
 def _is_our_host(names: set[str | None]) -> bool:

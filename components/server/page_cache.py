@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from cachelib.serializers import JSONSerializer
+from cachelib.serializers import BaseSerializer
 from flask import Flask, current_app
 from flask_caching import Cache
 from flask_caching.backends.base import BaseCache
@@ -46,6 +46,16 @@ class RecentPages(BaseCache):
         return True
 
 
+class _Text(BaseSerializer):
+    """A page is text already. cachelib's default unpickles, and its JSON serializer logs an error for every miss."""
+
+    def dumps(self, value: str, protocol: int = 0) -> bytes:
+        return value.encode()
+
+    def loads(self, bvalue: bytes | None) -> str | None:
+        return None if bvalue is None else bvalue.decode()
+
+
 def install_page_cache(server: Flask, redis_url: str | None) -> None:
     # Never on disk, where a deleted dataset would leave its pages behind.
     config: dict[str, Any] = {"CACHE_TYPE": f"{__name__}.RecentPages"}
@@ -54,8 +64,8 @@ def install_page_cache(server: Flask, redis_url: str | None) -> None:
             "CACHE_TYPE": "RedisCache",
             "CACHE_REDIS_URL": redis_url,
             "CACHE_OPTIONS": REDIS_TIMEOUTS,
-            "CACHE_KEY_PREFIX": "amoeboid-page-",
-            "CACHE_SERIALIZER": JSONSerializer,
+            "CACHE_KEY_PREFIX": "amoeboid-page-text-",
+            "CACHE_SERIALIZER": _Text,
         }
     server.extensions["pages"] = Cache(server, config=config)
 

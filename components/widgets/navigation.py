@@ -42,6 +42,12 @@ def _account() -> list[Any]:
     return [*password, html.Form(button, action=address("logout"), method="post")]
 
 
+def guest_notice() -> list[html.P]:
+    kept = f"{workspace().configuration.guest_hours:g} hours"
+    text = f"You are a guest: each upload is deleted after {kept}, and is out of your reach once you log out."
+    return [html.P(text, className="warning", role="note")] if is_guest(current_user()) else []
+
+
 def _interval(seconds: float) -> str:
     return f"{seconds / 60:g} min" if seconds >= 120 and seconds % 30 == 0 else f"{number(seconds, 4)} s"
 

@@ -58,7 +58,11 @@ def test_a_new_password_ends_other_sessions(site):
     second = site.visitor()
     second.post("/login", data={"username": "ada", "password": PASSWORD})
     assert second.post("/password", data={"password": "wrong", "new": "another password"}).status_code == 401
-    assert second.post("/password", data={"password": PASSWORD, "new": "another password"}).status_code == 302
+    typed = {"password": PASSWORD, "new": "another password"}
+    assert 'name="again"' in second.get("/password").text
+    assert second.post("/password", data=typed | {"again": "another pasword"}).status_code == 400
+    assert status(first) == 200
+    assert second.post("/password", data=typed | {"again": "another password"}).status_code == 302
     assert (status(first), status(second)) == (401, 200)
 
 

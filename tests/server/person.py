@@ -30,6 +30,7 @@ class Person(requests.Session):
     def __init__(self, deployment, name):
         super().__init__()
         self.trust_env, self.base = False, deployment.url
+        self.verify = str(deployment.tls[0]) if deployment.tls else True
         self.id = deployment.workspace.accounts.add(name, PASSWORD).id
         self.post("/login", data={"username": name, "password": PASSWORD})
 

@@ -142,6 +142,11 @@ def test_the_log_names_routes_and_jobs_but_no_user_file_or_dataset(server, analy
     assert not [text for text in (analysed, "tracks.csv", " ada", PASSWORD) if text in log]
 
 
+def test_a_page_that_is_not_in_the_cache_is_no_error(server, analysed):
+    first, again = (server.ada.result("motion", analysed, max_lag=9) for _ in range(2))
+    assert first == again and "JSON" not in server.log.read_text()
+
+
 def test_a_worker_that_is_told_to_stop_hands_its_job_back(server, analysed):
     job = submit_endless(server.workspace, stored(server, analysed), server.ada.id)
     wait_until(lambda: job.status().state == "running")

@@ -85,7 +85,8 @@ def test_upload_rename_share_jobs_guest_and_delete(server, visitor, tmp_path):
 
     page.get_by_text("Try it as a guest").click()
     visitor.settle()
-    assert rows.count() == 0
+    assert rows.count() == 0 and "each upload is deleted after 24 hours" in page.inner_text("#page")
+    page.screenshot(path=tmp_path / "guest-home.png")
     assert visitor.leave_by(page.get_by_text("Chemotaxis", exact=True)) == "done"
     page.screenshot(path=tmp_path / "guest.png")
     visitor.open(f"motion?data={dataset.id}")
