@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ...unit_names import length_unit, seconds_per
-from .values import is_number
+from .values import is_number, is_whole_row
 
 CERTAIN = 5  # the merit of a row that is a known program's header
 
@@ -52,7 +52,7 @@ def find_header(head: list[list[str]], merit: Callable[[list[str]], int]) -> Hea
         if at is None:
             width = max((len(_trimmed(row)) for row in head[start:]), default=0)
             return Header.of([""] * width, start)
-    start = next((index for index in range(at + 1, len(head)) if any(map(is_number, head[index]))), at + 1)
+    start = next((index for index in range(at + 1, len(head)) if _holds_data(head[index])), at + 1)
     names = _names(head, at)
     below = [row for row in head[start:] if any(row)]
     if below and all(len(_trimmed(row)) == len(names) + 1 for row in below):
@@ -93,6 +93,10 @@ def _is_unit(cell: str) -> bool:
 
 def padded(row: list[str], width: int) -> list[str]:
     return (row + [""] * width)[:width]
+
+
+def _holds_data(row: list[str]) -> bool:
+    return any(is_number(cell) or is_whole_row(cell) for cell in row)
 
 
 def _is_wordy(row: list[str]) -> bool:

@@ -18,11 +18,10 @@ from .mapping import guess_roles, may_be_read_by_place, missing_roles, named_rol
 from .other_columns import read_other_columns
 from .reshaping import BLOCK, number_blocks, stacked
 from .table import Body, Table
-from .values import is_number
+from .values import is_number, is_whole_row
 
 _LABELS = ("track", "cluster", "movie", "condition", "repeat", "type", "parent", "unit")
 _SUMMARY = re.compile(r"(?i)\s*(grand )?(totals?|sum|mean|average|median)\b.*")
-_WHOLE_ROW = re.compile(r"(-?[\d.]+[\s,;]+){3}-?\d")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|#+$)")  # not a spreadsheet's #DIV/0!
 
 
@@ -118,7 +117,7 @@ def _drop_furniture(table: Table, body: Body, roles: dict[str, str]) -> None:
         [bool(_COMMENT.match(cells[0])) or not any(map(is_number, cells)) for cells in text[~blank[odd]]], bool
     )
     first = replace(body, rows=rows[words])[table.header.columns[0]]
-    if (unparted := np.array([bool(_WHOLE_ROW.match(str(cell))) for cell in first.cells])).any():
+    if (unparted := np.array([is_whole_row(str(cell)) for cell in first.cells])).any():
         raise first.refuse(unparted, "holds a whole row. Part its values as those of the other rows are.")
     body.dropped[TEXT_ROWS] = int(words.sum())
     body.rows = rows[~(words | blank)]

@@ -23,6 +23,11 @@ def is_number(cell: str) -> bool:
     return len(cell) < 100 and not cell.endswith(",") and _NUMBER.fullmatch(cell) is not None
 
 
+def is_whole_row(cell: str) -> bool:
+    """Whether a cell holds the numbers of several, parted by something else than the table's delimiter."""
+    return re.match(r"(-?[\d.]+[\s,;]+){3}-?\d", cell) is not None
+
+
 def decimal_mark(name: str, rows: list[list[str]], choice: str, delimiter: str = "") -> str:
     """The table's decimal mark, from the cells that can be read only one way."""
     if choice != "auto":

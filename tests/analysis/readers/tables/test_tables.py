@@ -151,3 +151,8 @@ def test_the_published_t_cells(reference_data, tcells):
 def test_doubtful_options_are_refused(options):
     with pytest.raises(InputError):
         replace(ReadOptions(), **options)
+
+
+def test_a_first_row_with_another_delimiter_is_not_passed_over(write):
+    with pytest.raises(InputError, match=r"row 2.*holds a whole row"):
+        read(write("cell,frame,x,y\n1;0;0;0\n1,1,1,0\n1,2,2,0\n"))
