@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, FitError, Tracks, UnsuitableData, option, report_progress, stage
-from ..inference import POWER_SUMS, average_from_sums, power_sums
+from ..inference import Replication, RunningAverage
 from ..kinematics import Sector, axis_warnings
 from ..models import FittedModel, ModelOptions, SectorModel, per_model
 from ..numerics import LaggedSums, about_cell_means, group_means, lagged_products, longest_lag, well_sampled
+from ..quality import diagnose, repaired
 from ..result import Findings
 
 # A track this long, in frames, is as good as endless for the shift that removing its mean causes.
@@ -33,16 +34,17 @@ def covariance(model: FittedModel, options: CovarianceOptions) -> Findings:
         ``covariance``: the columns of `covariance_functions` for every sector, and `model`, what the fitted
         Langevin model expects of `real`.
     """
-    tracks = model.tracks
+    model = model.refit(repaired(model.tracks))
+    tracks, replication = model.tracks, diagnose(model.tracks).replication
     if not tracks.has_step.any():
         raise UnsuitableData("Covariance functions need tracks with points in consecutive frames, and there are none.")
     sectors = model.sectors
-    warnings, tables = list(axis_warnings(sectors)), []
+    warnings, tables = [*axis_warnings(sectors), *replication.warnings], []
     lags = np.arange(longest_lag(tracks.frame, tracks.starts, options.max_lag) + 1)
     for number, (m, sector) in enumerate(sectors.items()):
         with stage(number / len(sectors), (number + 1) / len(sectors)):
             report_progress(0, f"Covariance functions of sector {m}")
-            table = covariance_functions(sector, options.max_lag)
+            table = covariance_functions(sector, options.max_lag, replication)
             names = pd.Index([variable.name for variable in sector.variables])
             curves = np.full((len(lags), len(names), len(names)), np.nan)
             if options.fit_model:
@@ -59,35 +61,35 @@ def covariance(model: FittedModel, options: CovarianceOptions) -> Findings:
         for variable in sector.variables
     ]
     return Findings(
-        tables={"covariance": pd.concat(tables, ignore_index=True)},
+        tables={"covariance": pd.concat(tables, ignore_index=True).assign(**replication.columns)},
         drawings={"variables": pd.DataFrame(variables, columns=["m", "name", "words", "is_velocity", "is_complex"])},
         units=tracks.units,
         warnings=tuple(warnings),
     )
 
 
-def covariance_functions(sector: Sector, max_lag: int = 50) -> pd.DataFrame:
+def covariance_functions(sector: Sector, max_lag: int = 50, replication: Replication | None = None) -> pd.DataFrame:
     """⟨first(t + lag) second(t)*⟩ for every ordered pair of a sector's variables, from lag 0. No model is fitted.
 
     Each cell gives the mean over the pairs of frames that it has, and cells are weighted by their frames.
     Variables of m = 0 are taken about each cell's own mean, the velocity of tracks alone about its movie's mean,
     and all others about zero. Velocities are per frame, and belong to the frame at which their step starts.
 
-    Columns are `m`, `first`, `second`, `lag` (frames), `time`, `real` with its 95% interval over cells in `low`
+    Columns are `m`, `first`, `second`, `lag` (frames), `time`, `real` with its 95% interval in `low`
     and `high`, `imag` with `imag_low` and `imag_high`, and `cells`. Lags that few cells reach are left out.
     """
     tracks, names = sector.tracks, np.array([variable.name for variable in sector.variables])
     max_lag = longest_lag(tracks.frame, tracks.starts, max_lag)
-    real, imag = np.zeros((2, POWER_SUMS, max_lag + 1, len(names), len(names)))
+    real, imag = (RunningAverage((max_lag + 1, len(names), len(names)), replication) for _ in range(2))
     lengths = tracks.lengths
     for batch in _products(sector, max_lag):
         means, weights = batch.means, lengths[batch.cells]
-        real[:, : means.shape[1]] += power_sums(means.real, weights)
+        real.add(means.real, weights, batch.cells)
         if sector.is_complex:
-            imag[:, : means.shape[1]] += power_sums(means.imag, weights)
-    re = average_from_sums(real)
+            imag.add(means.imag, weights, batch.cells)
+    re = real.average
     columns = {"real": re.value, "low": re.low, "high": re.high}
-    im = average_from_sums(imag)[:3] if sector.is_complex else np.zeros((3, *re.value.shape))
+    im = imag.average.interval if sector.is_complex else np.zeros((3, *re.value.shape))
     columns |= dict(zip(("imag", "imag_low", "imag_high"), im, strict=True), cells=re.n)
     first, second, lag = np.nonzero(well_sampled(re.n).transpose(1, 2, 0))
     keys = {"m": sector.m, "first": names[first], "second": names[second], "lag": lag}

@@ -21,6 +21,7 @@ from ..kinematics import (
     shapes_in_frames,
 )
 from ..numerics import about_cell_means, cell_means
+from ..quality import diagnose
 from ..result import Findings, per_condition
 
 S33 = Variable("s33", "triangularity", 3)
@@ -90,18 +91,17 @@ def _variables(sectors: dict[int, Sector], table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _summary(tracks: Tracks, sectors: dict[int, Sector], extras: dict[Variable, Array]) -> pd.DataFrame:
-    rows = []
+    rows, replication = [], diagnose(tracks).replication
     for m, kind, variables, meaning, terms in _moments(tracks, sectors, extras):
-        average = ragged_average(cell_means(terms, tracks.starts), tracks.lengths)
+        average = ragged_average(cell_means(terms, tracks.starts), tracks.lengths, replication)
         if kind == "var":
             average = average._replace(low=np.maximum(average.low, 0))
         if (kind, variables) == ("mean", [S00]):
             kind, meaning, average = "exp mean", "radius of equal area", average.mapped(np.exp)
         names = " ".join(variable.name for variable in variables)
         rows.append((str(m), f"{kind} {names}", meaning, *map(float, average.interval), int(average.n), kind, names))
-    return pd.DataFrame(
-        rows, columns=["sectors", "quantity", "meaning", "estimate", "low", "high", "cells", "kind", "of"]
-    )
+    columns = ["sectors", "quantity", "meaning", "estimate", "low", "high", "cells", "kind", "of"]
+    return pd.DataFrame(rows, columns=columns).assign(**replication.columns)
 
 
 def _moments(

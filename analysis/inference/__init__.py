@@ -5,7 +5,7 @@ from .clustered import CROWD, FEWEST_CELLS, Clusters, clustered_mean, mean_and_l
 from .corrections import adjust_p, confirmed_p
 from .difference import difference_of_means
 from .estimate import UNKNOWN, Estimate, critical_t
-from .jackknife import MOST_GROUPS, deal, jackknife
+from .jackknife import MOST_GROUPS, deal, jackknife, uneven_freedom
 from .monte_carlo import monte_carlo_test
 from .replication import Replication
 from .resolution import SHORTEST_RESOLVED, is_resolved, typical_span, within_reach

@@ -9,6 +9,7 @@ from .estimate import Estimate
 from .replication import Replication
 
 MOST_GROUPS = 20
+FEWEST_DEGREES = 5
 
 
 def deal(sizes: Array, groups: int = MOST_GROUPS, replication: Replication | None = None) -> Array:
@@ -20,6 +21,11 @@ def deal(sizes: Array, groups: int = MOST_GROUPS, replication: Replication | Non
         of_units = np.bincount(replication.unit, sizes)
         return deal(of_units, int(np.clip(np.count_nonzero(of_units), 1, groups)))[replication.unit]
     return np.argsort(np.argsort(-sizes, kind="stable")) % groups
+
+
+def uneven_freedom(weights: Array) -> float:
+    """Degrees of freedom of groups with these weights. Where a few outweigh the rest, a spread rests on those few."""
+    return max((weights**2).sum() ** 2 / (weights**4).sum() - 1, min(FEWEST_DEGREES, len(weights) - 1))
 
 
 def jackknife(value: Any, refits: Array, freedom: float | None = None) -> Estimate:

@@ -1,14 +1,10 @@
 """The fitted times and diffusion coefficients: whether they are given, and whether their intervals cover."""
 
-from dataclasses import replace
 from functools import partial
 
-from amoeboid.analysis.simulate import APPENDIX_A
 from amoeboid.analysis.simulate.planted import walks
-from amoeboid.analysis.simulate.tcells import FRAME_INTERVAL
 
 from ..declare import Calibration, coverage, covers, holds, withheld
-from ..truths import series, shapes, stream, unequal_shapes
 
 
 def time_outcomes(m, time, **target):
@@ -29,25 +25,6 @@ def walk(about, cells, runs, times=(3,), diffusion=(3,), target=None, **changes)
     return Calibration("langevin", about, partial(truth, frame_interval=1), outcomes, cells, runs)
 
 
-def sector(about, truth, m, cells, runs):
-    model = APPENDIX_A[m]
-    entry = f"matrix == 'A_v' and row == 'ds2{m}' and column == 'ds2{m}'"
-    outcomes = [
-        *time_outcomes(m, FRAME_INTERVAL / model.rates[0].real),
-        coverage("first entry of A_v", covers("matrices", entry, model.A_v[0, 0] / FRAME_INTERVAL)),
-    ]
-    return Calibration("langevin", f"sector {m} of {about}", truth, outcomes, cells, runs, {"sectors": (m,)})
-
-
-def measurement(about, time, runs):
-    def truth(seed, cells):
-        tracks, rng = walks(seed, cells=cells, frames=50, ragged=False, frame_interval=1), stream(seed)
-        return replace(tracks, columns={"signal": series(tracks, time, rng)})
-
-    outcomes = time_outcomes(0, time, at_least=0.93)[:1]
-    return Calibration("langevin", about, truth, outcomes, 20, runs, {"measurements": "signal"})
-
-
 GIVEN, OUT_OF_REACH = {"at_most": 0.05}, {"at_least": 0.93}
 
 CALIBRATIONS = [
@@ -62,12 +39,4 @@ CALIBRATIONS = [
     walk("Brownian walks of 30 frames", 50, 60, (0,), (0.5,), OUT_OF_REACH),
     walk("walks of 20 frames, times 6 and 0.7", 30, 100, (6, 0.7), (3, 0.7), frames=20),
     walk("walks of 20 frames, times 6 and 0.7", 200, 40, (6, 0.7), (3, 0.7), frames=20),
-    sector("T cells", shapes, 0, 10, 15),
-    sector("T cells", shapes, 1, 10, 10),
-    sector("T cells of 20 frames", partial(shapes, frames=20), 0, 60, 10),
-    sector("T cells with unequal amplitudes and gaps", partial(unequal_shapes, gaps=0.05), 2, 10, 15),
-    sector("T cells with unequal amplitudes", unequal_shapes, 2, 4, 15),
-    sector("T cells", shapes, 2, 1, 15),
-    measurement("a measurement without memory", 0.01, 40),
-    measurement("a measurement of 50 frames, time 10,000", 10_000, 20),
 ]

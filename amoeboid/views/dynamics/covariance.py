@@ -37,7 +37,11 @@ def present(findings: Findings, options: CovarianceOptions) -> Page:
         return Page(headline="These data have none of the chosen sectors.")
     by_sector = {m: [v for v in variables if v.m == m] for m in sorted({v.m for v in variables})}
     banded = np.isfinite(table["low"].to_numpy()).any()
-    caption = "Points and band: the data, with the 95% interval over cells." if banded else "Points: the data."
+    caption = (
+        f"Points and band: the data, with the 95% interval over {table['level'].iloc[0]}."
+        if banded
+        else "Points: the data."
+    )
     if np.isfinite(table["model"].to_numpy()).any():
         caption += " Line: the fitted model."
     # A section per sector, so that ticking one off draws nothing again.

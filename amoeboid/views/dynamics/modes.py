@@ -43,7 +43,7 @@ def present(findings: Findings, options: ModeSummaryOptions) -> Page:
         Section(
             key="summary",
             title="Averages over cells",
-            caption="Low and high bound a 95% interval over cells.",
+            caption=f"Low and high bound a 95% interval over {next(iter(summary['level']), 'cells')}.",
             table=_summary_table(summary, findings.units),
         ),
     ]

@@ -9,7 +9,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ... import FitError, UnsuitableData, option, report_progress, stage
+from ... import FitError, InputError, UnsuitableData, option, report_progress, stage
+from ...cleaning import Cleaning, clean
 from ...kinematics import Sector, Variable
 from ...models import FittedModel, ModelOptions, per_model
 from ...models.linear import (
@@ -24,6 +25,7 @@ from ...models.linear import (
 )
 from ...models.walk import WalkModel
 from ...numerics import map_processes
+from ...quality import diagnose, repaired
 from ...result import Findings
 from .linear_tables import (
     eigenmodes_table,
@@ -32,13 +34,17 @@ from .linear_tables import (
     matrices_table,
     matrices_with_intervals,
     moment_times_table,
-    no_memory_times,
     times_table,
+    with_smoothed_withheld,
+    withheld_times,
 )
 from .walk_tables import walk_findings
 
 SHORTEST_SINGLE_CELL = 30  # points
 SINGLE_CELL_DRAWS = 500
+# A time under this many reaches of a smoothing filter is the filter's as much as the cells'.
+SMOOTHED_REACHES = 3
+SAME_TIME = 1.25  # a ratio
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +100,7 @@ def langevin(model: FittedModel, options: LangevinOptions) -> Findings:
 def _of_sectors(model: FittedModel, sectors: list[int], options: LangevinOptions) -> Findings:
     parts: dict[str, list[pd.DataFrame]] = {}
     warnings: list[str] = []
+    model = model.refit(repaired(model.tracks))
     for number, m in enumerate(sectors):
         with stage(number / len(sectors), (number + 1) / len(sectors)):
             for name, table in _sector_tables(model, model.sectors[m], options, warnings):
@@ -106,9 +113,14 @@ def _of_sectors(model: FittedModel, sectors: list[int], options: LangevinOptions
 def _sector_tables(
     model: FittedModel, sector: Sector, options: LangevinOptions, warnings: list[str]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    points = points_per_cell(sector)
+    points, diagnosis = points_per_cell(sector), diagnose(model.tracks)
+    replication = diagnosis.replication
+    warnings += replication.warnings
     cells = np.count_nonzero(points)
-    sample = {"cells": cells, "steps": points.sum() - cells}
+    sample = {"cells": cells, "steps": points.sum() - cells, **replication.columns}
+    if diagnosis.found("wrong links"):
+        yield "times", withheld_times("Many links are likely wrong, which shortens every time.").assign(**sample)
+        return
     report_progress(0, f"Sector {sector.m}: fitting all cells")
     try:
         varying = deviations_of(sector)
@@ -116,20 +128,28 @@ def _sector_tables(
         warnings += _left_out(varying.dropped, "within cells it is constant, missing, or follows from other variables")
         warnings += _left_out(memoryless, "no memory from frame to frame can be detected in it")
         if len(memoryless) == len(varying.scale):
-            yield "times", no_memory_times().assign(**sample)
+            yield "times", withheld_times("No variable shows any memory from frame to frame.").assign(**sample)
             return
         fit = model.of(without(varying.sector, memoryless))
         if not isinstance(fit, MaximumLikelihood):
             raise UnsuitableData(f"The {model.name} has no correlation times.")
         with stage(0.1, 0.4):
-            uncertainty = uncertainty_of(fit, np.random.default_rng([options.seed, sector.m]))
+            uncertainty = uncertainty_of(fit, np.random.default_rng([options.seed, sector.m]), replication=replication)
     except (FitError, UnsuitableData) as error:
         yield "times", failed_times(str(error)).assign(**sample)
         return
     if cells == 1:
         warnings.append("With one cell, intervals describe that cell, and not cells of its kind.")
-    yield "times", times_table(fit, uncertainty).assign(**sample)
-    yield "matrices", matrices_with_intervals(fit, uncertainty, fit.likelihood.scale)
+    times, reach = times_table(fit, uncertainty), diagnosis.reach if sector.velocities else 0
+    if reach and not _outlasts_smoothing(model, sector.m, times["best_fit"][0], reach):
+        yield "times", withheld_times("The positions were smoothed, and the fit depends on that.").assign(**sample)
+        return
+    blurred = times["best_fit"] < SMOOTHED_REACHES * reach * sector.tracks.units.per_frame
+    yield "times", with_smoothed_withheld(times, blurred).assign(**sample)
+    matrices = matrices_with_intervals(fit, uncertainty, fit.likelihood.scale)
+    if blurred.any():  # every entry has a part of the fast modes
+        matrices[["value", "low", "high", "value_per_frame"]] = np.nan
+    yield "matrices", matrices.assign(status="unresolved" if blurred.any() else "ok")
     yield "eigenmodes", eigenmodes_table(fit, uncertainty)
     with stage(0.4, 0.95):
         if single := list(_single_cells(fit.sector, options)):
@@ -141,6 +161,16 @@ def _sector_tables(
     else:
         yield "moment_times", moment_times_table(matched)
         yield "moment_matrices", matrices_table(matched).query("matrix != 'noise'")
+
+
+def _outlasts_smoothing(model: FittedModel, m: int, longest: float, reach: int) -> bool:
+    """Whether frames so far apart that the filter does not tie them together give the same longest time."""
+    try:
+        coarse = model.refit(clean(model.tracks, Cleaning(every_nth=reach + 1)).tracks)[m]
+    except (FitError, InputError):
+        return False
+    time = (reach + 1) * model.tracks.units.per_frame / coarse.rates[0].real
+    return 1 / SAME_TIME < time / longest < SAME_TIME
 
 
 def _left_out(variables: Iterable[Variable], reason: str) -> list[str]:

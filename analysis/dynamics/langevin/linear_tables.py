@@ -50,9 +50,15 @@ def moment_times_table(fit: LangevinFit) -> pd.DataFrame:
     )
 
 
-def no_memory_times() -> pd.DataFrame:
-    reason = "No variable shows any memory from frame to frame."
+def withheld_times(reason: str) -> pd.DataFrame:
     return failed_times(reason).assign(low=0.0, high=np.inf, status="unresolved")
+
+
+def with_smoothed_withheld(times: pd.DataFrame, blurred: pd.Series) -> pd.DataFrame:
+    times = times.copy()
+    reason = "The positions were smoothed over about this time."
+    times.loc[blurred, ["time", "low", "high", "status", "reason"]] = np.nan, 0.0, np.inf, "unresolved", reason
+    return times
 
 
 def failed_moment_times(reason: str) -> pd.DataFrame:

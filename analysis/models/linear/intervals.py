@@ -1,7 +1,9 @@
 """95% intervals for a fitted Langevin model, and the rule for which of its times are resolved.
 
-An interval is the union of two. A jackknife over cells allows for cells being different. Draws from the likelihood's
-curvature cover what the jackknife cannot see: directions that the data leave open, and the kink where two times meet.
+A jackknife over cells allows for cells being different. Draws from the likelihood's curvature cover what the jackknife
+cannot see: directions that the data leave open, and the kink where two times meet. Their union says whether a time is
+resolved. What is reported is widened further: for a few lively cells, for repeats or movies that differ, and for a
+fast mode that may have passed for noise.
 """
 
 from collections.abc import Callable
@@ -10,7 +12,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import Array, report_progress
-from ...inference import MOST_GROUPS, SHORTEST_RESOLVED, Estimate, deal, is_resolved, jackknife
+from ...inference import (
+    MOST_GROUPS,
+    SHORTEST_RESOLVED,
+    Estimate,
+    Replication,
+    deal,
+    is_resolved,
+    jackknife,
+    uneven_freedom,
+)
 from ...kinematics import Sector
 from ...numerics import map_threads
 from .likelihood import PENALTY
@@ -24,17 +35,36 @@ LEAST_POINTS = 3  # in a cell that counts
 MARGIN = 0.5
 WIDEST_RATIO = 20  # of the ends of a resolved time's interval
 
+OfModels = Callable[[Continuous], Array]
+
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """Stacks of models of the scaled variables: the best one, one without each group of cells, and random draws."""
+    """Stacks of models of the scaled variables.
 
+    Attributes
+    ----------
+    left_out, replicated : without each group of cells, and without each group of the highest level's units.
+    freedom : that of `replicated`.
+    rivals : the best model and, if the data allow that there is no noise, the best one without.
+    """
+
+    freedom: float
     best: Continuous
     left_out: Continuous
     draws: Continuous
+    replicated: Continuous
+    rivals: Continuous
 
-    def interval(self, quantity: Callable[[Continuous], Array]) -> Estimate:
+    def interval(self, quantity: OfModels) -> Estimate:
         """For a `quantity` that maps a stack of models to a stack of values, on a scale where errors are symmetric."""
+        found = self._of_these_cells(quantity)
+        _, low, high = jackknife(found.value, quantity(self.replicated), self.freedom).interval
+        shifts = quantity(self.rivals) - found.value
+        low, high = np.fmin(found.low, low) + shifts.min(axis=0), np.fmax(found.high, high) + shifts.max(axis=0)
+        return found._replace(low=low, high=high)
+
+    def _of_these_cells(self, quantity: OfModels) -> Estimate:
         over_cells = jackknife(quantity(self.best)[0], quantity(self.left_out))
         ends = np.array([*over_cells.interval, *np.percentile(quantity(self.draws), [2.5, 97.5], axis=0)])
         return over_cells._replace(low=np.nanmin(ends, axis=0), high=np.nanmax(ends, axis=0))
@@ -44,26 +74,47 @@ class Uncertainty:
 
         An end of an interval that comes near the limit of what frames and tracks can show becomes 0 or infinity.
         """
-        logarithms = self.interval(lambda models: -np.log(np.sort(-np.linalg.eigvals(models.drift).real).clip(1e-12)))
-        time, low, high = np.exp(np.clip(logarithms.interval, -100, 100))
+        time, low, high = np.exp(np.clip(self._of_these_cells(_log_times).interval, -100, 100))
 
         def rejects(end: float) -> Array:
             return (end < low * (low / time) ** MARGIN) | (end > high * (high / time) ** MARGIN)
 
         resolved = is_resolved(time, span, rejects) & (high <= WIDEST_RATIO * low)
-        lowest = np.where((time > SHORTEST_RESOLVED) & rejects(SHORTEST_RESOLVED), np.minimum(low, span), 0)
-        highest = np.where((time < span) & rejects(span), np.maximum(high, SHORTEST_RESOLVED), np.inf)
+        _, wide_low, wide_high = np.exp(np.clip(self.interval(_log_times).interval, -100, 100))
+        lowest = np.where((time > SHORTEST_RESOLVED) & rejects(SHORTEST_RESOLVED), np.minimum(wide_low, span), 0)
+        highest = np.where((time < span) & rejects(span), np.maximum(wide_high, SHORTEST_RESOLVED), np.inf)
         return Estimate(time, lowest, highest), resolved
 
 
-def uncertainty_of(fit: MaximumLikelihood, rng: np.random.Generator, draws: int = 2000) -> Uncertainty:
+def uncertainty_of(
+    fit: MaximumLikelihood, rng: np.random.Generator, draws: int = 2000, replication: Replication | None = None
+) -> Uncertainty:
     """Raises `FitError` if a fit without some of the cells does not converge."""
-    likelihood, best = fit.likelihood, fit.parameters
+    likelihood, best, points = fit.likelihood, fit.parameters, points_per_cell(fit.sector)
     curvatures, directions = np.linalg.eigh(likelihood.curvature(best))
     root = directions / np.sqrt(curvatures.clip(PENALTY / 2))
     offsets = rng.standard_normal((draws // 2, len(best))) @ root.T
-    stacks = best[None], _refits(fit, root @ root.T), best + np.vstack([offsets, -offsets])
-    return Uncertainty(*(likelihood.coordinates.continuous(stack)[0] for stack in stacks))
+    group = deal(points, int(np.clip(np.count_nonzero(points), 1, MOST_GROUPS)))
+    left_out = replicated = _refits(fit, group, root @ root.T)
+    if replication and replication.joins_tracks:
+        group = deal(points, replication=replication)
+        replicated = _refits(fit, group, root @ root.T)
+    rivals = np.array([best, *likelihood.noiseless_rival(best, root @ root.T)])
+    stacks = best[None], left_out, best + np.vstack([offsets, -offsets]), replicated, rivals
+    models = [likelihood.coordinates.continuous(stack)[0] for stack in stacks]
+    return Uncertainty(uneven_freedom(np.bincount(group, _activity(fit))), *models)
+
+
+def _log_times(models: Continuous) -> Array:
+    return -np.log(np.sort(-np.linalg.eigvals(models.drift).real).clip(1e-12))
+
+
+def _activity(fit: MaximumLikelihood) -> Array:
+    """Each cell's summed squared steps, which is about its weight in the fit."""
+    sector, tracks = fit.sector, fit.sector.tracks
+    velocities = sector.w - fit.means[tracks.cell_index, len(sector.positions) :]
+    steps = np.hstack([tracks.increments(sector.x), velocities]) / fit.likelihood.scale
+    return np.add.reduceat(np.nansum(np.abs(steps) ** 2, axis=1), tracks.starts[:-1])
 
 
 def points_per_cell(sector: Sector) -> Array:
@@ -74,18 +125,15 @@ def points_per_cell(sector: Sector) -> Array:
     return np.where(points >= LEAST_POINTS, points, 0)
 
 
-def _refits(fit: MaximumLikelihood, inverse_curvature: Array) -> Array:
-    """The best parameters without each group of cells. Cells are dealt to the groups by length."""
-    likelihood, best = fit.likelihood, fit.parameters
-    points = points_per_cell(fit.sector)
-    cells = int(np.count_nonzero(points))
-    if cells < 2:
+def _refits(fit: MaximumLikelihood, group: Array, inverse_curvature: Array) -> Array:
+    """The best parameters without each `group` of cells."""
+    likelihood, best, groups = fit.likelihood, fit.parameters, int(group.max()) + 1
+    if groups < 2:
         return best[None]
-    groups = min(cells, MOST_GROUPS)
-    group = deal(points, groups)[likelihood.track]
+    points, group = points_per_cell(fit.sector), group[likelihood.track]
     inverse_curvature = inverse_curvature * groups / (groups - 1)
     # With this much data no group moves the fit far, and one Newton step finds it.
-    one_step = cells >= 5 * MOST_GROUPS and points.sum() > ONE_STEP_POINTS
+    one_step = groups == MOST_GROUPS and np.count_nonzero(points) >= 5 * groups and points.sum() > ONE_STEP_POINTS
 
     def without(number: int) -> Array:
         if one_step:

@@ -4,6 +4,7 @@ from copy import copy
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy
 
 from ... import Array, FitError
 from ...numerics import map_threads
@@ -119,6 +120,21 @@ class Likelihood:
         nudged = np.array([self(parameters + step)[1] for step in nudge * np.eye(len(parameters))])
         differences = (nudged - self(parameters)[1]) / nudge
         return (differences + differences.T) / 2
+
+    def noiseless_rival(self, best: Array, inverse_curvature: Array) -> list[Array]:
+        """The best parameters with no noise, unless the data reject that: a very fast mode looks like noise."""
+        free, quiet = ~self.coordinates.is_noise, copy(self)
+        if free.all():
+            return []
+        quiet.coordinates = self.coordinates.without_noise()
+        given_noise = np.linalg.inv(np.linalg.inv(inverse_curvature)[np.ix_(free, free)])
+        rival = np.zeros(len(best))
+        try:
+            rival[free] = quiet.minimise(best[free], given_noise, 1e-2).parameters
+        except FitError:
+            return []
+        loss = 2 * (self.unpenalised(rival)[0] - self.unpenalised(best)[0])
+        return [rival] if loss < scipy.special.chdtri(np.count_nonzero(~free), 0.05) else []
 
     def minimise(self, start: Array, inverse_curvature: Array | None = None, tolerance: float = 1e-5) -> Optimum:
         """BFGS, until a step promises to gain less than `tolerance` in log-likelihood. Raises `FitError`."""

@@ -37,7 +37,7 @@ class StableCoordinates:
 
     def __init__(self, spreads: Array, variables: int, noise: bool) -> None:
         p, k = len(spreads), variables
-        self.positions, self.variables = p, k
+        self.positions, self.variables, self._spreads = p, k, spreads
         self._identity = np.eye(k)
         self._below = np.tri(k, k=-1)
         self._free = np.tile(np.tri(k, dtype=bool), (6, 1, 1))
@@ -52,6 +52,10 @@ class StableCoordinates:
         layers[DIFFUSION] = np.log(FIRST_DIFFUSION_ROOT) * self._identity
         layers[NOISE] = FIRST_NOISE * self._identity
         self.start = layers[self._free]
+        self.is_noise = np.nonzero(self._free)[0] == NOISE
+
+    def without_noise(self) -> "StableCoordinates":
+        return StableCoordinates(self._spreads, self.variables, noise=False)
 
     def model(self, parameters: Array, scale: Array, is_complex: bool) -> LinearLangevin:
         """The model of variables whose root mean square steps are `scale`."""

@@ -133,6 +133,8 @@ def _headline(times: dict[int, Rows], modes: dict[int, Rows], units: Units) -> s
 
 def _sentence(m: int, times: Rows, modes: Rows, units: Units) -> str:
     sample = f"m = {m}, {count(times['cells'][0], 'cell')}, {count(times['steps'][0], 'step')}"
+    if times["level"][0] != "cells":
+        sample += f", interval over {times['replicates'][0]:g} {times['level'][0]}"
     longest, *others = (
         fitted_time(*row, units) for row in zip(times["time"], times["low"], times["high"], strict=True)
     )
