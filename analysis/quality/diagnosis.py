@@ -33,6 +33,7 @@ Flaw = Literal[
     "noise",
 ]
 FLAWS: tuple[Flaw, ...] = get_args(Flaw)
+NEED_A_CLOCK: tuple[Flaw, ...] = ("shaking", "wrong links", "broken tracks", "double tracking", "border")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -80,7 +81,7 @@ class Diagnosis:
     @property
     def reach(self) -> int:
         """The most frames over which smoothing ties two points together, in any movie; 0 without smoothing."""
-        return int(self.evidence["smoothing"].size.max())
+        return max(own.reach if own else 0 for own in self.filters)
 
     @property
     def jolts(self) -> Array:
@@ -233,6 +234,9 @@ def _diagnosed(tracks: Tracks) -> Diagnosis:
     track_ends = ends.Ends(replace(whole), step_variance)  # without what was cached on the way
     evidence["broken tracks"] = ends.broken_tracks(track_ends)
     evidence["border"] = ends.border(track_ends)
+    if not tracks.provenance.shared_clock:
+        unknown = Evidence(np.zeros(whole.movies, bool), *np.full((2, whole.movies), np.nan))
+        evidence.update(dict.fromkeys(NEED_A_CLOCK, unknown))
     ordered = {flaw: evidence[flaw] for flaw in FLAWS}
     return Diagnosis(
         tracks=tracks,

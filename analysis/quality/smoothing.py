@@ -57,7 +57,7 @@ def smoothing(footage: Footage, filled: Array, rounded: Array) -> tuple[Evidence
         for movie in rest:
             chosen[movie] = None if z[movie] < -2 else common
     reach = np.array([own.reach if own else 0 for own in chosen], float)
-    return Evidence(reach > 0, reach, z), chosen
+    return Evidence(reach > 0, reach if np.isfinite(common_z) else reach * np.nan, z), chosen
 
 
 def bend_spectra(tracks: Tracks, smoothed_by: Filter | None) -> pd.DataFrame:

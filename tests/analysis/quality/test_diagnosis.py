@@ -121,6 +121,13 @@ def test_any_scrap_of_tracks_has_a_diagnosis(seed):
     assert len(diagnose(tracks).cell) == len(tracks.cells)
 
 
+def test_what_cannot_be_told_is_not_called_absent():
+    short = flawed.walkers(0, 5, 5)
+    clockless = replace(short, provenance=replace(short.provenance, shared_clock=False))
+    table = amoeboid.run("quality", clockless).page.sections[0].table.set_index("Flaw")["Found"]
+    assert set(table[["Smoothed tracks", "Broken tracks", "Shaking stage"]]) == {"cannot be told"}
+
+
 def test_a_diagnosis_is_made_once_and_freed_with_its_tracks():
     tracks = flawed.shaken(CLEAN, 2)
     assert diagnose(tracks) is diagnose(tracks) and repaired(tracks) is repaired(tracks)
