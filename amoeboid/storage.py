@@ -19,7 +19,7 @@ from amoeboid.analysis.result import Findings, Result
 from amoeboid.analysis.units import Units
 
 # Raise this with any change that an older reader would misread, and migrate in the readers below.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "amoeboid.json"
 
 

@@ -3,17 +3,17 @@
   const MOST_BYTES = 8 * 2 ** 30, MOST_FILES = 50000, AT_ONCE = 4;
   const prefix = () => document.documentElement.dataset.prefix;
 
-  function send(method, path, name, body, onProgress) {
+  function send(method, path, query, body, onProgress) {
     return new Promise((resolve, reject) => {
       const request = new XMLHttpRequest();
-      request.open(method, `${prefix()}${path}?${new URLSearchParams({ name })}`);
+      request.open(method, `${prefix()}${path}?${new URLSearchParams(query)}`);
       request.setRequestHeader("Content-Type", "application/octet-stream");
       request.upload.onprogress = event => onProgress?.(event.loaded);
       request.onerror = () => reject(new Error("The connection to the server was lost."));
       request.onload = () => {
         if (request.status === 200) return resolve(JSON.parse(request.responseText));
         const explained = request.getResponseHeader("Content-Type")?.startsWith("text/plain");
-        reject(new Error(explained ? request.responseText : `The server answered ${request.status} for ${name}.`));
+        reject(new Error(explained ? request.responseText : `The server answered ${request.status} for ${query.name ?? "the upload"}.`));
       };
       request.send(body);
     });
@@ -42,19 +42,23 @@
     try {
       if (!files.length) throw new Error("There are no files in what was dropped.");
       if (total > MOST_BYTES || files.length > MOST_FILES) throw new Error("An upload may hold up to 8 GiB in 50,000 files.");
-      const id = zone.dataset.dataset || (await send("POST", "upload", datasetName(files))).id;
+      const id = zone.dataset.dataset || (await send("POST", "upload", { name: datasetName(files) })).id;
       const waiting = [...files];
-      let next;
-      await Promise.all(Array.from({ length: AT_ONCE }, async () => {
+      const drop = crypto.getRandomValues(new Uint32Array(3)).reduce((text, part) => text + part.toString(16), "");
+      const sent = await Promise.allSettled(Array.from({ length: AT_ONCE }, async () => {
         for (let entry; (entry = waiting.shift());) {
           let counted = 0;
           const progress = loaded => { bar.value += loaded - counted; counted = loaded; };
-          ({ next } = await send("PUT", `upload/${id}`, entry.path, entry.file, progress).catch(error => {
+          await send("PUT", `upload/${id}`, { name: entry.path, drop }, entry.file, progress).catch(error => {
             waiting.length = 0;
             throw error;
-          }));
+          });
         }
       }));
+      // The server takes all of a drop, or clears away what it got.
+      const { next } = await send("POST", `upload/${id}`, { drop, files: files.length }).catch(error => {
+        throw sent.find(outcome => outcome.reason)?.reason ?? error;
+      });
       dash_clientside.set_props("destination", { data: { address: next, time: Date.now() } });
     } catch (error) {
       state.replaceChildren(Object.assign(document.createElement("p"), { className: "warning", textContent: error.message }));
@@ -84,7 +88,7 @@
     }
     if (option) {
       const dataset = new URLSearchParams(location.search).get("data");
-      choose({}, ([file]) => send("PUT", `attach/${dataset}`, file.name, file)
+      choose({}, ([file]) => send("PUT", `attach/${dataset}`, { name: file.name }, file)
         .then(({ name }) => dash_clientside.set_props({ option }, { value: name }), error => alert(error.message)));
     }
   });

@@ -86,7 +86,8 @@
     const live = document.getElementById("live");
     if (!view || !live) return;
     live.dataset.state = view.state;
-    if (view.query !== undefined) history.replaceState(null, "", location.pathname + view.query);
+    const ownQuery = live.querySelector("[data-query]")?.dataset.query ?? "";
+    if (view.query !== undefined) history.replaceState(null, "", location.pathname + view.query + ownQuery);
     for (const [id, props] of Object.entries(view.updates)) update(id, props);
     if (view.answer) update("answer", { children: view.answer });
     if (view.sections) drawSections(view.sections);
@@ -142,17 +143,6 @@
         set({ option: name }, { options, value: name === option ? [...others, key] : others });
       }
       set("popup", { children: null });
-    },
-
-    editDesign(_edit, _set, _drop, _reset, condition, repeat) {
-      const action = triggeredId(), rows = [];
-      if (action === "bulk-reset") return null;
-      dash_ag_grid.getApi("design-grid").forEachNode(node => {
-        const { tracks, short, ...row } = node.data, ticked = node.isSelected();
-        if (ticked && action === "bulk-set") Object.assign(row, condition && { condition }, repeat && { repeat });
-        if (!(ticked && action === "bulk-drop")) rows.push(row);
-      });
-      return rows;
     },
   };
 

@@ -46,10 +46,10 @@ def replacing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
     finally:
         temporary.unlink(missing_ok=True)
     if durable:
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Windows, and some network file systems, cannot
         descriptor = os.open(folder, os.O_RDONLY)
         try:

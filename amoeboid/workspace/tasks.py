@@ -1,7 +1,7 @@
 """What jobs do. Each task has a function that writes its spec, one that runs it, and one that reads its output."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,17 +10,21 @@ from amoeboid.analysis.cleaning import Cleaning, preview_cleaning
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.options import Options
 from amoeboid.analysis.progress import report_progress
-from amoeboid.analysis.readers import ReadOptions, Survey, survey
+from amoeboid.analysis.readers import Survey
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import find_analysis
-from amoeboid.project import Project, attachments_named, is_project, open_project
+from amoeboid.project import Project, Revision, attachments_named, open_project
 from amoeboid.storage import read_result, write_result
+from amoeboid.version import VERSION
 from amoeboid.views.conditions import present
 from amoeboid.views.page import Analysis
 from amoeboid.views.spreadsheets import DOWNLOAD_WRITERS
 from amoeboid.workspace.dataset import ATTACHMENTS, Dataset, DatasetChanged, Record, describe_tracks
-from amoeboid.workspace.files import read_json, replacing, write_json
+from amoeboid.workspace.files import fingerprint, read_json, replacing, write_json
+from amoeboid.workspace.following import Rereading
+from amoeboid.workspace.history import Conflict, revision_changes
 from amoeboid.workspace.job import Job
+from amoeboid.workspace.reading import survey_draft
 
 Spec = dict[str, Any]
 EXPORTED = "exported"  # in the folder of an export's job
@@ -74,43 +78,62 @@ def _preview_cleaning(job: Job, spec: Spec) -> None:
     _save(job, Result({"": preview_cleaning(tracks, Cleaning.of(spec["cleaning"]))}, Options()))
 
 
-def reading_spec(dataset: Dataset, reading: dict[str, Any]) -> Spec:
-    """`reading` has the `options`, the edited `design`, and the names of the `uropods` and `join` tables."""
-    files = {name: dataset.file(name).stat().st_mtime_ns for name in dataset.file_names()}
-    return {"task": "read", "files": files, "reading": reading}
+def reading_spec(dataset: Dataset, record: Record) -> Spec:
+    """To read the draft, and to carry the revision in force over to it."""
+    reading = record.next_reading
+    if not reading.get("files"):
+        raise InputError("No files have arrived yet.")
+    carried = None if record.revision == Revision() else {"tracks": record.imported, **asdict(record.revision)}
+    return {"task": "read", "files": dataset.stamps(reading["files"]), "reading": reading, "carried": carried}
 
 
 def _read(job: Job, spec: Spec) -> None:
-    dataset, reading = Dataset(job.dataset_folder), spec["reading"]
-    paths = [dataset.file(name) for name in spec["files"]]
+    dataset, reading, remarks = Dataset(job.dataset_folder), spec["reading"], {}
     project: Project | None
-    if len(paths) == 1 and is_project(paths[0]):
-        project = open_project(paths[0])
+    if dataset.is_project(reading):
+        project = open_project(dataset.file(reading["files"][0]))
         found = Survey(tracks=project.imported)
     else:
-        tables = {role: dataset.file(reading[role]) for role in ("uropods", "join") if reading.get(role)}
-        found = survey([dataset.files], ReadOptions.of(reading.get("options", {})), reading.get("design"), **tables)
+        found = survey_draft(dataset, reading)
         project = None if found.tracks is None else Project(imported=found.tracks)
+    if project is not None and (carried := spec["carried"]):
+        before = Project(imported=dataset.tracks(carried.pop("tracks")), revision=Revision(**carried))
+        project = replace(project, revision=Rereading(before.imported, project.imported).revision(before.revision))
+        try:
+            remarks = _compare_cleanings(before, project)
+        except InputError as error:
+            found, project = replace(found, problem=f"{error} Change the cleaning under Clean first."), None
     if project is not None:
         _save(job, Result({"": preview_cleaning(project.imported, Cleaning())}, Options()))
         with replacing(job.folder / "project.zip") as file:
             project.write(file)
-    summary = None if found.tracks is None else describe_tracks(found.tracks)
+    summary = None if project is None else describe_tracks(project.imported)
     described = {"problem": found.problem, "inputs": found.inputs, "skipped": found.skipped, "summary": summary}
-    write_json(job.folder / "survey.json", described)
+    write_json(job.folder / "survey.json", described | {"cleaning": remarks})
+
+
+def _compare_cleanings(before: Project, after: Project) -> dict[str, Any]:
+    """The tracks that cleaning keeps, and those as read, on each side; and the settings that changed on the way."""
+    counts = [(len(project.tracks.cells), len(project.imported.cells)) for project in (before, after)]
+    return {"before": counts[0], "after": counts[1], "changes": revision_changes(before.revision, after.revision)}
 
 
 def stored_survey(job: Job) -> dict[str, Any]:
     return read_json(job.folder / "survey.json")
 
 
-def confirm_reading(dataset: Dataset, job: Job) -> None:
-    """Make what `job` read the dataset's tracks, and drop the other attempts."""
-    if job.status().state != "done" or stored_survey(job)["summary"] is None:
-        raise InputError("The files have not been read yet.")
-    dataset.adopt(
-        open_project(job.folder / "project.zip"), job.id, {**job.spec["reading"], "files": list(job.spec["files"])}
-    )
+def confirm_reading(dataset: Dataset, job_id: str) -> None:
+    """Commit the draft, if it is still the one that the job of this id read and the page showed."""
+    with dataset.editing() as record:
+        job = dataset.job(spec := reading_spec(dataset, record))
+        tracks_id = fingerprint([VERSION, spec["files"], spec["reading"]])
+        if record.draft is None and (record.imported == tracks_id or dataset.is_project(record.reading)):
+            return
+        if job.id != job_id:
+            raise Conflict
+        if job.status().state != "done" or stored_survey(job)["summary"] is None:
+            raise InputError("The files have not been read yet.")
+        dataset.adopt(record, open_project(job.folder / "project.zip"), tracks_id, spec["reading"])
     for other in dataset.jobs():
         if other != job and (other.spec or {}).get("task") == "read":
             other.remove()

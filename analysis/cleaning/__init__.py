@@ -2,4 +2,4 @@
 
 from .checking import QualityOptions, quality
 from .preview import preview_cleaning
-from .rules import Cleaning, cell_key, clean
+from .rules import Cleaning, cell_key, cell_of_key, clean

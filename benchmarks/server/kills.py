@@ -25,7 +25,7 @@ import requests
 
 from amoeboid.workspace.dataset import Dataset, every_dataset
 from tests.server.deployment import Deployment, wait_until
-from tests.server.person import Person, tracks_file, until_ended
+from tests.server.person import Person, tracks_file
 
 JOB_STEPS = ("reading", "analysis")
 STEPS = ("upload", "confirming", *JOB_STEPS)
@@ -54,7 +54,7 @@ class Visit:
         steps: dict[str, Callable[[], bool]] = {
             "upload": self._upload,
             "reading": lambda: self._follow(lambda: person.import_page(self.dataset_id)),
-            "confirming": lambda: person.import_page(self.dataset_id, "confirm-import")["state"] == "done",
+            "confirming": lambda: "next" in person.confirm(self.dataset_id),
             "analysis": lambda: self._follow(lambda: person.board("motion", self.dataset_id)),
         }
         with contextlib.suppress(requests.RequestException):
@@ -162,8 +162,7 @@ def resume(server: Server, visit: Visit) -> list[bytes]:
     person, dataset_id = visit.person, visit.dataset_id
     if not server.dataset(visit).record.imported:
         person.import_page(dataset_id, "import-retry")
-        until_ended(lambda: person.import_page(dataset_id))
-        person.import_page(dataset_id, "confirm-import")
+        person.confirm(dataset_id)
     person.board("motion", dataset_id, "board-retry")
     person.result("motion", dataset_id)
     return outputs(person, dataset_id)

@@ -1,6 +1,6 @@
 """The preview after an upload: what was recognised, what to confirm, and what was dropped."""
 
-from collections.abc import Mapping, Sequence
+import secrets
 from dataclasses import fields, replace
 from typing import Any
 
@@ -11,64 +11,77 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, 
 from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.readers import ROLES, ReadOptions
-from amoeboid.workspace.dataset import Dataset
+from amoeboid.workspace.dataset import PROJECT_IS_READ, Dataset
+from amoeboid.workspace.history import SIDE_TABLES, editable
 from amoeboid.workspace.job import Status
-from amoeboid.workspace.tasks import confirm_reading, reading_spec, stored_result, stored_survey
+from amoeboid.workspace.tasks import reading_spec, stored_result, stored_survey
 
-from ..context import address, open_dataset, workspace
-from ..widgets.attributes import data
+from ..context import open_dataset
+from ..widgets.attributes import change, data
 from ..widgets.board import show_cleaning
-from ..widgets.form import entered, form
+from ..widgets.form import form
 from ..widgets.import_summary import answer, design_rows, offers, role_choices
-from ..widgets.navigation import go_to
 from ..widgets.sections import grid, section_view
 from ..widgets.status import follow, status_strip, status_view
+from ..widgets.versions import history_card, undo_button
 from .home import drop_zone
 
-SIDE_TABLES = {"uropods": "Uropod table", "join": "Table of per-frame measurements"}
+DISCARD = "Discard what was entered since the last confirmation, and the files that were added?"
 AUTOMATIC = "\0"  # no column can have this name
 
 
 def import_page(dataset: Dataset) -> html.Div:
+    """It shows the dataset's draft, and assets/changes.js saves each edit there."""
     record = dataset.record
-    options = ReadOptions.of(record.reading.get("options", {}))
-    heading = [
-        html.H1("Check what was read"),
-        html.P("Confirm the frame interval and the scale. Nothing is guessed.", className="question"),
-    ]
+    reading = record.next_reading
+    options, project = ReadOptions.of(reading.get("options", {})), dataset.is_project(reading)
+    history = history_card(dataset, record, "import")
+    if record.imported and record.draft is None and (project or record.demo):
+        why = html.P(PROJECT_IS_READ if project else "A demo is simulated, and has no files.", className="question")
+        return html.Div([html.H1("Units and files"), why, history], className="main")
+    about = PROJECT_IS_READ if project else "Confirm the frame interval and the scale. Nothing is guessed."
+    # The buttons stand above all that comes and goes, so that they stay under a click.
     buttons = [
         html.Button("Use these tracks", id="confirm-import", className="primary", disabled=True),
-        html.Button("Discard", id="discard-import", hidden=bool(record.imported)),
+        html.Button("Discard", id="discard-import", hidden=bool(record.imported), **change(dataset.id, "delete")),
+        undo_button(dataset, record, "import", id="undo-import", hidden=True) if record.imported else None,
+        html.Button("Discard the draft", id="discard-draft", hidden=True, **data(confirm=DISCARD)),
+        html.Span(id="draft-state", role="status"),
     ]
     main = [
-        *heading,
+        html.H1("Check what was read"),
+        html.P(about, className="question"),
+        html.Div(buttons, className="actions"),
         status_strip("import"),
         html.Div(id="answer", className="results"),
-        html.Div(buttons, className="actions"),
         _design_card(),
         _columns_card(options),
         html.Div(id="sections", className="results"),
-        drop_zone("Drop more files here to add them.", dataset.id),
+        None if project else drop_zone("Drop more files here to add them.", dataset.id),
+        history,
     ]
-    tables = [name for name in dataset.file_names() if name.lower().endswith((".csv", ".tsv", ".txt", ".xlsx"))]
+    files = reading.get("files", [])
+    tables = [name for name in files if name.lower().endswith((".csv", ".tsv", ".txt", ".xlsx"))]
     side_tables = [
         html.Div(
-            [html.Span(label, className="label"), dcc.Dropdown(tables, record.reading.get(role), id={"side": role})],
+            [html.Span(label, className="label"), dcc.Dropdown(tables, reading.get(role), id={"side": role})],
             className="field",
             **data(option=role),
         )
         for role, label in SIDE_TABLES.items()
-        if tables and len(dataset.file_names()) > 1
+        if tables and len(files) > 1
     ]
     specs = [spec for spec in fields(ReadOptions) if spec.name != "column"]
+    place = {"id": dataset.id, "saved": record.drafts_saved, "base": editable(reading)}
     stores = [
         dcc.Store("import", data=dataset.id),
-        dcc.Store("design", data=record.reading.get("design")),
+        dcc.Store("draft", data=place | {"opened": secrets.token_hex(8)}),
         *(dcc.Store(store) for store in ("import-view", "import-tick", "opened")),
     ]
     aside = html.Aside(
         [html.Div(id="offers"), html.Div(form("reading", specs, options), id="reading-form"), *side_tables],
         className="controls",
+        hidden=project,
     )
     return html.Div([*stores, html.Div(main, className="main"), aside], id="live", className="board")
 
@@ -86,6 +99,8 @@ def _design_card() -> html.Section:
     table = dash_ag_grid.AgGrid(
         id="design-grid",
         columnDefs=[*fixed, *edited, own],
+        getRowId="params.data.file",
+        rowClassRules={"left-out": "params.data.left_out"},
         defaultColDef={"filter": True, "cellDataType": False},
         dashGridOptions={
             "rowHeight": 28,
@@ -100,6 +115,7 @@ def _design_card() -> html.Section:
         dcc.Input(id="bulk-repeat", placeholder="Repeat"),
         html.Button("Set for ticked files", id="bulk-set"),
         html.Button("Leave ticked files out", id="bulk-drop"),
+        html.Button("Put back", id="bulk-keep", hidden=True),
         html.Button("Reset", id="bulk-reset"),
     ]
     hint = "Click a cell to edit it. Conditions and repeats are proposed from folder names. Equal repeats are paired."
@@ -135,68 +151,52 @@ def _columns_card(options: ReadOptions) -> html.Details:
 def register(app: Dash) -> None:
     @app.callback(
         Output("import-view", "data"),
-        Input({"reading": ALL}, "value"),
-        Input({"role": ALL}, "value"),
-        Input({"side": ALL}, "value"),
-        Input("design", "data"),
         Input("import-tick", "data"),
         Input("import-cancel", "n_clicks"),
         Input("import-retry", "n_clicks"),
-        Input("confirm-import", "n_clicks"),
         State("import", "data"),
     )
     def refresh(*values: Any) -> dict[str, Any]:
         try:
-            return _view(
-                open_dataset(values[-1], to_change=True), _reading(ctx.inputs_list, values[3]), ctx.triggered_id
-            )
+            return _view(open_dataset(values[-1], to_change=True), ctx.triggered_id)
         except InputError as error:
-            view = status_view(Status("invalid", str(error)))
-            view["updates"]["confirm-import"] = {"disabled": True}
-            return view
+            return status_view(Status("invalid", str(error)))
 
-    @app.callback(Input("discard-import", "n_clicks"), State("import", "data"), prevent_initial_call=True)
-    def discard(_clicks: int, dataset_id: str) -> None:
-        if not (dataset := open_dataset(dataset_id, to_change=True)).record.imported:
-            workspace().delete(dataset)
-        go_to(address())
-
-    app.clientside_callback(ClientsideFunction("amoeboid", "drawImport"), Input("import-view", "data"))
+    place = State("draft", "data")
+    for name, cause in (
+        ("drawDraft", Input("import-view", "data")),
+        ("discardDraft", Input("discard-draft", "n_clicks")),
+    ):
+        app.clientside_callback(ClientsideFunction("changes", name), cause, place, prevent_initial_call=True)
     app.clientside_callback(
-        ClientsideFunction("amoeboid", "editDesign"),
-        Output("design", "data"),
+        ClientsideFunction("changes", "editDraft"),
+        *(Input({group: ALL}, "value") for group in ("reading", "role", "side")),
         Input("design-grid", "cellValueChanged"),
-        *(Input(f"bulk-{action}", "n_clicks") for action in ("set", "drop", "reset")),
+        *(Input(f"bulk-{action}", "n_clicks") for action in ("set", "drop", "keep", "reset")),
+        Input("confirm-import", "n_clicks"),
+        Input("import-retry", "n_clicks"),
         State("bulk-condition", "value"),
         State("bulk-repeat", "value"),
+        place,
         prevent_initial_call=True,
     )
 
 
-Controls = Sequence[Mapping[str, Any]]
-
-
-def _reading(inputs: Sequence[Controls], design: Any) -> dict[str, Any]:
-    controls, roles, sides = inputs[:3]
-    column = {role["id"]["role"]: role["value"] for role in roles if role.get("value") not in (None, AUTOMATIC)}
-    options = ReadOptions.of({**entered(ReadOptions, controls), "column": column})
-    tables = {side["id"]["side"]: side["value"] for side in sides if side.get("value")}
-    return {"options": options.changed(), "design": design or None, **tables}
-
-
-def _view(dataset: Dataset, reading: dict[str, Any], trigger: object) -> dict[str, Any]:
-    job, status = follow(dataset, reading_spec(dataset, reading), trigger)
-    view = status_view(status)
-    updates = view["updates"]
+def _view(dataset: Dataset, trigger: object) -> dict[str, Any]:
+    record = dataset.record
+    job, status = follow(dataset, reading_spec(dataset, record), trigger)
     survey = stored_survey(job) if status.state == "done" else None
-    updates["confirm-import"] = {"disabled": not (survey and survey["summary"])}
+    view = status_view(status)
+    view.update(saved=record.drafts_saved, job=job.id, usable=bool(survey and survey["summary"]))
+    updates = view["updates"]
+    edited = bool(record.imported and record.draft)
+    if record.imported:
+        updates.update({"discard-draft": {"hidden": not edited}, "undo-import": {"hidden": edited}})
+    updates["draft-state"] = {"children": "Saved as a draft, not in use yet." if edited else ""}
     if survey is None:
         return view
-    if trigger == "confirm-import" and survey["summary"]:
-        confirm_reading(dataset, job)
-        go_to(address("motion", data=dataset.id, resume=1))
-        return view
-    inputs, options = survey["inputs"], ReadOptions.of(reading["options"])
+    inputs, options = survey["inputs"], ReadOptions.of(record.next_reading.get("options", {}))
+    rows, inputs = design_rows(inputs), [entry for entry in inputs if "stated" in entry and not entry.get("left_out")]
     view.update(answer=answer(survey), sections=[])
     if survey["summary"]:
         drawn = show_cleaning(stored_result(job), Cleaning()).sections
@@ -207,19 +207,20 @@ def _view(dataset: Dataset, reading: dict[str, Any], trigger: object) -> dict[st
     if survey["summary"]:
         flat = survey["summary"]["dimensions"] == 2 and options.z_size is None
         updates["reading-form"] = {"className": "flat" if flat else ""}
-    updates["design-card"] = {"hidden": not inputs}
-    height = 40 + 44 * min(max(len(inputs), 1), 9)
-    updates["design-grid"] = {"rowData": design_rows(inputs), "style": {"height": height}}
+    updates["design-card"] = {"hidden": not rows}
+    updates["bulk-keep"] = {"hidden": not any(row["left_out"] for row in rows)}
+    height = 40 + 44 * min(max(len(rows), 1), 9)
+    updates["design-grid"] = {"rowData": rows, "style": {"height": height}}
     tables = sorted((entry for entry in inputs if entry["columns"]), key=lambda entry: not entry["problem"])
     updates["columns-card"] = {"hidden": not tables, "open": bool(survey["problem"] or options.column)}
     if tables:
         table = tables[0]
         used = ", ".join(f"{role} = {name}" for role, name in list(table["mapping"].items())[:6])
         updates["columns-title"] = {"children": ["Columns ", html.Small(used or "none recognised")]}
-        rows = (
+        first = (
             pd.DataFrame(table["rows"]).reindex(columns=range(len(table["columns"]))).set_axis(table["columns"], axis=1)
         )
-        updates["first-rows"] = {"children": [html.P(table["file"], className="caption"), grid(rows)]}
+        updates["first-rows"] = {"children": [html.P(table["file"], className="caption"), grid(first)]}
         for role in ROLES:
             updates[f'{{"role":"{role}"}}'] = {"options": role_choices(table, role, options, AUTOMATIC)}
     return view

@@ -23,7 +23,7 @@ def jobs_page() -> html.Div:
 
 def _own_jobs() -> list[tuple[Dataset, Job]]:
     jobs = []
-    for job in workspace().queue.unfinished(current_user()):
+    for job in workspace().jobs(current_user()):
         try:
             jobs.append((open_dataset(job.dataset_folder.name), job))
         except InputError:  # deleted, or no longer shared
@@ -38,13 +38,12 @@ def _rows() -> Any:
         title = (
             ANALYSES[spec["analysis"]].title if spec.get("analysis") in ANALYSES else spec.get("task", "").capitalize()
         )
-        button = html.Button(
-            "Cancel" if status.pending else "Try again", id={"job": f"{dataset.id}-{job.id}", "cancel": status.pending}
-        )
+        actions = ("Cancel",) if status.pending else ("Try again", "Dismiss")
+        buttons = [html.Button(action, id={"job": f"{dataset.id}-{job.id}", "action": action}) for action in actions]
         progress = html.Progress(value=f"{status.fraction:.2f}", max="1", hidden=not status.pending)
         facts = html.Span(status.message, className="facts")
         rows.append(
-            html.Div([html.B(title), html.Span(dataset.record.name), facts, progress, button], className="dataset")
+            html.Div([html.B(title), html.Span(dataset.record.name), facts, progress, *buttons], className="dataset")
         )
     return rows or "Nothing is waiting or running."
 
@@ -54,13 +53,15 @@ def register(app: Dash) -> None:
     def refresh(_ticks: int) -> Any:
         return _rows()
 
-    @app.callback(Input({"job": ALL, "cancel": ALL}, "n_clicks"), prevent_initial_call=True)
+    @app.callback(Input({"job": ALL, "action": ALL}, "n_clicks"), prevent_initial_call=True)
     def act(_clicks: Any) -> None:
         pressed = ctx.triggered_id if ctx.triggered_id and ctx.triggered[0]["value"] else {}
         for dataset, job in _own_jobs() if pressed else ():
             if pressed["job"] != f"{dataset.id}-{job.id}":
                 continue
-            if pressed["cancel"]:
+            if pressed["action"] == "Cancel":
                 workspace().cancel(job, current_user())
-            else:
+            elif pressed["action"] == "Try again":
                 workspace().submit(dataset, job.spec, current_user(), retry=True)
+            elif job.status().can_retry:
+                job.remove()

@@ -36,7 +36,15 @@ def start_upload() -> dict[str, str]:
 
 @routes.put("upload/<dataset_id>")
 def upload(dataset_id: str) -> dict[str, str]:
-    open_dataset(dataset_id, to_change=True).receive(request.args.get("name", ""), _body())
+    name, drop = (request.args.get(key, "") for key in ("name", "drop"))
+    open_dataset(dataset_id, to_change=True).receive(name, _body(), drop)
+    return {"next": address("import", data=dataset_id)}
+
+
+@routes.post("upload/<dataset_id>")
+def end_drop(dataset_id: str) -> dict[str, str]:
+    """Files that were dropped together join the draft together."""
+    open_dataset(dataset_id, to_change=True).add_drop(request.args.get("drop", ""), request.args.get("files", 0, int))
     return {"next": address("import", data=dataset_id)}
 
 
@@ -91,7 +99,7 @@ def report(dataset_id: str) -> Response:
 def section(dataset_id: str, name: str, key: str, kind: str) -> Response:
     """The query holds the options, as in the page's address, and the figure's `figure_width`."""
     dataset, board = open_dataset(dataset_id), find_board(name)
-    query: dict[str, Any] = {name: value for name, value in request.args.items() if name not in ("data", "waiting")}
+    query: dict[str, Any] = {k: value for k, value in request.args.items() if k not in ("data", "version", "waiting")}
     width: Any = "single" if query.pop("figure_width", "") == "single" else "double"
     settings: Any = board.settings.of(query)
     record = dataset.record

@@ -1,6 +1,7 @@
 """Settings to controls, and back."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin
@@ -32,7 +33,15 @@ def entered(settings: type[Settings], controls: Sequence[Mapping[str, Any]]) -> 
     """The values of a form, from the controls as Dash lists them for an ALL pattern."""
     kinds = {spec.name: required_type(spec) for spec in fields(settings)}
     values = {next(iter(control["id"].values())): control.get("value") for control in controls}
-    return {name: bool(value) if kinds.get(name) is bool else value for name, value in values.items()}
+    return {name: _as_meant(kinds.get(name), value) for name, value in values.items()}
+
+
+def _as_meant(kind: Any, value: Any) -> Any:
+    if kind in (int, float) and isinstance(value, str):
+        value = value.strip().replace("−", "-")
+        # 1,500 is left to be refused, since its comma may part thousands.
+        return value if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", value) else value.replace(",", ".", 1)
+    return bool(value) if kind is bool else value
 
 
 def _row(group: str, spec: Field[Any], value: Any, choices: Sequence[Mapping[str, Any]] | None) -> html.Div:
@@ -68,5 +77,5 @@ def _control(identity: dict[str, str], spec: Field[Any], value: Any, choices: An
     limits = _SLIDERS.get(spec.name, (meta["low"], meta["high"], meta["step"]))
     if None not in limits and not several and not optional and limits[0] <= value <= limits[1]:
         return dcc.Slider(limits[0], limits[1], limits[2], value=value, marks=None, id=identity)
-    text = f"{value:.15g}" if isinstance(value, float) else as_text(value)
+    text = repr(value).removesuffix(".0") if isinstance(value, float) else as_text(value)
     return dcc.Input(text, type="text", debounce=True, id=identity, readOnly=spec.name.endswith(FILE_OPTION))

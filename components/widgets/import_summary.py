@@ -12,6 +12,7 @@ from amoeboid.analysis.readers import ReadOptions
 from amoeboid.analysis.units import MICROMETRE
 from amoeboid.views.conditions import Answer
 from amoeboid.views.words import count, number
+from amoeboid.workspace.reading import DESIGN_COLUMNS
 
 from .attributes import data
 from .navigation import describe
@@ -27,9 +28,7 @@ def answer(survey: Mapping[str, Any]) -> list[html.Div]:
         skipped[MOST_LISTED:] = [f"{count(len(skipped) - MOST_LISTED, 'more file')} skipped."]
     summary = survey["summary"]
     if summary is None:
-        return answer_cards(
-            [Answer("", 1, survey["problem"], ("Nothing has been added to your datasets.",), tuple(skipped))]
-        )
+        return answer_cards([Answer("", 1, survey["problem"], ("Nothing has been changed.",), tuple(skipped))])
     level = {"tracks": "", "uropod": "With a polarity axis: ", "shape": "With shapes: "}[summary["level"]]
     details = [f"Read as {summary['format']}: {count(summary['movies'], 'movie')}, {count(summary['gaps'], 'gap')}."]
     if (step := summary["mean_step_length"]) is not None:
@@ -37,11 +36,24 @@ def answer(survey: Mapping[str, Any]) -> list[html.Div]:
         speed = f", which is {number(60 * step / interval)} {unit}/min" if interval else ""
         details.append(f"The mean step is {number(step)} {unit}{speed}.")
     dropped = "; ".join(f"{reason}: {amount:,}" for reason, amount in summary["dropped"].items())
-    details.append(f"Dropped: {dropped}." if dropped else "Nothing was dropped.")
+    details.append(f"Dropped: {dropped}." if dropped else "Nothing was dropped in reading.")
+    carried, differs = _carried_cleaning(survey["cleaning"])
+    details += carried
     missing = ["frame interval"] * (not summary["timed"]) + ["scale"] * (summary["length_unit"] != MICROMETRE)
     to_do = [f"Confirm or enter the {' and the '.join(missing)} on the right."] if missing else []
     headline = f"{level}{describe(summary)}"
-    return answer_cards([Answer("", 0, headline, (*details, *summary["notes"]), (*to_do, *skipped))])
+    return answer_cards([Answer("", 0, headline, (*details, *summary["notes"]), (*differs, *to_do, *skipped))])
+
+
+def _carried_cleaning(compared: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    """What becomes of the dataset's cleaning: a detail if it keeps as many tracks as before, or else a warning."""
+    if not compared:
+        return [], []
+    before, after = (f"{kept:,} of {count(read, 'track')}" for kept, read in (compared["before"], compared["after"]))
+    followed = f" Its settings follow. {'; '.join(compared['changes'])}." if compared["changes"] else ""
+    if before == after:
+        return [f"Cleaning keeps {after}, as before.{followed}"], []
+    return [], [f"Cleaning keeps {after}, where it kept {before}.{followed}"]
 
 
 def offers(inputs: Inputs, options: ReadOptions) -> list[html.Button]:
@@ -72,10 +84,15 @@ def offers(inputs: Inputs, options: ReadOptions) -> list[html.Button]:
 
 
 def design_rows(inputs: Inputs) -> list[dict[str, Any]]:
-    kept = ("file", "tracks", "movie", "condition", "repeat", "frame_interval", "pixel_size", "z_size")
+    """A row's `shown` lets assets/changes.js tell what the user entered from what the reader proposed."""
     folders = [entry["file"].split("/")[:-1] for entry in inputs]
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
-    return [{**{name: entry[name] for name in kept}, "short": entry["file"].split("/", shared)[-1]} for entry in inputs]
+    rows = []
+    for entry in inputs:
+        shown, left_out = {name: entry.get(name, "") for name in DESIGN_COLUMNS}, bool(entry.get("left_out"))
+        names = {"file": entry["file"], "short": entry["file"].split("/", shared)[-1] + " (left out)" * left_out}
+        rows.append({**names, **shown, "tracks": entry.get("tracks"), "shown": shown, "left_out": left_out})
+    return rows
 
 
 def role_choices(table: Mapping[str, Any], role: str, options: ReadOptions, automatic: str) -> list[dict[str, str]]:

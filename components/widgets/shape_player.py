@@ -135,7 +135,7 @@ def register(app: Dash) -> None:
     def correct(_set: int, _flip: int, _undo: int, click: dict[str, Any], place: dict[str, str]) -> str:
         try:
             dataset, (movie, cell) = open_dataset(place["data"], to_change=True), click["key"]
-            revision = dataset.record.revision
+            revision = (record := dataset.record).revision
             corrections = list(revision.axis_corrections)
             if ctx.triggered_id == "shape-flip":
                 corrections.append({"movie": movie, "cell": cell, "flip": True})
@@ -145,7 +145,7 @@ def register(app: Dash) -> None:
                 )
             elif own := _corrections_of(dataset, click["key"]):
                 del corrections[-1 - corrections[::-1].index(own[-1])]
-            dataset.revise(replace(revision, axis_corrections=corrections))
+            dataset.revise(replace(revision, axis_corrections=corrections), record.head)
         except InputError as error:
             return str(error)
         go_to(address("shape", data=dataset.id, resume=1))

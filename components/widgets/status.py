@@ -4,10 +4,12 @@ from typing import Any
 
 from dash import html
 
+from amoeboid.analysis.errors import InputError
 from amoeboid.workspace.dataset import Dataset
 from amoeboid.workspace.job import Job, Status
 
 from ..context import current_user, workspace
+from ..server.responses import show_callback_error
 
 
 def status_strip(prefix: str) -> html.Div:
@@ -26,9 +28,13 @@ def status_strip(prefix: str) -> html.Div:
 
 def follow(dataset: Dataset, spec: dict[str, Any], trigger: object) -> tuple[Job, Status]:
     """Submit the job if it is new, and act on the strip's buttons."""
-    job = workspace().submit(dataset, spec, current_user(), retry=str(trigger).endswith("-retry"))
+    retry = str(trigger).endswith("-retry") or workspace().was_given_up(dataset.job(spec), current_user())
+    job = workspace().submit(dataset, spec, current_user(), retry=retry)
     if str(trigger).endswith("-cancel"):
-        workspace().cancel(job, current_user())
+        try:
+            workspace().cancel(job, current_user())
+        except InputError as refusal:  # the job goes on, and so must the page
+            show_callback_error(refusal)
     return job, job.status()
 
 

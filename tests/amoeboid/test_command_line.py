@@ -17,6 +17,7 @@ from amoeboid.location import ROOT
 from amoeboid.storage import MANIFEST
 from amoeboid.views.spreadsheets import csv_bytes
 from amoeboid.workspace.dataset import Record
+from amoeboid.workspace.history import Version
 
 
 @pytest.fixture
@@ -77,8 +78,8 @@ def test_a_cut_or_newer_project_is_refused(walks, tmp_path):
 
 def test_the_code_on_a_page_gives_that_page_s_numbers(walks, tmp_path):
     reading = {"options": {"frame_interval": "2min"}, "files": [walks.name]}
-    record = Record(name="w", owner="", created=0, reading=reading, summary={"files": [walks.name]})
-    record.revisions = [{"cleaning": {"every_nth": 2}}]
+    record = Record(name="w", owner="", created=0, readings={"read": reading}, summary={"files": [walks.name]})
+    record.versions = [Version(imported="read", cleaning={"every_nth": 2})]
     analysis = ANALYSES["second-order"]
     python, command, _ = reproduction(record, analysis, analysis.options(correction="hochberg"))
     tracks = amoeboid.read(walks, frame_interval="2min", every_nth=2)

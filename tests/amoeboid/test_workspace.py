@@ -41,12 +41,12 @@ def spec_of(dataset, name, **options):
 def upload(workspace, content):
     dataset = workspace.create("user", "upload")
     dataset.receive("tracks.csv", [content])
-    return dataset, reach(submit(workspace, dataset, reading_spec(dataset, {})), "done")
+    return dataset, reach(submit(workspace, dataset, reading_spec(dataset, dataset.record)), "done")
 
 
 def test_an_upload_gives_the_numbers_of_the_api_and_outlives_the_server(workspace):
     dataset, job = upload(workspace, csv_bytes(amoeboid.simulate("persistent").to_table()))
-    confirm_reading(dataset, job)
+    confirm_reading(dataset, job.id)
     job = reach(submit(workspace, dataset, spec_of(dataset, "motion")), "done")
     expected = amoeboid.run("motion", amoeboid.read(dataset.file("tracks.csv"))).tables["msd"]
     reopened = Workspace(workspace.home).dataset(dataset.id, "user")
@@ -58,7 +58,7 @@ def test_bad_input_becomes_no_dataset(workspace):
     dataset, job = upload(workspace, b"cell,frame,x,y\n1,0,0,0\n1,1,oops,2\n1,2,1,1\n")
     assert "oops" in stored_survey(job)["problem"]
     with pytest.raises(amoeboid.InputError):
-        confirm_reading(dataset, job)
+        confirm_reading(dataset, job.id)
     assert dataset not in [listed for listed, _ in workspace.datasets("user")]
 
 
@@ -84,7 +84,7 @@ def test_cleaning_is_undone_to_the_same_results(workspace):
     assert spec_of(dataset, "motion") != before
     with pytest.raises(amoeboid.InputError):
         dataset.revise(Revision(cleaning={"min_points": 10**6}))
-    dataset.revise(None)
+    dataset.go_back(0, seen=1)
     assert (spec_of(dataset, "motion"), len(dataset.tracks().frame)) == (before, points)
 
 

@@ -44,9 +44,9 @@ class Site:
         dataset_id = client.post(f"/upload?name={SECRET}").json["id"]
         assert client.put(f"/upload/{dataset_id}?name={SECRET}.csv", data=csv_bytes(tracks.to_table())).json
         dataset = self.workspace.dataset(dataset_id, user)
-        job = self.workspace.submit(dataset, reading_spec(dataset, {}), user)
+        job = self.workspace.submit(dataset, reading_spec(dataset, dataset.record), user)
         assert self.finish(job).state == "done"
-        confirm_reading(dataset, job)
+        confirm_reading(dataset, job.id)
         return dataset
 
 
@@ -55,6 +55,11 @@ def submit_endless(workspace, dataset, user, name="endless"):
     if not (pipe := dataset.folder / f"tracks-{name}.zip").exists():
         os.mkfifo(pipe)
     return workspace.submit(dataset, {"task": "preview cleaning", "tracks": name, "cleaning": {}}, user)
+
+
+def controls(group, values):
+    """A form's values, as Dash lists them."""
+    return [{"id": {group: name}, "value": value} for name, value in values.items()]
 
 
 def call(client, output, callback, value_of, member, trigger):

@@ -1,15 +1,18 @@
 """Walks every registered route and callback, so that one added later is covered too."""
 
 import itertools
-import json
 
 import pytest
 
 from amoeboid.catalogue import ANALYSES
+from amoeboid.components.server.changes import ACTIONS
 from amoeboid.components.server.guard import OPEN_ENDPOINTS
 from amoeboid.workspace.dataset import EVERYONE
 from amoeboid.workspace.tasks import analysis_spec
 from tests.components.site import SECRET, Site, call
+
+# Enough for a rename, a share and a deletion to succeed.
+CHANGE = {"base": SECRET, "name": SECRET * 2, "add": [EVERYONE], "remove": [], "controls": [], "seen": 0, "to": 0}
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +39,11 @@ def dataset(site):
 def walk_routes(site, client, dataset):
     """Yields (endpoint, response) for each rule, method and plausible value of its arguments."""
     job = next(dataset.folder.glob("jobs/*/report.html")).parent.name
-    known = {"kind": ["csv", "svg"], "name": ["motion"], "key": ["msd"]}
+    known = {"kind": ["csv", "svg"], "name": ["motion"], "key": ["msd"], "action": [*ACTIONS, "restore", "purge"]}
     inside = [dataset.id, job, f"../{site.workspace.home}/datasets/{dataset.id}/dataset.json"]
     adapter = site.server.url_map.bind("localhost")
-    for rule in site.server.url_map.iter_rules():
+    # Changes come last, or the owner's walk would find nothing once it has deleted the dataset.
+    for rule in sorted(site.server.url_map.iter_rules(), key=lambda rule: "action" in rule.arguments):
         names = sorted(rule.arguments)
         for values in itertools.product(*(known.get(name, inside) for name in names)):
             try:
@@ -52,7 +56,8 @@ def walk_routes(site, client, dataset):
                 rule.methods - {"HEAD", "OPTIONS"} if rule.endpoint not in ("login.log_out", "login.guest") else ()
             ):
                 query = {"data": dataset.id} | ({} if "key" in names else {"job": job, "name": "added.csv"})
-                with client.open(path, method=method, query_string=query, data=b"") as response:
+                body = {"json": CHANGE} if "action" in names else {"data": b""}
+                with client.open(path, method=method, query_string=query, **body) as response:
                     response.make_sequence()
                     yield rule.endpoint, response
 
@@ -64,17 +69,14 @@ def walk_callbacks(site, client, dataset):
         {"path": f"/{p}", "query": f"?data={dataset.id}", "number": 1}
         for p in ("", "motion", "import", "clean", "report", "jobs")
     ]
-    cell = {"picked": [SECRET, SECRET], "opened": ["code"], "design": None}
+    cell = {"picked": [SECRET, SECRET], "opened": ["code"]}
     callbacks = {output: spec for output, spec in site.app.callback_map.items() if "callback" in spec}
-    # Deleting comes last, or the owner's walk would find nothing afterwards.
-    for output, callback in sorted(callbacks.items(), key=lambda item: "delete" in json.dumps(item[1]["inputs"])):
+    for output, callback in callbacks.items():
         for place, member, trigger in itertools.product(places, (None, dataset.id), range(len(callback["inputs"]))):
 
             def value_of(identity, name, place=place):
                 if "click" in identity and name == "data":
                     return {"key": [SECRET, SECRET], "frame": 0, "rear": [0, 0, 1]}
-                if "share" in identity:
-                    return [EVERYONE]
                 return {"n_clicks": 1, "value": "changed"}.get(name, cell.get(identity, place))
 
             yield output, call(client, output, callback, value_of, member, trigger)
@@ -89,9 +91,9 @@ def contents(dataset):
 
 
 def test_the_walk_finds_the_data_when_the_owner_makes_it(site, dataset):
-    routes = {endpoint for endpoint, response in walk_routes(site, site.owner, dataset) if reveals(response)}
     callbacks = {output for output, response in walk_callbacks(site, site.owner, dataset) if reveals(response)}
-    assert routes >= {"transfers.project", "transfers.tidy_table", "transfers.report"}
+    routes = {endpoint for endpoint, response in walk_routes(site, site.owner, dataset) if reveals(response)}
+    assert routes >= {"transfers.project", "transfers.tidy_table", "transfers.report", "changes.change"}
     assert len(callbacks) >= 4
     assert not dataset.folder.exists()
 

@@ -7,7 +7,7 @@ import requests
 
 import amoeboid
 from amoeboid.views.spreadsheets import csv_bytes
-from tests.components.site import PASSWORD, call
+from tests.components.site import PASSWORD, call, controls
 
 POLL_SECONDS = 0.15
 
@@ -29,8 +29,8 @@ class Person(requests.Session):
 
     def __init__(self, deployment, name):
         super().__init__()
-        self.trust_env, self.base = False, deployment.url
         self.verify = str(deployment.tls[0]) if deployment.tls else True
+        self.trust_env, self.base, self.workspace = False, deployment.url, deployment.workspace
         self.id = deployment.workspace.accounts.add(name, PASSWORD).id
         self.post("/login", data={"username": name, "password": PASSWORD})
 
@@ -73,11 +73,18 @@ class Person(requests.Session):
     def import_page(self, dataset_id, press="import-tick"):
         return self._call(press, {"import": dataset_id})["import-view"]["data"]
 
+    def change(self, dataset_id, action, **message):
+        if "refused" in (answer := self.post(f"/change/{dataset_id}/{action}", json=message).json()):
+            raise requests.HTTPError(answer["refused"])
+        return answer
+
+    def confirm(self, dataset_id):
+        return self.change(dataset_id, "commit", job=until_ended(lambda: self.import_page(dataset_id))["job"])
+
     def add_dataset(self, content):
         """Upload, wait for the preview, and confirm."""
         self.send_file(dataset_id := self.start_upload(), content)
-        until_ended(lambda: self.import_page(dataset_id))
-        assert (view := self.import_page(dataset_id, "confirm-import"))["state"] == "done", view
+        self.confirm(dataset_id)
         return dataset_id
 
     def board(self, name, dataset_id, press="board-tick", **option):
@@ -89,12 +96,12 @@ class Person(requests.Session):
     def result(self, name, dataset_id, **option):
         return until_ended(lambda: self.board(name, dataset_id, **option))
 
-    def apply_cleaning(self, dataset_id, **option):
-        ((member, value),) = option.items()
-        self._call("apply-cleaning", {"board": {"name": "clean", "data": dataset_id}, "*": value}, member)
+    def apply_cleaning(self, dataset_id, **cleaning):
+        seen = self.workspace.dataset(dataset_id, self.id).record.head
+        self.change(dataset_id, "clean", controls=controls("option", cleaning), seen=seen)
 
     def delete_dataset(self, dataset_id):
-        self._call('"delete"', {"*": 1}, dataset_id)
+        self.change(dataset_id, "delete")
 
     def download(self, dataset_id, name, **options):
         return self.get(f"/download/{dataset_id}/{name}", params=options).content

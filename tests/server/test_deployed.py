@@ -113,14 +113,14 @@ def test_a_backup_taken_during_changes_restores_accounts_and_whole_datasets(serv
     def keep_cleaning():
         while not done.is_set() or len(versions) < 2:
             versions.add(server.bo.download(changing, "tracks.csv"))
-            server.bo.apply_cleaning(changing, every_nth=1 + len(stored(server, changing).record.revisions) % 2)
+            server.bo.apply_cleaning(changing, every_nth=1 + len(stored(server, changing).record.versions) % 2)
         versions.add(server.bo.download(changing, "tracks.csv"))
 
     with ThreadPoolExecutor(1) as pool:
         cleaning = pool.submit(keep_cleaning)
         try:
             for number in range(3):
-                wait_until(lambda n=number: len(stored(server, changing).record.revisions) > n or cleaning.done())
+                wait_until(lambda n=number: stored(server, changing).record.head > n or cleaning.done())
                 assert main(["backup", f"--home={server.home}", f"--out={tmp_path}/{number}.zip"]) == 0
         finally:
             done.set()

@@ -105,6 +105,10 @@ def test_deleting_in_one_process_makes_room_in_another_at_once(tmp_path):
         other.quota.spend("ada", 500_000)
     time.sleep(0.02)  # a folder's time stamp is coarse
     one.delete(dataset)
+    with pytest.raises(InputError, match="remove it for good"):
+        other.quota.spend("ada", 500_000)
+    time.sleep(0.02)
+    one.purge(one.deleted("ada")[0][0].id, "ada")
     other.quota.spend("ada", 500_000)
 
 
@@ -112,7 +116,7 @@ def test_a_file_that_arrives_after_its_dataset_was_deleted_is_tidied_away(tmp_pa
     workspace = Workspace(tmp_path, Configuration())
     kept, deleted = workspace.create("ada", "kept"), workspace.create("ada", "deleted")
     workspace.delete(deleted)
-    deleted.receive("late.csv", [b"x"])
+    deleted.receive("late.csv", [b"x"], drop="1")
     for dataset in (kept, deleted):
         os.utime(dataset.folder, (0, 0))
     workspace.tidy()

@@ -1,0 +1,158 @@
+"""Settings follow their cells when the same files are read again, in a new unit or under new names."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from amoeboid.analysis.cleaning import cell_key, cell_of_key
+from amoeboid.analysis.data import Tracks
+from amoeboid.analysis.errors import InputError
+from amoeboid.project import Revision
+from amoeboid.workspace.history import PICKS
+
+# Lengths in the unit of the tracks. A limit's sign says which way lets more points through.
+_LIMITS = {"min_span": -1, "border": -1, "z_border": -1} | {
+    f"{axis}_{end}": sign for axis in "xyz" for end, sign in (("min", -1), ("max", 1))
+}
+_LENGTH_OPTIONS = ("sigma", "image_pixel_size")
+_PATH = ["first x", "first y", "last x", "last y"]
+# Each is tried on the cells that are still without a partner. The last is for paths that changed in shape.
+_MATCH_ON = (["movie", "cell", "points", *_PATH], ["id", "points", *_PATH], ["movie", "cell", "points"])
+
+
+@dataclass(frozen=True, eq=False)
+class Rereading:
+    """Two readings of a dataset. A cell is recognised by its ID and the shape of its path, whatever its unit."""
+
+    before: Tracks
+    after: Tracks
+
+    def revision(self, revision: Revision) -> Revision:
+        """The cleaning and corrections that do the same to the new tracks. Those of a cell that is gone go too."""
+        corrections = [
+            {**correction, "movie": new[0], "cell": new[1]}
+            for correction in revision.axis_corrections
+            if (new := self._names.get((correction["movie"], correction["cell"])))
+        ]
+        followed = Revision(cleaning=self._cleaning(revision.cleaning, 0), axis_corrections=corrections)
+        if revision.cleaning.keys() & _LIMITS and self._scale != (1, 1, 1):
+            # Whole pixels often lie exactly on a limit, where rounding must not push them over.
+            loosened = replace(followed, cleaning=self._cleaning(revision.cleaning, 1e-9))
+            if _points_left(self.after, followed) < _points_left(self.after, loosened):
+                return loosened
+        return followed
+
+    def options(self, options: Mapping[str, Any], every_nth: int = 1) -> dict[str, Any]:
+        """One analysis's options. `every_nth` is the cleaning's, which sets how long a frame is."""
+        followed = dict(options)
+        for name in options.keys() & _LENGTH_OPTIONS:
+            followed[name] = _tidy(options[name] * self._scale[0])
+        if "target" in options:
+            followed["target"] = [_tidy(x * scale) for x, scale in zip(options["target"], self._scale, strict=False)]
+        if "zones" in options:
+            scales = cycle(self._scale[:2])
+            followed["zones"] = re.sub(
+                r"\d*\.?\d+([eE][-+]?\d+)?", lambda x: f"{float(x[0]) * next(scales):.10g}", options["zones"]
+            )
+        if "arrest_speed" in options:
+            followed["arrest_speed"] = _tidy(options["arrest_speed"] * self._speed_scale(every_nth))
+        for name, label in (("control", "condition"), ("movie", "movie")):
+            if name in options:
+                followed[name] = self._label(label, options[name])
+        if "cell" in options and options["cell"] not in set(self.after.cells["cell"]):
+            followed["cell"] = self._label("cell", options["cell"])
+        if "measurements" in options:
+            followed["measurements"] = list(
+                dict.fromkeys(filter(None, map(self._measurement, options["measurements"])))
+            )
+        return {name: value for name, value in followed.items() if value not in (None, [])}
+
+    def _cleaning(self, cleaning: Mapping[str, Any], slack: float) -> dict[str, Any]:
+        followed = dict(cleaning)
+        for name in cleaning.keys() & _LIMITS:
+            value = cleaning[name] * self._scale[{"y_": 1, "z_": 2}.get(name[:2], 0)]
+            followed[name] = _tidy(value + _LIMITS[name] * slack * abs(value))
+        for name in cleaning.keys() & PICKS:
+            cells = (self._names.get(cell_of_key(key)) for key in cleaning[name])
+            followed[name] = [cell_key(*cell) for cell in cells if cell]
+        flat = self.after.dimensions == 2
+        return {name: value for name, value in followed.items() if value != [] and not (flat and name[:2] == "z_")}
+
+    @cached_property
+    def _pairs(self) -> pd.DataFrame:
+        """A row per cell that is in both readings. The columns of the later one end in `_after`."""
+        old, new, found = _described(self.before), _described(self.after), []
+        for keys in _MATCH_ON:
+            # Copies of one path are paired in order.
+            old, new = (cells.assign(copy=cells.groupby(keys).cumcount()) for cells in (old, new))
+            later = new.add_suffix("_after")
+            pairs = old.merge(later, left_on=[*keys, "copy"], right_on=[f"{key}_after" for key in (*keys, "copy")])
+            old, new = old[~old["row"].isin(pairs["row"])], new[~new["row"].isin(pairs["row_after"])]
+            found.append(pairs)
+        return pd.concat(found)
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, str], tuple[str, str]]:
+        names = self._pairs[["movie", "cell", "movie_after", "cell_after"]].to_numpy()
+        return {(movie, cell): (new_movie, new_cell) for movie, cell, new_movie, new_cell in names}
+
+    @cached_property
+    def _scale(self) -> tuple[float, ...]:
+        """New length per old, along x, y and z. Where movies differ, that of the median cell."""
+        ratios = ((self._pairs[f"size {axis}_after"] / self._pairs[f"size {axis}"]).dropna() for axis in "xyz")
+        x, y, z = (_tidy(ratio.quantile(interpolation="lower"), 12) if len(ratio) else None for ratio in ratios)
+        return x or y or 1, y or x or 1, z or 1
+
+    def _speed_scale(self, every_nth: int) -> float:
+        """A speed is converted to a new unit only. Correcting a mistyped interval leaves 2 µm/min as it is."""
+        length = self._scale[0] if self.before.length_unit != self.after.length_unit else 1
+        old, new = (tracks.cells["frame_interval"].median() * every_nth / 60 for tracks in (self.before, self.after))
+        return float(
+            length / new if np.isnan(old) and new > 0 else length * old if np.isnan(new) and old > 0 else length
+        )
+
+    def _label(self, column: str, name: str) -> str | None:
+        """The same name while any of its cells keep it, or else the one that most of them have now."""
+        now = self._pairs.loc[self._pairs[column] == name, f"{column}_after"]
+        return name if (now == name).any() else (now.mode().iloc[0] or None) if len(now) else None
+
+    def _measurement(self, name: str) -> str | None:
+        if name in self.after.columns or name not in self.before.columns:
+            return name
+        rows = self._pairs[["row", "row_after"]].to_numpy().T + self._pairs["points"].to_numpy() // 2
+        old = self.before.columns[name][rows[0]]
+        known = np.isfinite(old)
+        alike = (new for new, values in self.after.columns.items() if np.allclose(values[rows[1]][known], old[known]))
+        return next(alike, None) if known.any() else None
+
+
+def _described(tracks: Tracks) -> pd.DataFrame:
+    first, last = tracks.starts[:-1], tracks.starts[1:] - 1
+    sizes = np.add.reduceat(np.abs(tracks.position), first)
+    sizes[sizes == 0] = np.nan
+    ends = np.hstack([tracks.position[rows, :2] / sizes[:, :2] for rows in (first, last)])
+    return tracks.cells[["movie", "cell", "condition"]].assign(
+        id=tracks.cells["cell"].str.replace(r"^file \d+/", "", regex=True),  # as two files of one movie are told apart
+        row=first,
+        points=tracks.lengths,
+        # Single precision forgets the rounding of a change of unit.
+        **dict(zip(_PATH, np.nan_to_num(ends).astype(np.float32).T, strict=True)),
+        **{f"size {axis}": sizes[:, n] if n < tracks.dimensions else np.nan for n, axis in enumerate("xyz")},
+    )
+
+
+def _points_left(tracks: Tracks, revision: Revision) -> int:
+    with suppress(InputError):
+        return len(revision.apply(tracks).frame)
+    return 0
+
+
+def _tidy(value: float, digits: int = 11) -> float:
+    return float(f"{value:.{digits}g}")

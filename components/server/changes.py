@@ -1,0 +1,113 @@
+"""The route through which pages change datasets. assets/changes.js sends to it, in order, and notices what is lost.
+
+A Dash callback does neither. Every request says what its page last saw, so that it is merged with what another tab did
+meanwhile, or refused.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from flask import Blueprint, abort, request
+
+from amoeboid.analysis.cleaning import Cleaning
+from amoeboid.analysis.errors import InputError
+from amoeboid.analysis.readers import ReadOptions
+from amoeboid.workspace.dataset import Dataset
+from amoeboid.workspace.history import SIDE_TABLES, Conflict, Reading, editable, merge, same
+from amoeboid.workspace.reading import DESIGN_COLUMNS
+from amoeboid.workspace.tasks import confirm_reading
+
+from ..context import address, current_user, open_dataset, workspace
+from ..pages.importing import AUTOMATIC
+from ..widgets.board import CLEANING
+from ..widgets.dataset_list import MOST_NAME_LETTERS, colleagues
+from ..widgets.form import entered
+from .page_cache import forget_pages
+
+# An answer's `next` is the address to show. With `refused`, nothing was changed, and `stale` asks for a new page.
+Message = dict[str, Any]
+
+routes = Blueprint("changes", __name__)
+
+
+@routes.post("change/<dataset_id>/<action>")
+def change(dataset_id: str, action: str) -> Message:
+    try:
+        if action in ("restore", "purge"):
+            (workspace().restore if action == "restore" else workspace().purge)(dataset_id, current_user())
+            return {"next": address()}
+        return (ACTIONS.get(action) or abort(404))(open_dataset(dataset_id, to_change=True), request.get_json())
+    except InputError as error:
+        return {"refused": str(error), "stale": isinstance(error, Conflict)}
+
+
+def _edit(dataset: Dataset, sent: Message) -> Message:
+    base, mine = editable(sent["base"]), editable(_reading(sent["form"]))
+    return {"drafts_saved": dataset.edit_draft(base, mine).drafts_saved, "changed": not same(base, mine), "base": mine}
+
+
+def _reading(form: Mapping[str, Any]) -> Reading:
+    roles = {role["id"]["role"]: role["value"] for role in form["roles"] if role.get("value") not in (None, AUTOMATIC)}
+    options = ReadOptions.of({**entered(ReadOptions, form["controls"]), "column": roles}).changed()
+    sides = {side["id"]["side"]: side.get("value") for side in form["sides"]}
+    design = {
+        name: {column: str(row[column]).strip() for column in DESIGN_COLUMNS if column in row}
+        | ({"left_out": bool(row["left_out"])} if "left_out" in row else {})
+        for name, row in form["design"].items()
+    }
+    return {"options": options, "design": design, **{role: str(sides[role]) for role in SIDE_TABLES if sides.get(role)}}
+
+
+def _commit(dataset: Dataset, sent: Message) -> Message:
+    confirm_reading(dataset, sent["job"])
+    return {"next": address("motion", data=dataset.id, resume=1)}
+
+
+def _discard(dataset: Dataset, sent: Message) -> Message:
+    dataset.discard_draft(sent["seen"])
+    return {"next": address("import", data=dataset.id)}
+
+
+def _clean(dataset: Dataset, sent: Message) -> Message:
+    cleaning = Cleaning.of(entered(Cleaning, sent["controls"])).changed()
+    dataset.revise(replace(dataset.record.version(sent["seen"]).revision, cleaning=cleaning), sent["seen"])
+    return {"next": address(CLEANING, data=dataset.id, resume=1)}
+
+
+def _go_back(dataset: Dataset, sent: Message) -> Message:
+    dataset.go_back(sent["to"], sent["seen"])
+    return {"next": address("import" if sent.get("page") == "import" else CLEANING, data=dataset.id, resume=1)}
+
+
+def _rename(dataset: Dataset, sent: Message) -> Message:
+    with dataset.editing() as record:
+        record.name = merge(sent["base"], str(sent["name"]).strip()[:MOST_NAME_LETTERS] or sent["base"], record.name)
+    return {"name": record.name}
+
+
+def _share(dataset: Dataset, sent: Message) -> Message:
+    offered = colleagues()
+    if not set(sent["add"]) <= offered.keys():
+        raise InputError("Datasets can be shared only between accounts of this server.")
+    return {
+        "shared_with": [user for user in workspace().share(dataset, sent["add"], sent["remove"]) if user in offered]
+    }
+
+
+def _delete(dataset: Dataset, _sent: Message) -> Message:
+    workspace().delete(dataset)
+    forget_pages()
+    return {"next": address()}
+
+
+ACTIONS: dict[str, Callable[[Dataset, Message], Message]] = {
+    "edit": _edit,
+    "commit": _commit,
+    "discard": _discard,
+    "clean": _clean,
+    "go-back": _go_back,
+    "rename": _rename,
+    "share": _share,
+    "delete": _delete,
+}
