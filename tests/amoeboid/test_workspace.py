@@ -24,8 +24,8 @@ def workspace(tmp_path_factory):
 
 def reach(job, *states):
     deadline = time.monotonic() + 240
-    while job.status().state not in states:
-        assert job.status().pending and time.monotonic() < deadline, job.status()
+    while (status := job.status()).state not in states:
+        assert status.pending and time.monotonic() < deadline, status
         time.sleep(0.02)
     return job
 

@@ -123,8 +123,13 @@ class Story:
         self.seen[kind, accepted] += 1
         return accepted
 
+    def is_attentive(self, tab):
+        """The second tab is mostly left as it is, and so falls far behind."""
+        return tab is self.tabs[0] or not tab.record.versions or self.chance.random() < 0.15
+
     def reload(self, tab):
-        tab.load()
+        if self.is_attentive(tab):
+            tab.load()
 
     def upload(self, tab):
         files = {
@@ -140,7 +145,7 @@ class Story:
     def edit(self, tab):
         choices = {"frame_interval": ["10s", "30s", "90s"], "pixel_size": [0.5, 2, 4]}
         for name in tab.record.next_reading.get("files", [])[:2]:
-            choices |= {(name, "condition"): ["control", "drug"], (name, "movie"): [f"{name} x", f"{name} y"]}
+            choices |= {(name, "condition"): ["control", "drug"], (name, "movie"): [f"{name} {n}" for n in range(5)]}
         where = self.chance.choice(list(choices))
         value, saw = self.chance.choice(choices[where]), entered(tab.options, tab.design).get(where)
         edit = {where: value} if isinstance(where, str) else {"design": {where[0]: {where[1]: value}}}
@@ -150,18 +155,21 @@ class Story:
 
     def commit(self, tab):
         draft = self.expected.draft
-        if draft["files"] and (not hasattr(tab, "job") or self.chance.random() < 0.7):
+        if draft["files"] and (not hasattr(tab, "job") or self.is_attentive(tab)):
             tab.preview()
             tab.previewed = copy.deepcopy(draft)
+        elif draft["files"]:
+            self.tabs[0].preview()  # the other tab has the latest draft read
+            self.tabs[0].previewed = copy.deepcopy(draft)
         if hasattr(tab, "job") and self.acknowledged("commit", lambda: tab.send("commit", job=tab.job)):
             assert tab.previewed == draft or all(self.expected.now[part] == draft[part] for part in draft)
             picks = self.expected.now["picks"] if self.expected.versions else set()
             self.expected.commit(**draft, picks={pick for pick in picks if pick[0] in draft["files"]})
-            tab.load()
+            self.reload(tab)
 
     def clean(self, tab):
         saw, now = self.expected.versions[tab.record.head], self.expected.now
-        if self.chance.random() < 0.5:
+        if self.chance.random() < 0.35:
             last = self.chance.choice([2, 3, 4])
             allowed = last == saw["last_frame"] or now["last_frame"] in (saw["last_frame"], last)
             if self.acknowledged("clean", lambda: tab.clean(last_frame=last), allowed) and last != saw["last_frame"]:
@@ -175,6 +183,7 @@ class Story:
             picks = list(dict.fromkeys([*tab.record.revision.cleaning.get("left_out", ()), key]))
             accepted = self.acknowledged("pick", lambda: tab.clean(left_out=picks), True)
             if accepted and pick not in saw["picks"] and name in now["files"]:
+                self.seen["pick under an old name"] += movie_of(saw, name) != movie_of(now, name)
                 self.expected.commit(picks=now["picks"] | {pick})
 
     def go_back(self, tab):
@@ -271,4 +280,4 @@ def test_nothing_acknowledged_is_lost_and_no_withdrawn_access_is_kept(site):
             chance.choices(stories, [3, 1])[0].step()
     accepted = ("upload", "edit", "commit", "clean", "pick", "undo", "share", "delete", "restore")
     happened = [*((kind, True) for kind in accepted), *((kind, False) for kind in ("upload", "edit", "commit", "undo"))]
-    assert [kind for kind in (*happened, "dropped") if not seen[kind]] == []
+    assert [kind for kind in (*happened, "dropped", "pick under an old name") if not seen[kind]] == []
