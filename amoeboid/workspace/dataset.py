@@ -15,7 +15,7 @@ from typing import Any
 from filelock import BaseFileLock, FileLock
 
 from amoeboid.analysis.cleaning import Cleaning
-from amoeboid.analysis.data import Tracks
+from amoeboid.analysis.data import Provenance, Tracks
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.readers import ReadOptions, summarise
 from amoeboid.project import Project, Revision, attachments_named, is_project
@@ -26,7 +26,7 @@ from amoeboid.workspace.following import Rereading
 from amoeboid.workspace.history import Conflict, Reading, Version, merge, same
 from amoeboid.workspace.job import Job
 from amoeboid.workspace.migration import upgraded
-from amoeboid.workspace.uploads import move_in, names_under
+from amoeboid.workspace.uploads import is_zip, move_in, names_under
 
 MOST_UPLOAD_BYTES = 8 * 2**30
 MOST_PATH_PARTS = 20
@@ -181,6 +181,10 @@ class Dataset:
                 if len(names := names_under(arrived)) != size:
                     raise InputError("The upload was cut short. Try it again.")
                 files = {*reading.get("files", ()), *move_in(arrived, names, self.files)}
+                if record.summary.get("format") == Provenance.format:
+                    # The reader passes over our own tidy table once other tracks lie beside it.
+                    in_use = {name: {"left_out": False} for name in record.summary["files"] if not is_zip(name)}
+                    reading = merge({}, reading, {"design": in_use}, insist=True)
                 record.save_draft(reading | {"files": sorted(files)})
         finally:
             remove_folder(arrived)

@@ -81,7 +81,8 @@ def reading_changes(before: Reading, after: Reading) -> list[str]:
     words = [f"Added {added[0] if len(added) == 1 else count(len(added), 'file')}"] if added else []
     words += _setting_changes(ReadOptions, before.get("options", {}), after.get("options", {}))
     old, new = before.get("design", {}), after.get("design", {})
-    if rows := sum(old.get(name) != new.get(name) for name in {*old, *new}):
+    plain = {"left_out": False}
+    if rows := sum(plain | old.get(name, {}) != plain | new.get(name, {}) for name in {*old, *new}):
         words.append(f"Edited {count(rows, 'row')} of the table of movies")
     tables = (role for role in SIDE_TABLES if before.get(role) != after.get(role))
     return words + [f"{SIDE_TABLES[role]}: {after.get(role, 'none')}" for role in tables]

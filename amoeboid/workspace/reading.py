@@ -11,12 +11,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from amoeboid.analysis.readers import ReadOptions, Survey, survey
-from amoeboid.analysis.readers.files import gather
 from amoeboid.project import is_project
 from amoeboid.version import VERSION
 from amoeboid.workspace.dataset import Dataset
 from amoeboid.workspace.files import fingerprint, read_json, write_json
 from amoeboid.workspace.history import SIDE_TABLES, Reading
+from amoeboid.workspace.uploads import is_zip
 
 CALIBRATION = ("frame_interval", "pixel_size", "z_size")
 DESIGN_COLUMNS = ("movie", "condition", "repeat", *CALIBRATION)
@@ -27,7 +27,7 @@ def survey_draft(dataset: Dataset, reading: Reading) -> Survey:
     """Its `inputs` include those that were left out, and say so in `left_out`."""
     design: Design = reading.get("design", {})
     projects = {name for name in reading["files"] if is_project(dataset.file(name))}
-    zips = [name for name in reading["files"] if name.lower().endswith(".zip")]
+    zips = [name for name in reading["files"] if is_zip(name)]
     # A damaged zip stops the reader before it lists anything, so one that is left out whole is never opened.
     unopened = [name for name in zips if _is_left_out(name, design) and not any(_within(own, name) for own in design)]
     files = [name for name in reading["files"] if name not in projects and name not in unopened]
@@ -42,8 +42,8 @@ def _survey_designed(dataset: Dataset, files: list[str], reading: Reading) -> Su
     """The reader takes a design for all inputs or for none. So it is first asked what they are."""
     design, options = reading.get("design", {}), reading.get("options", {})
 
-    def read(rows: list[dict[str, Any]] | None, hidden: Collection[str] = ()) -> Survey:
-        with _folder_of(dataset, files, hidden) as folder:
+    def read(rows: list[dict[str, Any]] | None) -> Survey:
+        with _folder_of(dataset, files) as folder:
             tables = {role: folder / reading[role] for role in SIDE_TABLES if reading.get(role) in files}
             return survey([folder], ReadOptions.of(options), rows, **tables)
 
@@ -57,31 +57,34 @@ def _survey_designed(dataset: Dataset, files: list[str], reading: Reading) -> Su
         write_json(path, listing, durable=False)
         if not design or not found.inputs:
             return found
+    # What the reader would pass over is read if the design asks for it.
+    asked = [entry["file"] for entry in listing["skipped"] if _is_left_out(entry["file"], design) is False]
+    listed = [*({"file": name} for name in asked), *listing["inputs"]]
     rows = [
-        {name: design.get(entry["file"], {}).get(name, entry[name]) for name in ("file", *DESIGN_COLUMNS)}
-        for entry in _kept(listing["inputs"], design)
+        {name: design.get(entry["file"], {}).get(name, entry.get(name, "")) for name in ("file", *DESIGN_COLUMNS)}
+        for entry in _kept(listed, design)
     ]
-    kept = {row["file"] for row in rows}
-    # The row of a folder of frames would also stand for the stray tables in it.
-    strays = [e["file"] for e in listing["inputs"] if e["file"] not in kept and kept.intersection(_holders(e["file"]))]
-    found = read(rows, strays) if rows else Survey(problem="Every file is left out. Tick one, and put it back.")
+    found = read(rows) if rows else Survey(problem="Every file is left out. Tick one, and put it back.")
     described = {entry["file"]: entry for entry in found.inputs}
+    put_aside = [entry["file"] for entry in listing["skipped"] if design.get(entry["file"], {}).get("left_out")]
     inputs = [
-        {**entry, **design.get(entry["file"], {}), **described.get(entry["file"], {})}
-        | {"left_out": entry["file"] not in kept}
-        for entry in listing["inputs"]
+        {**entry, **design.get(name, {}), **described.get(name, {}), "left_out": bool(_is_left_out(name, design))}
+        for entry in (*({"file": name} for name in put_aside), *listed)
+        if (name := entry["file"]) in described or name not in asked
     ]
-    return replace(found, inputs=inputs, skipped=listing["skipped"])
+    return replace(
+        found, inputs=inputs, skipped=[entry for entry in listing["skipped"] if entry["file"] not in described]
+    )
 
 
 def _kept(inputs: list[dict[str, Any]], design: Design) -> list[dict[str, Any]]:
     return [entry for entry in inputs if not _is_left_out(entry["file"], design)]
 
 
-def _is_left_out(name: str, design: Design) -> bool:
-    """Unless its own row says, an input goes with its workbook, zip or folder."""
+def _is_left_out(name: str, design: Design) -> bool | None:
+    """Unless its own row says, an input goes with its workbook, zip or folder. None if the design is silent."""
     rows = (design.get(own, {}) for own in (name, *_holders(name)))
-    return next((bool(row["left_out"]) for row in rows if "left_out" in row), False)
+    return next((bool(row["left_out"]) for row in rows if "left_out" in row), None)
 
 
 def _holders(name: str) -> list[str]:
@@ -93,20 +96,17 @@ def _within(name: str, holder: str) -> bool:
 
 
 @contextmanager
-def _folder_of(dataset: Dataset, files: Collection[str], hidden: Collection[str]) -> Iterator[Path]:
-    """A folder with just these files. A zip that holds a `hidden` one becomes a folder of the same name."""
-    if not hidden and set(files) == set(dataset.file_names()):
+def _folder_of(dataset: Dataset, files: Collection[str]) -> Iterator[Path]:
+    """A folder with just these files."""
+    if set(files) == set(dataset.file_names()):
         yield dataset.files
         return
     with TemporaryDirectory(prefix="view-", dir=dataset.incoming) as scratch:
         (folder := Path(scratch, dataset.files.name)).mkdir()
-        paths = {name: dataset.file(name) for name in files}
-        zips = {name: paths.pop(name) for name in {h for own in hidden for h in _holders(own)} & paths.keys()}
-        paths |= {file.name: file.path for file in gather(zips, Path(scratch, "unpacked"))}
-        for name in paths.keys() - {own.partition(":")[0] for own in hidden}:
+        for name in files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             try:
-                os.link(paths[name], folder / name)
+                os.link(dataset.file(name), folder / name)
             except OSError:  # not every file system has links
-                shutil.copyfile(paths[name], folder / name)
+                shutil.copyfile(dataset.file(name), folder / name)
         yield folder

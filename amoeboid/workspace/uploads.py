@@ -16,6 +16,10 @@ def names_under(root: Path) -> list[str]:
     return sorted(path.relative_to(root).as_posix() for path in found)
 
 
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
 def move_in(arrived: Path, names: Collection[str], store: Path) -> list[str]:
     """Move the named files to `store`, and return their names there.
 

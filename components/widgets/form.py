@@ -1,7 +1,6 @@
 """Settings to controls, and back."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin
@@ -33,15 +32,7 @@ def entered(settings: type[Settings], controls: Sequence[Mapping[str, Any]]) -> 
     """The values of a form, from the controls as Dash lists them for an ALL pattern."""
     kinds = {spec.name: required_type(spec) for spec in fields(settings)}
     values = {next(iter(control["id"].values())): control.get("value") for control in controls}
-    return {name: _as_meant(kinds.get(name), value) for name, value in values.items()}
-
-
-def _as_meant(kind: Any, value: Any) -> Any:
-    if kind in (int, float) and isinstance(value, str):
-        value = value.strip().replace("−", "-")
-        # 1,500 is left to be refused, since its comma may part thousands.
-        return value if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", value) else value.replace(",", ".", 1)
-    return bool(value) if kind is bool else value
+    return {name: bool(value) if kinds.get(name) is bool else value for name, value in values.items()}
 
 
 def _row(group: str, spec: Field[Any], value: Any, choices: Sequence[Mapping[str, Any]] | None) -> html.Div:

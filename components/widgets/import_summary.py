@@ -41,7 +41,7 @@ def answer(survey: Mapping[str, Any]) -> list[html.Div]:
     details += carried
     missing = ["frame interval"] * (not summary["timed"]) + ["scale"] * (summary["length_unit"] != MICROMETRE)
     to_do = [f"Confirm or enter the {' and the '.join(missing)} on the right."] if missing else []
-    loss = summary.get("loss", "")  # of many rows, which goes before all else
+    loss = summary["loss"]  # of many rows, which goes before all else
     headline, *details = filter(None, [loss, f"{level}{describe(summary)}", *details])
     details += [note for note in summary["notes"] if note != loss]
     return answer_cards([Answer("", int(bool(loss)), headline, tuple(details), (*differs, *to_do, *skipped))])

@@ -6,13 +6,13 @@ import os
 import shutil
 import time
 import zipfile
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import amoeboid
-from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.readers import ReadOptions
 from amoeboid.components.widgets.form import entered
 from amoeboid.project import Project, Revision
@@ -346,11 +346,33 @@ def test_a_deleted_dataset_can_be_restored_for_a_week_by_its_owner(site, tab, da
     assert days > 7 or tab.dataset.record == before
 
 
-def test_numbers_may_be_typed_with_a_decimal_comma_or_a_true_minus():
-    assert Cleaning.of(entered(Cleaning, controls("option", {"x_min": "−0.5", "x_max": "1,5"}))).changed() == {
-        "x_min": -0.5,
-        "x_max": 1.5,
+def test_the_form_offers_every_reading_option_and_keeps_it(tab):
+    tab.edit(rename="size=area, signal=ch*", trust_labels=["on"], axes="NPT")
+    reloaded = page(tab, "/import", "")
+    values = {
+        spec.name: shown(reloaded, {"reading": spec.name}) for spec in fields(ReadOptions) if spec.name != "column"
     }
-    assert ReadOptions.of(entered(ReadOptions, controls("reading", {"pixel_size": "0,227"}))).pixel_size == 0.227
-    with pytest.raises(amoeboid.InputError, match="must be a number"):
-        Cleaning.of(entered(Cleaning, controls("option", {"x_max": "1,500"})))
+    assert None not in values.values()
+    again = ReadOptions.of(entered(ReadOptions, controls("reading", values)))
+    assert again.changed() == {"rename": ("size=area", "signal=ch*"), "trust_labels": True, "axes": "NPT"}
+
+
+def test_a_large_loss_of_rows_is_the_first_thing_that_the_preview_says(site):
+    table = walks(1, cells=10).astype({"cell": "Int64"})
+    table.loc[table["cell"] < 3, "cell"] = None
+    table.loc[table["cell"] > 7, "x"] = None
+    (tab := Tab(site, site.ada)).drop({"a.csv": table.to_csv(index=False).encode()})
+    loss = tab.preview()["summary"]["loss"]
+    said = [part["props"]["children"] for part in tab.view["answer"][0]["props"]["children"] if part]
+    assert loss and said[0] == loss and said.count(loss) == 1
+
+
+def test_our_own_table_is_skipped_in_a_folder_but_stays_once_it_is_in_use(site, tab):
+    exported = tab.client.get(f"/download/{tab.id}/tracks.csv").data
+    folder = confirmed(site, {"study.zip": zipped({"ours.csv": exported, "c.csv": walks_file(3)})})
+    folder.drop({"d.csv": walks_file(4)})
+    assert (len(folder.cells), len(folder.commit().cells)) == (4, 8)
+    (own := confirmed(site, {"ours.csv": exported})).drop({"c.csv": walks_file(3)})
+    assert own.preview()["skipped"] == [] and len(own.commit().cells) == 12
+    own.edit({"ours.csv": {"left_out": True}})
+    assert {row["file"]: row["left_out"] for row in own.preview()["inputs"]} == {"ours.csv": True, "c.csv": False}

@@ -85,7 +85,8 @@ def movie_of(state, name):
 
 
 def entered(options, design):
-    return dict(options) | {(name, column): value for name, row in design.items() for column, value in row.items()}
+    cells = {(name, column): value for name, row in design.items() for column, value in row.items()}
+    return dict(options) | {where: value for where, value in cells.items() if where[1] != "left_out"}
 
 
 class Story:
