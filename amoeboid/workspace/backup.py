@@ -11,7 +11,7 @@ from typing import IO
 from amoeboid.analysis.errors import InputError
 from amoeboid.storage import check_version
 from amoeboid.workspace.accounts import Accounts, is_guest
-from amoeboid.workspace.dataset import Dataset, every_dataset
+from amoeboid.workspace.dataset import INCOMING, Dataset, every_dataset
 from amoeboid.workspace.files import patiently, read_json, replacing, temporary_name
 
 
@@ -59,7 +59,7 @@ def _stored_files(folder: Path) -> set[Path]:
     found = set()
     for parent, folders, names in os.walk(folder):
         if Path(parent) == folder:
-            folders[:] = set(folders) - {"jobs"}
+            folders[:] = set(folders) - {"jobs", INCOMING}
             names = [name for name in names if not name.endswith(".lock")]
         found |= {path for name in names if not name.startswith(".partial") and (path := Path(parent, name)).is_file()}
     return found

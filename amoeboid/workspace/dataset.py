@@ -21,7 +21,7 @@ from amoeboid.analysis.readers import ReadOptions, summarise
 from amoeboid.project import Project, Revision, attachments_named, is_project
 from amoeboid.storage import read_tracks, write_tracks
 from amoeboid.version import VERSION
-from amoeboid.workspace.files import fingerprint, read_json, remove_folder, replacing, write_json
+from amoeboid.workspace.files import fingerprint, patiently, read_json, remove_folder, replacing, write_json
 from amoeboid.workspace.following import Rereading
 from amoeboid.workspace.history import Conflict, Reading, Version, merge, same
 from amoeboid.workspace.job import Job
@@ -194,7 +194,7 @@ class Dataset:
         path = self._write(name, pieces, arrived := _drop_folder(secrets.token_hex(12)))
         with path.open("rb") as file:
             hashed = f"{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}-{path.name}"
-        path.rename(self.file(hashed, arrived))
+        patiently(lambda: path.rename(self.file(hashed, arrived)))
         with self.lock:
             (hashed,) = move_in(self.folder / arrived, [hashed], self.folder / within)
         remove_folder(self.folder / arrived)
@@ -222,7 +222,7 @@ class Dataset:
             spellings = set(map(str.casefold, used))
             for name in self.file_names():
                 if name.casefold() not in spellings:
-                    self.file(name).unlink()
+                    patiently(self.file(name).unlink)
                     with suppress(OSError):
                         os.removedirs(self.file(name).parent)
 

@@ -25,7 +25,7 @@ from amoeboid.workspace.accounts import Accounts, is_guest
 from amoeboid.workspace.background import start_module
 from amoeboid.workspace.configuration import Configuration
 from amoeboid.workspace.dataset import DELETED, INCOMING, Dataset, Record, every_dataset
-from amoeboid.workspace.files import fingerprint, read_json, remove_folder, write_json
+from amoeboid.workspace.files import fingerprint, patiently, read_json, remove_folder, write_json
 from amoeboid.workspace.job import Job
 from amoeboid.workspace.queue import JobQueue
 from amoeboid.workspace.quota import DiskQuota
@@ -159,7 +159,7 @@ class Workspace:
         target = self.home / DELETED / f"{dataset.id}-{secrets.token_hex(4)}"
         with contextlib.suppress(FileNotFoundError):  # deleted meanwhile
             (dataset.folder / _DELETED_AT).touch()
-            dataset.folder.rename(target)
+            patiently(lambda: dataset.folder.rename(target))
         for job in Dataset(target).jobs():
             job.remove()
 
@@ -185,7 +185,7 @@ class Workspace:
         if dataset.exists:
             dataset = Dataset(dataset.folder.with_name(secrets.token_hex(12)))
         remove_folder(dataset.folder)  # what a late request left
-        deleted.folder.rename(dataset.folder)
+        patiently(lambda: deleted.folder.rename(dataset.folder))
         return dataset
 
     def purge(self, deleted_id: object, user: str) -> None:

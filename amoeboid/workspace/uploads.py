@@ -4,11 +4,12 @@ import filecmp
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import count, product
 from pathlib import Path, PurePosixPath
 from string import ascii_lowercase
 
-from amoeboid.workspace.files import sync_folder
+from amoeboid.workspace.files import patiently, sync_folder
 
 
 def names_under(root: Path) -> list[str]:
@@ -46,7 +47,7 @@ def move_in(arrived: Path, names: Collection[str], store: Path) -> list[str]:
         for name, target in targets.items():
             if not known[name]:
                 (store / target).parent.mkdir(parents=True, exist_ok=True)
-                (arrived / name).rename(store / target)
+                patiently(partial((arrived / name).rename, store / target))
                 stored[target.casefold()] = target
                 folders.update(map(str, PurePosixPath(target.casefold()).parents))
             placed.append(known[name] or target)
