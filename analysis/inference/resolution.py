@@ -15,15 +15,15 @@ def typical_span(spans: Array, sizes: Array) -> float:
     return float(np.quantile(spans, 0.5, weights=sizes, method="inverted_cdf"))
 
 
-def within_reach(time: Any, span: Any) -> Any:
+def within_reach(time: Any, span: Any, shortest: float = SHORTEST_RESOLVED) -> Any:
     """Whether frames are frequent enough, and tracks long enough, to show such a time."""
-    return (time > SHORTEST_RESOLVED) & (time < span)
+    return (time > shortest) & (time < span)
 
 
-def is_resolved(time: Any, span: Any, rejects: Callable[[Any], Any]) -> Any:
+def is_resolved(time: Any, span: Any, rejects: Callable[[Any], Any], shortest: float = SHORTEST_RESOLVED) -> Any:
     """A time is resolved if it is within reach, and the data reject both ends of that reach as its value."""
-    resolved = within_reach(time, span)
-    for end in (SHORTEST_RESOLVED, span):
+    resolved = within_reach(time, span, shortest)
+    for end in (shortest, span):
         if np.any(resolved):  # a rejection may cost a refit
             resolved = resolved & rejects(end)
     return resolved

@@ -86,13 +86,13 @@ def langevin(model: FittedModel, options: LangevinOptions) -> Findings:
             raise UnsuitableData(f"These data have only the sectors {listed}. Choose from those.")
         return _of_sectors(model, [m for m in model.sectors if m in options.sectors], options)
     if not options.measurements:
-        return walk_findings(model.tracks, {m: own.fit for m, own in model.walks.items()})
+        return walk_findings(model.tracks, model.walks)
     with stage(0, 0.7):
         measured = _of_sectors(model, [0], options)
     with stage(0.7, 1):
-        walk = walk_findings(model.tracks, {1: model.walks[1].fit})
+        walk = walk_findings(model.tracks, {1: model.walks[1]})
     own = measured.tables["times"].assign(model="linear", second_time_suspected=False)
-    times = pd.concat([own, walk.tables["times"].assign(reason="")], ignore_index=True)
+    times = pd.concat([own, walk.tables["times"]], ignore_index=True)
     tables = {**measured.tables, **walk.tables, "times": times}
     return replace(walk, tables=tables, warnings=measured.warnings + walk.warnings)
 

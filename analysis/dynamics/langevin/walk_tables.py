@@ -7,41 +7,40 @@ import numpy as np
 import pandas as pd
 
 from ... import AXES, Tracks, Units, report_progress, stage
-from ...inference import CROWD, Clusters, Estimate, clustered_mean
+from ...inference import Clusters, Estimate, clustered_mean
 from ...kinematics import PLACES, SECTOR_AXES
-from ...models.walk import FEWEST_TRACKS, WalkFit, advantage, estimate_walk, fit_single_cells, unit_msd
-from ...numerics import sum_by
+from ...models.walk import FEWEST_TRACKS, HIDDEN, WalkFit, WalkSector, advantage, fit_single_cells
 from ...result import Findings
 from .walk_curves import measured_and_fitted
 
 Row = dict[str, Any]
 
 JUMPS_DOMINATE = 0.3  # share of the variance in the longest 1% of steps; Gaussian steps have under 0.09
-NOTABLY_SHARED = 0.1
 
 
-def walk_findings(tracks: Tracks, sectors: dict[int, WalkFit]) -> Findings:
-    """Drift, persistence and localisation noise, with intervals over tracks; xy is m = 1 and z is m = 0.
+def walk_findings(tracks: Tracks, sectors: dict[int, WalkSector]) -> Findings:
+    """Drift, persistence and noise, with intervals over repeats, movies or cells; xy is m = 1 and z is m = 0.
 
     Tables: `times`, `walk` (diffusion coefficients, effective time, speed and noise), `models` (the evidence for
     each), `drift` (per movie), `cells` (a one-time fit of each) and `curves` (measured and fitted, by lag).
+    A number that the tracks do not support is empty, with the `reason`.
     """
     units = tracks.units
     parts = []
     warnings = [*tracks.provenance.drift_warnings]
-    for number, (m, fit) in enumerate(sectors.items()):
+    for number, (m, sector) in enumerate(sectors.items()):
         with stage(0.2 + 0.8 * number / len(sectors), 0.2 + 0.8 * (number + 1) / len(sectors)):
-            parts.append(_tables(tracks, m, fit))
-        warnings += _warnings(tracks, m, fit)
+            parts.append(_tables(tracks, m, sector))
+        warnings += _warnings(m, sector.fit)
     tables = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
     return Findings(tables=tables, units=units, warnings=tuple(dict.fromkeys(warnings)))
 
 
-def _tables(tracks: Tracks, m: int, fit: WalkFit) -> dict[str, pd.DataFrame]:
+def _tables(tracks: Tracks, m: int, sector: WalkSector) -> dict[str, pd.DataFrame]:
     report_progress(0, f"Intervals {PLACES[m]}")
-    times, walk = _estimates(fit, tracks.units)
+    fit, (times, walk) = sector.fit, _estimates(sector, tracks.units)
     report_progress(0.6, f"Single cells {PLACES[m]}")
-    cells, per_frame = fit_single_cells(fit), tracks.units.per_frame
+    cells, per_frame = fit_single_cells(fit, sector.support), tracks.units.per_frame
     cells["time"] *= per_frame
     cells[["diffusion_5", "speed"]] /= per_frame
     tables = {
@@ -50,16 +49,17 @@ def _tables(tracks: Tracks, m: int, fit: WalkFit) -> dict[str, pd.DataFrame]:
         "models": pd.DataFrame(_models(fit, per_frame)),
         "drift": _drift(tracks, m, fit),
         "cells": pd.concat([tracks.cells[["movie", "cell"]].iloc[cells.index], cells], axis=1),
-        "curves": measured_and_fitted(tracks, m, fit),
+        "curves": measured_and_fitted(sector),
     }
     for table in tables.values():
         table.insert(0, "m", m)
     return tables
 
 
-def _estimates(fit: WalkFit, units: Units) -> tuple[list[Row], list[Row]]:
+def _estimates(sector: WalkSector, units: Units) -> tuple[list[Row], list[Row]]:
     """The rows of `times` and of `walk`."""
-    found, frame, rate = estimate_walk(fit), units.per_frame, f"{units.length}²/{units.time}"
+    fit, support, found = sector.fit, sector.support, sector.estimates
+    frame, rate = units.per_frame, f"{units.length}²/{units.time}"
     quantities = {
         "diffusion": (found.diffusion, 1 / frame, rate),
         "diffusion_5": (found.diffusion_5, 1 / frame, rate),
@@ -68,28 +68,40 @@ def _estimates(fit: WalkFit, units: Units) -> tuple[list[Row], list[Row]]:
         "speed": (found.speed, 1 / frame, f"{units.length}/{units.time}"),
         "noise": (found.noise, 1.0, units.length),
     }
+    if support.confined:
+        quantities["plateau"] = support.plateau, 1.0, f"{units.length}²"
+        quantities["confinement_radius"] = support.radius, 1.0, units.length
+    hidden = fit.moves.lens.stride > 1 and (support.supported or support.short_lags)
+    reasons = dict.fromkeys(("diffusion_5", "speed", "noise") * hidden, HIDDEN)
+    replication = fit.recording.diagnosis.replication.columns
+    if fit.moves.in_stretches:
+        replication = {"level": "stretches", "replicates": len(fit.fits[fit.model].log_likelihood)}
     about = {
+        "verdict": support.verdict,
+        "dimensions": support.dimensions,
+        "allowed_for": ", ".join(fit.recording.allowed_for),
         "model": fit.model,
         "second_time_suspected": found.second_time_suspected,
-        "span": fit.moves.typical_span * frame,
+        "span": fit.recording.span * frame,
         "cells": np.count_nonzero(fit.moves.counts),
-        "steps": len(fit.moves.values),
+        **replication,
+        "steps": len(fit.recording.cell) - len(fit.recording.starts) + 1,
     }
-    squared_step = unit_msd(1, fit.walk.times) * fit.walk.diffusions
-    shares = squared_step / (squared_step.sum() or np.nan)
+    shares = fit.walk.shares if support.supported else [np.nan]
     times = [
-        {"rank": rank + 1} | _row("time", time, frame) | {"share": shares[rank]} | about
+        {"rank": rank + 1} | _row("time", time, frame, found.reason) | {"share": shares[rank]} | about
         for rank, time in enumerate(found.times)
     ]
     return times, [
-        {"quantity": name} | _row("estimate", estimate, scale) | {"unit": unit}
+        {"quantity": name} | _row("estimate", estimate, scale, reasons.get(name, found.reason)) | {"unit": unit}
         for name, (estimate, scale, unit) in quantities.items()
     ]
 
 
-def _row(name: str, estimate: Estimate, scale: float) -> Row:
+def _row(name: str, estimate: Estimate, scale: float, reason: str) -> Row:
     value, low, high = (float(number * scale) for number in estimate.interval)
-    return {name: value, "low": low, "high": high, "status": "unresolved" if np.isnan(value) else "ok"}
+    status = {"status": "unresolved", "reason": reason} if np.isnan(value) else {"status": "ok", "reason": ""}
+    return {name: value, "low": low, "high": high, **status}
 
 
 def _models(fit: WalkFit, per_frame: float) -> Iterator[Row]:
@@ -104,7 +116,7 @@ def _models(fit: WalkFit, per_frame: float) -> Iterator[Row]:
             "longest_time": times[0] * per_frame,
             "second_time": times[1] * per_frame,
             "diffusion": found.walk.diffusion / per_frame,
-            "noise": found.walk.noise,
+            "noise": np.nan if fit.moves.lens.smooths else found.walk.noise,
         }
         simpler = found
 
@@ -114,20 +126,22 @@ def _drift(tracks: Tracks, m: int, fit: WalkFit) -> pd.DataFrame:
     measured = clustered_mean(tracks.increments(tracks.position[:, SECTOR_AXES[m]]), Clusters.of(tracks), by_movie=True)
     movies, axes = tracks.cells["movie"].unique(), AXES[SECTOR_AXES[m]]
     cells = np.bincount(fit.moves.movie, fit.moves.counts > 0).astype(int)
-    velocity = np.where(cells[:, None] > 0, fit.fits[fit.model].drift, np.nan).ravel() / tracks.units.per_frame
+    drift = fit.recording.in_lab(fit.fits[fit.model].drift)[:, SECTOR_AXES[m]]
+    velocity = np.where(cells[:, None] > 0, drift, np.nan).ravel() / tracks.units.per_frame
     margin = (measured.high - measured.value).ravel() / tracks.units.per_frame
     labels = {"movie": movies.repeat(len(axes)), "axis": np.tile(axes, len(movies))}
     numbers = {"velocity": velocity, "low": velocity - margin, "high": velocity + margin}
     return pd.DataFrame({**labels, **numbers, "cells": cells.repeat(len(axes))})
 
 
-def _warnings(tracks: Tracks, m: int, fit: WalkFit) -> Iterator[str]:
+def _warnings(m: int, fit: WalkFit) -> Iterator[str]:
     moves = fit.moves
-    if lone := np.count_nonzero(moves.counts == 0):
+    if lone := np.count_nonzero(fit.recording.tracks.lengths == 1):
         yield f"Tracks of a single point are left out: {lone:,} of {len(moves.counts):,}."
-    if len(moves.counts) - lone < FEWEST_TRACKS:
+    yield from fit.recording.diagnosis.replication.warnings
+    if moves.in_stretches:
         yield (
-            f"With fewer than {FEWEST_TRACKS} tracks, intervals and the choice of model compare stretches of track. "
+            f"With fewer than {FEWEST_TRACKS} cells, intervals and the choice of model compare stretches of track. "
             "They describe these cells, and not cells of this kind."
         )
     squares = np.vecdot(moves.values, moves.values)[moves.gaps[moves.gap_code] == moves.gaps.min()]
@@ -138,19 +152,3 @@ def _warnings(tracks: Tracks, m: int, fit: WalkFit) -> Iterator[str]:
                 f"The longest 1% of steps hold {held / squares.sum():.0%} of the variance {PLACES[m]}, so they decide "
                 "the fit. Check the tracks for wrong links and for jumps of the stage."
             )
-    if (shared := _shared_variance(tracks, m, fit)) > NOTABLY_SHARED:
-        yield (
-            f"The cells of a frame share {min(shared, 1):.0%} of the variance of their steps {PLACES[m]}. The fit "
-            "counts that as their own motion or noise, and its intervals take cells as independent. If the stage "
-            "moved, remove the drift per frame when cleaning the tracks."
-        )
-
-
-def _shared_variance(tracks: Tracks, m: int, fit: WalkFit) -> float:
-    """The correlation between the steps of two cells in one frame, drift aside; 0 if no frame is crowded."""
-    steps = (tracks.increments(tracks.position[:, SECTOR_AXES[m]]) - fit.drift[tracks.cell_index])[tracks.has_step]
-    frame = Clusters.of(tracks).frame[tracks.has_step]
-    cells, sums, squares = np.bincount(frame), sum_by(frame, steps), np.bincount(frame, np.vecdot(steps, steps))
-    crowded = cells >= CROWD
-    variance = ((cells - 1) * squares)[crowded].sum()
-    return (np.vecdot(sums, sums) - squares)[crowded].sum() / variance if variance else 0.0

@@ -1,9 +1,14 @@
-"""The persistent random walk of tracks without a polarity axis: m = 1 is xy, m = 0 is z."""
+"""The persistent random walk of tracks without a polarity axis: m = 1 is xy, m = 0 is z.
 
-from .estimates import estimate_walk
+`fit_model(tracks)[m]` is a `WalkSector`. Its `support` says whether the cells are still or confined, whether the walk
+describes them and why not, and to how many dimensions D refers. Its `estimates` are the numbers that may be reported.
+"""
+
+from .estimates import HIDDEN, WalkEstimates
 from .fit import CONVINCING, WalkFit
 from .likelihood import advantage
 from .model import WalkModel, WalkSector
 from .moves import FEWEST_TRACKS
 from .process import PersistentWalk, unit_msd
 from .single_cells import fit_single_cells
+from .support import Support

@@ -1,34 +1,70 @@
-"""What is reported of a fitted walk: each number with its interval, or with its bounds if it is not resolved."""
+"""What is reported of a fitted walk: each number with its interval, or else its bounds and why it is withheld."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
 
 from ...inference import UNKNOWN, Estimate
 from .fit import WalkFit
-from .uncertainty import Refits, suspects_second_time, time_bounds
+from .likelihood import advantage
+from .process import PersistentWalk
+from .support import SHORT_LAG, Support
+from .uncertainty import Refits, second_time_advantage, time_bounds
 
-SHORT_LAG = 5  # frames over which diffusion is measured when its long-time value is out of reach
+NO_PERSISTENCE = "No persistence is found. Report the diffusion over five frames."
+OUT_OF_REACH = "The tracks do not pin the time down. Report its bounds, and the diffusion over five frames."
+SECOND_TIME = "There are signs of a second, longer time. Report the bounds, and the diffusion over five frames."
+HIDDEN = "Smoothing or coarse rounding hides what happens over so few frames."
+# A second time that was not chosen is suspected, or likely, from this advantage and this factor on D.
+SUSPECTED, LIKELY = (1.0, 1.08), (1.5, 1.2)
+LIKELY_TIME, LIKELY_SHARE = 1.75, 0.15  # a likely one is also this many times longer, and holds this share of a step
+CERTAIN = 4.0  # the advantage below which a chosen second time may be needless
 
 
 @dataclass(frozen=True, kw_only=True)
 class WalkEstimates:
-    """In frames. An unresolved value is NaN, and the `effective` ones are those of the one-time model."""
+    """In frames. A value that is withheld is NaN, and the `effective` ones are those of the one-time model."""
 
     times: list[Estimate]
-    diffusion: Estimate
-    diffusion_5: Estimate
-    effective_time: Estimate
-    effective_diffusion: Estimate
-    speed: Estimate
-    noise: Estimate
-    second_time_suspected: bool
+    diffusion: Estimate = UNKNOWN
+    diffusion_5: Estimate = UNKNOWN
+    effective_time: Estimate = UNKNOWN
+    effective_diffusion: Estimate = UNKNOWN
+    speed: Estimate = UNKNOWN
+    noise: Estimate = UNKNOWN
+    second_time_suspected: bool = False
+    reason: str  # for withholding a time or a long-time D
 
 
-def estimate_walk(fit: WalkFit) -> WalkEstimates:
+def estimate_walk(fit: WalkFit, support: Support) -> WalkEstimates:
     refits_of = cache(partial(Refits.of, fit))
+    # Without evidence of persistence, the one-time fit still says how much there could be.
+    model = "one" if fit.model == "none" and not fit.imposed else fit.model
+    found = (
+        _long_lags(fit, model, refits_of, support.misfit)
+        if support.supported
+        else WalkEstimates(times=[UNKNOWN], reason=support.reason)
+    )
 
+    def either(measure: Callable[[PersistentWalk], float], logarithmic: bool = True) -> Estimate:
+        """Motion that is Brownian, and motion that persists for part of a frame, share a step out differently."""
+        own, other = (refits_of(name).estimate(measure, logarithmic) for name in (model, fit.model))
+        return own._replace(low=min(own.low, other.low), high=max(own.high, other.high))
+
+    every_frame = fit.moves.lens.stride == 1
+    if every_frame and (support.short_lags or support.verdict == "still"):
+        found = replace(found, noise=either(lambda walk: walk.noise, logarithmic=False))
+    if support.short_lags:
+        found = replace(found, diffusion_5=refits_of(model).diffusion(lambda walk: walk.diffusion_within(SHORT_LAG)))
+    # The speed over one frame follows from longer moves only if these are persistent.
+    if support.short_lags and (every_frame or fit.walk.times[-1] > fit.moves.lens.shortest_time):
+        found = replace(found, speed=either(lambda walk: np.sqrt(support.dimensions * replace(walk, noise=0).msd(1))))
+    return found
+
+
+def _long_lags(fit: WalkFit, model: str, refits_of: Callable[[str], Refits], misfit: float) -> WalkEstimates:
     @cache
     def time_of(model: str, component: int) -> Estimate:
         bounds = time_bounds(fit, model, component)
@@ -39,25 +75,42 @@ def estimate_walk(fit: WalkFit) -> WalkEstimates:
             return UNKNOWN
         return refits_of(model).diffusion(lambda walk: walk.diffusion)
 
-    # Without evidence of persistence, the one-time fit still says how much there could be.
-    model = "one" if fit.model == "none" and not fit.imposed else fit.model
-    refits, diffusion, span = refits_of(model), diffusion_of(model), fit.moves.typical_span
-    times = [time_of(model, component) for component in range(len(refits.walk.times))]
-    suspected = fit.model == "one" and not fit.imposed and suspects_second_time(fit)
+    diffusion, reason = diffusion_of(model), NO_PERSISTENCE if fit.model == "none" else OUT_OF_REACH
+    times = [time_of(model, component) for component in range(len(fit.walks[model].times))]
+    suspected, likely = _second_time(fit) if fit.model == "one" and not fit.imposed else (False, False)
     if suspected:
-        longest = np.fmin(refits_of("two").estimate(lambda walk: walk.times[0]).high, span)
-        largest = refits_of("two").diffusion(lambda walk: walk.diffusion_within(int(span))).high
+        longest = np.fmin(refits_of("two").estimate(lambda walk: walk.times[0]).high, fit.recording.span)
+        largest = refits_of("two").diffusion(lambda walk: walk.diffusion_within(int(fit.recording.span))).high
         times[0] = times[0]._replace(high=max(times[0].high, longest))
         diffusion = diffusion._replace(high=np.maximum(diffusion.high, largest))
+    if likely and not np.isnan(times[0].value):
+        high = times[0].high if times[0].high < fit.recording.span else np.inf
+        times[0], diffusion, reason = Estimate(np.nan, times[0].low, high), UNKNOWN, SECOND_TIME
+    if fit.model == "two" and not fit.imposed and advantage(fit.fits["two"], fit.fits["one"]) < CERTAIN:
+        times[0] = times[0]._replace(low=min(times[0].low, time_of("one", 0).low))
+        diffusion = diffusion._replace(low=min(diffusion.low, diffusion_of("one").low))
+    # A misfit that is too small to withhold them for still says how far off they may be.
+    factor = 1 if np.isnan(times[0].value) else max(misfit, 1 / misfit)
+    times[0], diffusion = (own._replace(low=own.low / factor, high=own.high * factor) for own in (times[0], diffusion))
     return WalkEstimates(
         times=times,
         diffusion=diffusion,
-        diffusion_5=refits.diffusion(lambda walk: walk.diffusion_within(SHORT_LAG)),
         effective_time=time_of("one", 0),
         effective_diffusion=diffusion_of("one"),
-        speed=refits.estimate(
-            lambda walk: np.sqrt(fit.moves.coordinates * np.maximum(walk.msd(1) - 2 * walk.noise**2, 0))
-        ),
-        noise=refits.estimate(lambda walk: walk.noise, logarithmic=False),
         second_time_suspected=suspected,
+        reason=reason,
     )
+
+
+def _second_time(fit: WalkFit) -> tuple[bool, bool]:
+    """Whether one is suspected, which raises the upper limits, and whether it is likely, which withholds τ and D."""
+    one, two = fit.walks["one"], fit.walks["two"]
+    gain = two.diffusion_within(int(fit.recording.span)) / max(one.diffusion_within(int(fit.recording.span)), 1e-300)
+    if gain < SUSPECTED[1]:
+        return False, False
+    evidence = second_time_advantage(fit)
+    distinct = two.times[0] > LIKELY_TIME * one.times[0] and two.shares[0] > LIKELY_SHARE
+    # The stretches of a few cells cannot tell a second time from the differences between those cells.
+    return evidence > SUSPECTED[0], evidence > LIKELY[0] and gain > LIKELY[
+        1
+    ] and distinct and not fit.moves.in_stretches

@@ -23,13 +23,15 @@ from .likelihood import (
     log_likelihood,
     whole,
 )
-from .moves import CELL, MOVIE, Moves
+from .moves import REEL, Moves
 from .process import PersistentWalk
+from .recording import Recording
 
 FREE = {"none": (), "one": (FIRST_TIME,), "two": (FIRST_TIME, SECOND_TIME, SECOND_SHARE)}
 SHORTEST_TIME, LONGEST_TIME = 0.02, 1e4  # frames
 LOW = np.array([np.log(SHORTEST_TIME)] * 2 + [-np.inf] * 2)
 HIGH = np.array([np.log(LONGEST_TIME)] * 2 + [np.inf] * 2)
+STRAIGHT = np.array([np.log(1e12)] * 2 + [np.inf] * 2)  # the limits for cells that hardly turn at all
 CONVINCING = 3.0  # the advantage that a further time scale must have
 FEWEST_MOVES = 10
 SCOUTED_MOVES = 100_000
@@ -39,6 +41,7 @@ SCOUTED_MOVES = 100_000
 class WalkFit:
     """Every model of one sector, and the name of the chosen one. Everything is in frames, per coordinate."""
 
+    recording: Recording
     moves: Moves
     fits: Mapping[str, Evaluation]
     model: str
@@ -55,15 +58,26 @@ class WalkFit:
 
     @property
     def drift(self) -> Array:
-        """(cells, coordinates): the drift of each cell's movie."""
-        return self.fits[self.model].drift[self.moves.movie]
+        """(cells, the lab's dimensions): the drift of each cell's movie."""
+        return self.recording.in_lab(self.fits[self.model].drift)[self.moves.movie]
+
+    @property
+    def high(self) -> Array:
+        """The upper limits of a shape."""
+        return _limits(self.fits["one"].shape)
+
+    def without_drift(self, cells: Array | bool = True) -> Array:
+        """The recording's positions, less the drift of all or some cells."""
+        recording, drift = self.recording, self.fits[self.model].drift[self.moves.movie] * np.reshape(cells, (-1, 1))
+        return recording.position - drift.take(recording.cell, axis=0) * recording.tracks.age[recording.rows, None]
 
     @cached_property
     def scales(self) -> Array:
         """Each cell's speed relative to the model, shrunk so that chance alone leaves all of them near 1."""
-        cell, cells = self.moves.pieces[:, CELL], len(self.moves.movie)
+        cell, cells = self.moves.cell, len(self.moves.movie)
         terms = self.moves.counts * self.moves.coordinates
-        measured, half = terms > 0, terms[terms > 0] / 2
+        # Interleaved series repeat each other in part.
+        measured, half = terms > 0, terms[terms > 0] / (1 + self.moves.lens.stride)
         ratio = np.bincount(cell, self.fits[self.model].squares, cells)[measured] / terms[measured]
         # Under the model, `ratio` is a chi-square over its degrees of freedom; these are its logarithm's moments.
         logarithm = np.log(np.maximum(ratio, 1e-4)) - scipy.special.digamma(half) + np.log(half)
@@ -78,37 +92,49 @@ class WalkFit:
 def fit_walk(tracks: Tracks, m: int = 1, noise: bool = True, model: TimeScales = "auto") -> WalkFit:
     """Fit a persistent random walk to all tracks together, by exact likelihood, in xy (m = 1) or along z (m = 0).
 
-    Each movie has its own drift. With `model="auto"`, a further time scale is taken only if it wins by three standard
-    errors over tracks. Raises `UnsuitableData` if there are too few steps, or no random motion.
+    Each movie has its own drift, and diagnosed flaws are allowed for (`Recording`). With `model="auto"`, a further
+    time scale is taken only if it wins by three standard errors over cells.
+    Raises `UnsuitableData` if there are too few steps, or no random motion.
     """
-    moves = Moves.of(tracks, m)
-    if len(moves.values) - len(np.unique(moves.pieces[:, MOVIE])) < FEWEST_MOVES:
-        raise UnsuitableData(f"Fitting a model needs more than {FEWEST_MOVES} steps, besides one in each movie.")
+    recording = Recording(tracks, m)
+    moves, stride = Moves.of(recording), recording.lens.stride
+    if len(moves.values) - len(np.unique(moves.pieces[:, REEL])) < FEWEST_MOVES * stride:
+        long = f" Since these tracks are smoothed or coarsely rounded, a step must span {stride} frames." * (stride > 1)
+        raise UnsuitableData(f"Fitting a model needs more than {FEWEST_MOVES} steps, besides one in each movie.{long}")
     # What is left of uniform motion after subtracting it is rounding error.
     if np.abs(moves.values).max() <= 1e-12 * np.abs(tracks.position[:, SECTOR_AXES[m]]).max():
         raise UnsuitableData(f"These cells have no random motion to fit: {PLACES[m]} they stand still or move as one.")
-    return fit_moves(moves, noise, model)
+    # The constant that smoothing takes off the MSD is fitted as noise.
+    return fit_moves(recording, moves, noise or moves.lens.smooths, model)
 
 
-def fit_moves(moves: Moves, noise: bool = True, model: TimeScales = "auto") -> WalkFit:
+def fit_moves(recording: Recording, moves: Moves, noise: bool = True, model: TimeScales = "auto") -> WalkFit:
     names = list(FREE)[: 3 if model in ("auto", "two") else 2]
-    data = moves.values, moves.gaps, moves.gap_code, moves.pieces
-    shapes = remembered(partial(_search, moves, noise, names), ("walk", moves.coordinates, noise, names), *data)
+    data = moves.values, moves.gaps, moves.gap_code, moves.pieces, moves.lens.overlap
+    settings = "walk", moves.coordinates, moves.lens.stride, noise, names
+    shapes = remembered(partial(_search, moves, noise, names), settings, *data)
     fits = {name: evaluate(moves, shape) for name, shape in zip(names, shapes, strict=True)}
     held = "none"
     for name in list(fits)[1:]:
         if advantage(fits[name], fits[held]) > CONVINCING:
             held = name
-    return WalkFit(moves, fits, held if model == "auto" else model, noise, imposed=model != "auto")
+    return WalkFit(recording, moves, fits, held if model == "auto" else model, noise, imposed=model != "auto")
 
 
 def _search(moves: Moves, noise: bool, names: list[str]) -> Array:
     """The best shape of each named model."""
-    angle = 0.4 * noise
+    angle, free = 0.4 * noise, free_parameters("one", noise)
     none = _best(moves, free_parameters("none", noise), [[-np.inf, -np.inf, 0, angle]])
-    one = _best(moves, free_parameters("one", noise), [[np.log(time), -np.inf, 0, angle] for time in (0.3, 3, 30)])
-    two = [_best(moves, free_parameters("two", noise), two_time_starts(one, noise))] if "two" in names else []
+    one = _best(moves, free, [[np.log(time), -np.inf, 0, angle] for time in (0.3, 3, 30)])
+    if (high := _limits(one)) is STRAIGHT:
+        one = _best(moves, free, [one.tolist()], high)
+    two = [_best(moves, free_parameters("two", noise), two_time_starts(one, noise), high)] if "two" in names else []
     return np.array([none, one, *two])
+
+
+def _limits(one: Array) -> Array:
+    """Held at the usual limit, the time of straight tracks could only be matched by too low a speed."""
+    return STRAIGHT if one[FIRST_TIME] >= HIGH[FIRST_TIME] else HIGH
 
 
 def free_parameters(model: str, noise: bool) -> list[int]:
@@ -154,8 +180,8 @@ def best_shape(moves: Moves, free: list[int], starts: Array, low: Array = LOW, h
     return shapes[values.argmax()]
 
 
-def _best(moves: Moves, free: list[int], starts: list[list[float]]) -> Array:
-    shape = best_shape(moves, free, np.array(starts))
+def _best(moves: Moves, free: list[int], starts: list[list[float]], high: Array = HIGH) -> Array:
+    shape = best_shape(moves, free, np.array(starts), LOW, high)
     if shape[SECOND_TIME] > shape[FIRST_TIME]:
         shape[:3] = shape[SECOND_TIME], shape[FIRST_TIME], np.pi / 2 - shape[SECOND_SHARE]
     return shape

@@ -33,9 +33,10 @@ def filter_moves(
     """Sum the likelihood's terms for each job and lane, with each movie's drift integrated out.
 
     A row of `pieces` is (begin, end, cell, movie, group), ordered by movie; movie -1 has no drift. A row of `jobs`
-    is (first piece, last piece + 1, group left out). `walks` is (jobs, LANES, 5): time and diffusion coefficient
-    of each component, and the noise variance. Returns (jobs, LANES, 3): log-determinant, sum of squares and
-    degrees of freedom per coordinate. A `by_piece` with rows receives lane 0's running sums after each piece.
+    is (first piece, last piece + 1, group left out). `walks` is (jobs, LANES, 6): time and diffusion coefficient
+    of each component, the noise variance, and a Brownian diffusion coefficient. Smoothing can make the last two
+    negative. Returns (jobs, LANES, 3): log-determinant, sum of squares and degrees of freedom per coordinate.
+    A `by_piece` with rows receives lane 0's running sums after each piece.
     """
     totals = np.zeros((len(jobs), LANES, 3))
     work = np.zeros(END)
@@ -90,14 +91,17 @@ def _start_track(work: Array, walk: Array) -> None:
 def _prepare(transition: Array, walk: Array, gap: float) -> None:
     """The exact transition over `gap` frames."""
     for lane in range(LANES):
-        transition[MOVE_VARIANCE + lane] = walk[lane, 4]
+        transition[MOVE_VARIANCE + lane] = walk[lane, 4] + 2 * gap * walk[lane, 5]
         for component in range(2):
             time, diffusion, at = walk[lane, 2 * component], walk[lane, 2 * component + 1], lane + component * LANES
             lost = -math.expm1(-gap / time) if time > 0 else 1.0
             transition[LOST_1 + at] = lost
             transition[SHARED_1 + at] = diffusion * time * lost * lost
             transition[KICK_1 + at] = diffusion * time * lost * (2 - lost)
-            transition[MOVE_VARIANCE + lane] += diffusion * (2 * gap - time * lost * (2 + lost))
+            if gap < 1e-4 * time:  # the difference below would lose all its digits
+                transition[MOVE_VARIANCE + lane] += diffusion * time * lost**3 * (2 / 3 + lost / 2)
+            else:
+                transition[MOVE_VARIANCE + lane] += diffusion * (2 * gap - time * lost * (2 + lost))
 
 
 @njit(inline="always")
@@ -120,7 +124,7 @@ def _advance(work: Array, x: float, y: float, gap: float) -> None:
         new_x = _innovation(work, STATE_X + lane, x, lost_1, lost_2, gain_1, gain_2, gain_error)
         new_y = _innovation(work, STATE_Y + lane, y, lost_1, lost_2, gain_1, gain_2, gain_error)
         new_gap = _innovation(work, STATE_GAP + lane, gap, lost_1, lost_2, gain_1, gain_2, gain_error)
-        work[PRODUCT + lane] *= variance
+        work[PRODUCT + lane] *= max(variance, 0.0)  # two negative ones must not pass for a likelihood
         work[SQUARES + lane] += (new_x * new_x + new_y * new_y) * precision
         work[X_GAP + lane] += new_x * (new_gap * precision)
         work[Y_GAP + lane] += new_y * (new_gap * precision)

@@ -11,9 +11,14 @@ from numpy.typing import ArrayLike
 from ...data import Array, Tracks
 from ...errors import UnsuitableData
 from ...kinematics import SECTOR_AXES, Sector, sectors_of
+from ...quality import Filming
 from ..fitted import FittedModel, SectorModel
 from ..linear import fit_linear
+from .estimates import WalkEstimates, estimate_walk
 from .fit import SHORTEST_TIME, WalkFit, fit_walk
+from .matching import matched_walk
+from .process import PersistentWalk
+from .support import Support, support_of
 
 NAMES = {"none": "Brownian motion", "one": "persistent random walk", "two": "persistent random walk with two times"}
 STEPS_FOR_NOISE_SHARE = 32
@@ -21,7 +26,22 @@ STEPS_FOR_NOISE_SHARE = 32
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class WalkSector(SectorModel):
+    """Ask `support` before reporting any number of `fit`. Those of `estimates` are already withheld as it says."""
+
     fit: WalkFit
+
+    @cached_property
+    def support(self) -> Support:
+        return support_of(self.fit)
+
+    @cached_property
+    def estimates(self) -> WalkEstimates:
+        return estimate_walk(self.fit, self.support)
+
+    @cached_property
+    def matched(self) -> PersistentWalk:
+        """The walk that is simulated. Its noise is that before smoothing and rounding."""
+        return matched_walk(self.fit)
 
     @property
     def rates(self) -> Array:
@@ -32,21 +52,28 @@ class WalkSector(SectorModel):
         return np.array([[self.fit.moves.coordinates * self.fit.walk.diffusion]])
 
     def covariance(self, lags: ArrayLike) -> Array:
-        return self.fit.moves.coordinates * self.fit.walk.step_covariance(np.atleast_1d(lags))[:, None, None]
+        """As recorded, but on a steady stage."""
+        recording, axes = self.fit.recording, SECTOR_AXES[self.sector.m]
+        within = np.mean(np.sum(recording.along[..., axes] ** 2, axis=(1, 2)))
+        return within * recording.lens.step_covariance(self.matched, np.atleast_1d(lags))[:, None, None]
 
     def draw(self, rng: np.random.Generator, replicates: int, like: Tracks | None) -> tuple[Array, Array]:
-        tracks = like or self.sector.tracks
-        steps = np.stack([tracks.increments(self.path(rng, like)) for _ in range(replicates)])
+        tracks, axes = like or self.sector.tracks, SECTOR_AXES[self.sector.m]
+        filming = self.fit.recording.filming(like)
+        paths = (self.path(rng, like) for _ in range(replicates))
+        steps = np.stack([tracks.increments((filming.film(own, rng) if filming else own)[:, axes]) for own in paths])
+        steps = np.ascontiguousarray(steps)
         w = steps.view(complex) if self.sector.is_complex else steps
         return np.empty((*w.shape[:2], 0), w.dtype), w
 
-    def path(self, rng: np.random.Generator, like: Tracks | None, rounding: float = 0.0) -> Array:
-        """Positions along the sector's axes. `rounding` is the variance of an error that the caller will add itself."""
+    def path(self, rng: np.random.Generator, like: Tracks | None) -> Array:
+        """Positions before filming: 0 off the sector's axes, unless the filming is to flatten them."""
         fit, tracks = self.fit, like or self.sector.tracks
-        walk = replace(fit.walk, noise=np.sqrt(max(fit.walk.noise**2 - rounding, 0)))
         speeds, drift = (None, fit.drift.mean(axis=0)) if like else (self.speeds, fit.drift[tracks.cell_index])
-        path = walk.simulate(tracks.frame, tracks.starts, fit.moves.coordinates, rng, speeds)
-        return np.ascontiguousarray(path + drift * tracks.age[:, None])
+        path = drift * tracks.age[:, None]
+        moving = path[:, fit.recording.lab_axes]
+        moving += self.matched.simulate(tracks.frame, tracks.starts, moving.shape[1], rng, speeds)
+        return path
 
     @cached_property
     def speeds(self) -> Array:
@@ -55,7 +82,9 @@ class WalkSector(SectorModel):
         All cells get the same noise: it is what makes slow cells turn more sharply.
         """
         fit, lags = self.fit, scipy.linalg.toeplitz(np.arange(STEPS_FOR_NOISE_SHARE))
-        total, motion = fit.walk.step_covariance(lags), replace(fit.walk, noise=0).step_covariance(lags)
+        stride = fit.moves.lens.stride
+        walk = PersistentWalk(tuple(np.divide(fit.walk.times, stride)), tuple(np.multiply(fit.walk.diffusions, stride)))
+        total, motion = replace(walk, noise=fit.walk.noise).step_covariance(lags), walk.step_covariance(lags)
         share = max(np.trace(np.linalg.solve(total, motion)) / len(lags), 1e-6)
         squares = (1 + (fit.scales**2 - 1) / share).clip(0)
         return np.sqrt(squares / np.average(squares, weights=fit.moves.counts))
@@ -83,10 +112,10 @@ class WalkModel(FittedModel):
                 found[0] = self.of(sectors[0])
         return {m: own for m, own in found.items() if isinstance(own, WalkSector)}
 
+    @cached_property
+    def filming(self) -> Filming:
+        return self.walks[1].fit.recording.filming(None) or Filming(tracks=self.tracks)
+
     def paths(self, rng: np.random.Generator, like: Tracks | None) -> Array:
-        position = np.zeros((len((like or self.tracks).frame), self.tracks.dimensions))
-        for m, walk in self.walks.items():
-            # The fitted noise includes rounding and jolts, which `simulate` adds for itself.
-            rounding = 0.0 if like else float(self.filming.added_noise[SECTOR_AXES[m]].mean())
-            position[:, SECTOR_AXES[m]] = walk.path(rng, like, rounding)
-        return position
+        own = [self.walks[1]] if self.walks[1].fit.recording.flattened else self.walks.values()
+        return np.sum([walk.path(rng, like) for walk in own], axis=0)

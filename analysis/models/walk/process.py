@@ -16,7 +16,9 @@ def forgotten(lag: ArrayLike, time: ArrayLike) -> Array:
 
 def unit_msd(lag: ArrayLike, time: ArrayLike) -> Array:
     """Fürth's mean squared displacement along one coordinate, for a diffusion coefficient of 1."""
-    return 2 * (np.asarray(lag) - np.asarray(time) * forgotten(lag, time))
+    time, lost = np.asarray(time), forgotten(lag, time)
+    # Of a nearly straight path, the plain difference would lose all its digits.
+    return np.where(lost < 1e-5, time * lost**2 * (1 + 2 * lost / 3), 2 * (np.asarray(lag) - time * lost))
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class PersistentWalk:
     def diffusion(self) -> float:
         """D, such that the MSD grows as 2 D t at long times."""
         return sum(self.diffusions)
+
+    @property
+    def shares(self) -> Array:
+        """Of each component in the MSD over one frame, without noise."""
+        squares = unit_msd(1, self.times) * self.diffusions
+        return squares / (squares.sum() or np.nan)
 
     def msd(self, lags: ArrayLike) -> Array:
         """Mean squared displacement over `lags` frames, noise included."""

@@ -9,7 +9,6 @@ import numpy as np
 from ... import Array
 from ...inference import Estimate, critical_t, is_resolved, jackknife, skew_allowance
 from .fit import (
-    HIGH,
     LONGEST_TIME,
     LOW,
     SHORTEST_TIME,
@@ -20,12 +19,12 @@ from .fit import (
     free_parameters,
     two_time_starts,
 )
-from .likelihood import advantage, evaluate, log_likelihood, walk_of, whole
-from .moves import GROUP
+from .lens import Lens
+from .likelihood import NOISE_SHARE, advantage, evaluate, log_likelihood, walk_of, whole
+from .moves import GROUP, UNIT
 from .process import PersistentWalk
 
 FEWEST_DEGREES = 5
-SUGGESTIVE, SUGGESTIVE_IF_EQUAL = 1.0, 1.5  # advantages of a second time
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Refits:
     walk: PersistentWalk
     refits: list[PersistentWalk]
     freedom: float
+    lens: Lens
 
     @classmethod
     def of(cls, fit: WalkFit, model: str) -> "Refits":
@@ -42,9 +42,11 @@ class Refits:
         weights = np.bincount(moves.pieces[:, GROUP], best.squares)
         jobs = whole(moves, len(weights))
         jobs[:, 2] = np.arange(len(weights))
-        shapes, _ = climb(moves, jobs, free_parameters(model, fit.noise), np.tile(best.shape, (len(jobs), 1)))
+        starts = np.tile(best.shape, (len(jobs), 1))
+        shapes, _ = climb(moves, jobs, free_parameters(model, fit.noise), starts, LOW, fit.high)
         variances = np.maximum(log_likelihood(moves, jobs, shapes[:, None])[1][:, 0], 0)
-        return cls(best.walk, [walk_of(*refit) for refit in zip(shapes, variances, strict=True)], _freedom(weights))
+        refits = [walk_of(shape, variance, moves.lens) for shape, variance in zip(shapes, variances, strict=True)]
+        return cls(best.walk, refits, _freedom(weights), moves.lens)
 
     def estimate(self, measure: Callable[[PersistentWalk], float], logarithmic: bool = True) -> Estimate:
         """A quantity that cannot be negative, with its 95% interval."""
@@ -58,7 +60,8 @@ class Refits:
         """The same for a diffusion coefficient, which is as skewed over cells as their squared steps are."""
         found = self.estimate(measure)
         # The error of a mean of positive values is at most that mean.
-        allowance = skew_allowance(np.minimum(self.estimate(lambda walk: float(walk.msd(1))).error, 1))
+        squared_move = self.estimate(lambda walk: float(self.lens.fitted_msd(walk, self.lens.stride)))
+        allowance = skew_allowance(np.minimum(squared_move.error, 1))
         return found._replace(high=float(found.high * allowance))
 
 
@@ -66,13 +69,13 @@ def time_bounds(fit: WalkFit, model: str, component: int) -> tuple[float, float]
     """None if a time is resolved. Otherwise the nearest times below and above it that the tracks reject, or 0 and ∞."""
     if model == "none":
         return 0.0, np.inf
-    time, span = fit.fits[model].walk.times[component], fit.moves.typical_span
-    rejects = _time_test(fit, model, component)
-    if fit.model == "none":
-        return 0.0, _nearest(rejects, time, LONGEST_TIME) or np.inf
-    if is_resolved(time, span, rejects):
+    time, lens = fit.fits[model].walk.times[component], fit.moves.lens
+    rejects, floor = _time_test(fit, model, component), lens.shortest_time if lens.stride > 1 else SHORTEST_TIME
+    if fit.model != "none" and is_resolved(time, fit.recording.span, rejects, lens.shortest_time):
         return None
-    return _nearest(rejects, time, SHORTEST_TIME) or 0.0, _nearest(rejects, time, LONGEST_TIME) or np.inf
+    low = _nearest(rejects, time, floor) if fit.model != "none" and time > floor else None
+    high = _nearest(rejects, time, LONGEST_TIME) if time < LONGEST_TIME else None
+    return low or 0.0, max(high or np.inf, floor)
 
 
 def _freedom(weights: Array) -> float:
@@ -84,12 +87,14 @@ def _time_test(fit: WalkFit, model: str, component: int) -> Callable[[float], bo
     """Whether the best fit beats the best one with this time fixed, and any other time kept on its own side of it."""
     moves, best = fit.moves, fit.fits[model]
     free = [parameter for parameter in free_parameters(model, fit.noise) if parameter != component]
-    critical = critical_t(_freedom(best.squares))
+    critical = critical_t(_freedom(np.bincount(moves.pieces[:, UNIT], best.squares)))
 
     @cache
     def rejects(time: float) -> bool:
         others = two_time_starts(fit.fits["one"].shape, fit.noise)[:3] if model == "two" else []
-        starts, low, high = np.array([best.shape, *others]), LOW.copy(), HIGH.copy()
+        # Seen through a filter, some shapes with little noise are impossible.
+        others += [[*best.shape[:NOISE_SHARE], 0.8]] * moves.lens.smooths
+        starts, low, high = np.array([best.shape, *others]), LOW.copy(), fit.high.copy()
         starts[:, component] = (low if component else high)[1 - component] = np.log(time)
         return advantage(best, evaluate(moves, best_shape(moves, free, starts, low, high))) > critical
 
@@ -107,14 +112,9 @@ def _nearest(rejects: Callable[[float], bool], accepted: float, limit: float) ->
     return rejected
 
 
-def suspects_second_time(fit: WalkFit) -> bool:
-    """Whether a second time scale is likely, although the evidence fell short of choosing it.
-
-    A few fast cells decide the pooled likelihood. With speeds made equal every cell has a say, which finds a second
-    time more often, but also sees small ones that are not there. So both have to agree.
-    """
-    if advantage(fit.fits["two"], fit.fits["one"]) < SUGGESTIVE:
-        return False
+def second_time_advantage(fit: WalkFit) -> float:
+    """That of two times over one, with the cells' speeds made equal: a few fast cells decide the pooled likelihood."""
     moves = fit.moves
-    equal = fit_moves(replace(moves, values=moves.values / np.repeat(fit.scales, moves.counts)[:, None]), fit.noise)
-    return advantage(equal.fits["two"], equal.fits["one"]) > SUGGESTIVE_IF_EQUAL
+    alike = replace(moves, values=moves.values / np.repeat(fit.scales, moves.counts)[:, None])
+    equal = fit_moves(fit.recording, alike, fit.noise)
+    return advantage(equal.fits["two"], equal.fits["one"])

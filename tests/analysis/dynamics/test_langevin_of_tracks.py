@@ -42,17 +42,18 @@ def test_a_drift_for_every_cell_does_not_shorten_the_time():
     assert longest_times(30, cells=1, movies=50)["time"].mean() == pytest.approx(3, rel=0.07)
 
 
-@pytest.mark.parametrize("name", ["Brownian walks of 30 frames", "walks of 30 frames, time 100"])
+@pytest.mark.parametrize("name", ["unequal, Brownian", "unequal, τ = 100"])
 def test_times_out_of_reach_are_unresolved_with_a_bound_that_holds(name):
     found = rates(f"langevin: {name}, 50 cells", 20)
-    assert found["withheld: longest time"] == 1
-    assert found["covered: longest time, or its bounds"] >= 0.85
+    assert found["withheld: τ and D"] == 1
+    assert found["covered: τ"] >= 0.85
 
 
-def test_a_missed_second_time_mostly_widens_the_interval():
+def test_a_missed_second_time_withholds_the_first_or_widens_its_interval():
     times = longest_times(30, cells=30, frames=20, persistence=(6, 0.7), diffusion=(3, 0.7))
-    assert times["second_time_suspected"].mean() > (times["model"] == "one").mean() / 2
-    assert times.query("status == 'ok'").eval("low <= 6 <= high").mean() > 0.6
+    missed = times.query("model == 'one'")
+    assert missed["reason"].str.contains("second").mean() > 0.4
+    assert times.eval("low <= 6 <= high").mean() >= 0.85
 
 
 def test_tables_are_in_seconds_and_agree_with_the_truth():
@@ -113,7 +114,7 @@ def test_awkward_cells_are_recorded_and_do_not_stop_the_fit():
     findings = langevin_of_tracks(Tracks.from_table(pd.concat([lone, table, still]).assign(z=5.0)))
     assert findings.tables["times"]["time"].tolist() == pytest.approx([3], rel=0.25)
     assert findings.tables["cells"].set_index("cell")["status"]["a"] == "failed"
-    assert findings.warnings == ("Tracks of a single point are left out: 1 of 22.",)
+    assert findings.warnings[0] == "Tracks of a single point are left out: 1 of 22."
 
 
 def test_jumps_that_decide_the_fit_are_pointed_out():
@@ -121,11 +122,6 @@ def test_jumps_that_decide_the_fit_are_pointed_out():
     jumps = 40.0 * ((tracks.frame > 30 + tracks.cell_index) & (tracks.cell_index < 10))
     (warning,) = langevin_of_tracks(replace(tracks, position=tracks.position + jumps[:, None])).warnings
     assert "wrong links" in warning
-
-
-def test_a_shaking_stage_is_pointed_out():
-    warning, _ = langevin_of_tracks(simulate_persistent(PersistentSimulation(shake=0.7))).warnings
-    assert "If the stage moved" in warning
 
 
 @given(
@@ -144,6 +140,8 @@ def test_any_small_data_set_gets_a_page_or_a_refusal(**values):
         return
     findings = langevin_of_tracks(tracks)
     times = findings.tables["times"]
-    assert (times["low"] <= times["high"]).all()
+    assert ((times["low"] <= times["high"]) == (times["verdict"] == "supported")).all()
+    for table in (times, findings.tables["walk"]):
+        assert ((table["status"] == "ok") == (table["reason"] == "")).all()
     assert (times["time"].between(times["low"], times["high"]) == (times["status"] == "ok")).all()
     assert "not available" not in page_of(findings).headline

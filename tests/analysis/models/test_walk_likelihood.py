@@ -10,7 +10,8 @@ from amoeboid.analysis.models import ModelOptions, fit_model
 from amoeboid.analysis.models.walk import fit_single_cells
 from amoeboid.analysis.models.walk.fit import fit_walk
 from amoeboid.analysis.models.walk.likelihood import evaluate, log_likelihood, whole
-from amoeboid.analysis.models.walk.moves import CELL, GROUP, Moves
+from amoeboid.analysis.models.walk.moves import GROUP, Moves
+from amoeboid.analysis.models.walk.recording import Recording
 from amoeboid.analysis.numerics import maximise
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 
@@ -46,7 +47,7 @@ def dense_likelihood(tracks, m, walk):
 def test_filter_equals_the_dense_likelihood(m, cells, times, angles, seed):
     tracks = simulate_persistent(replace(FLAWED, cells=cells, movies=2, seed=seed))
     shape = np.array([*times, angles[0] if np.isfinite(times[1]) else 0, angles[1]])
-    moves = Moves.of(tracks, m)
+    moves = Moves.of(Recording(tracks, m))
     found = evaluate(moves, shape)
     expected, drifts = dense_likelihood(tracks, m, found.walk)
     assert found.log_likelihood.sum() == pytest.approx(expected, rel=1e-7)
@@ -56,8 +57,8 @@ def test_filter_equals_the_dense_likelihood(m, cells, times, angles, seed):
 
 def test_leaving_a_group_out_equals_dropping_its_tracks():
     tracks = simulate_persistent(replace(FLAWED, cells=15, movies=2))
-    moves, shapes = Moves.of(tracks, 1), np.array([[[1.0, -1.0, 0.5, 0.3]]])
-    rest = Moves.of(tracks.take_cells(np.isin(np.arange(30), moves.pieces[moves.pieces[:, GROUP] != 3, CELL])), 1)
+    moves, shapes = Moves.of(Recording(tracks, 1)), np.array([[[1.0, -1.0, 0.5, 0.3]]])
+    rest = Moves.of(Recording(tracks.take_cells(np.isin(np.arange(30), moves.cell[moves.pieces[:, GROUP] != 3])), 1))
     left_out = log_likelihood(moves, np.array([[0, 30, 3]]), shapes)[0]
     assert left_out == pytest.approx(log_likelihood(rest, whole(rest), shapes)[0])
 
@@ -95,7 +96,8 @@ def test_fit_ignores_rotation_units_drift_and_the_arrow_of_time(angle, scale, dr
 def test_a_single_cell_gets_the_fit_that_it_would_get_alone():
     tracks = simulate_persistent(PersistentSimulation(cells=1, movies=3, frames=300, gaps=0.1, speed_spread=0.5))
     alone = [fit_walk(movie, model="one").walk for movie in tracks.split("movie").values()]
-    cells = fit_single_cells(fit_walk(tracks))
+    pooled = fit_model(tracks)[1]
+    cells = fit_single_cells(pooled.fit, pooled.support)
     assert cells["time"].tolist() == pytest.approx([walk.times[0] for walk in alone], rel=2e-3)
     assert cells["diffusion_5"].tolist() == pytest.approx([walk.diffusion_within(5) for walk in alone], rel=2e-3)
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from amoeboid.analysis import Units
 from amoeboid.analysis.result import Findings
-from amoeboid.views.words import Scale, count, duration, fitted_time, speed_scale, time_bounds
+from amoeboid.views.words import Scale, count, duration, fitted_time, listed, speed_scale, time_bounds
 
 Row = dict[Any, Any]
 
@@ -15,6 +15,14 @@ ADVICE = {
     "none": "",
     "one": "The time is effective at this frame interval: compare it only with movies filmed at the same rate.",
     "two": "Report both times, with their shares. Compare uses the usual fit of one time, which blends them.",
+}
+FLAWS = {
+    "shaking": "a shaking stage",
+    "rounding": "rounding to pixels or slices",
+    "smoothing": "smoothing",
+    "filled gaps": "filled gaps",
+    "broken tracks": "broken tracks",
+    "double tracking": "cells that were tracked twice",
 }
 
 
@@ -25,14 +33,50 @@ def answer(findings: Findings, sectors: list[int]) -> list[str]:
     sentences: list[str] = []
     for m in sectors:
         own = [row for row in times if row["m"] == m]
-        memory = f"{'In the xy plane' if m else 'Along z'}, {_memory(own, units)}."
-        spread = _spread(own[0], {row["quantity"]: row for row in walk if row["m"] == m}, units)
+        memory, spread = _sector(own, {row["quantity"]: row for row in walk if row["m"] == m}, units)
+        memory = f"{_place(own[0])}, {memory}."
         sentences += [f"{memory} {spread}"] if sentences else [memory, spread]
     first = next(row for row in times if row["m"] == sectors[0])
     # The fit also uses moves across gaps, which other pages do not count as steps.
     sample = f"{count(first['cells'], 'track')} with {count(first['steps'] + first['cells'], 'point')}"
-    drift = _drift(tables["drift"], sectors[0], units)
-    return [*sentences, f"Fitted to {sample}, after taking out {drift}. {ADVICE[first['model']]}".rstrip()]
+    flaws = dict.fromkeys(flaw for row in times for flaw in str(row["allowed_for"]).split(", ") if flaw in FLAWS)
+    allowed = f", and allowing for {listed([FLAWS[flaw] for flaw in flaws])}" if flaws else ""
+    method = (
+        f"Fitted to {sample}, after taking out {_drift(tables['drift'], sectors[0], units)}{allowed}. Intervals are "
+        f"over {first['replicates']:,.0f} {first['level']}. {ADVICE[first['model']] * (first['status'] == 'ok')}"
+    )
+    return [*sentences, method.rstrip()]
+
+
+def _place(row: Row) -> str:
+    if row["m"] == 0:
+        return "Along z"
+    if "fewer dimensions" not in row["allowed_for"]:
+        return "In the xy plane"
+    return "Along their lines or channels" if row["dimensions"] == 1 else "In their plane"
+
+
+def _sector(times: list[Row], quantities: dict[str, Row], units: Units) -> tuple[str, str]:
+    """The clause on how cells move, and the sentences on how far they get."""
+    longest = times[0]
+    if longest["verdict"] == "supported":
+        return _memory(times, units), _spread(longest, quantities, units)
+    if longest["verdict"] == "confined":
+        reach = "a radius of " if longest["dimensions"] == 2 else "±"
+        return (
+            f"cells are confined, as if to {reach}{_value(quantities['confinement_radius'], units)}",
+            f"Their mean squared displacement levels off at {_value(quantities['plateau'], units)}, so there is no "
+            "persistence time or long-time diffusion coefficient to report.",
+        )
+    if longest["verdict"] == "still":
+        return "cells do not move", longest["reason"]
+    return "no persistence time or diffusion coefficient can be given", longest["reason"]
+
+
+def _value(row: Row, units: Units) -> str:
+    scale = Scale.of(row["unit"], units)
+    interval = "" if np.isnan(row["low"]) else f" ({scale.interval(row['low'], row['high'])})"
+    return f"{scale.value(row['estimate'])}{interval}"
 
 
 def _memory(times: list[Row], units: Units) -> str:
@@ -46,6 +90,8 @@ def _memory(times: list[Row], units: Units) -> str:
     time = fitted_time(only["time"], only["low"], only["high"], units)
     if only["status"] == "ok":
         return f"cells keep their direction for {time}"
+    if only["low"] >= only["span"]:
+        return "cells keep their direction for as long as the tracks last"
     if only["model"] == "none":
         return f"no persistence is found: its time is {time}"
     return f"how long cells keep their direction is {time}"
@@ -68,17 +114,17 @@ def _lasting(row: Row, units: Units) -> str:
 def _spread(longest: Row, quantities: dict[str, Row], units: Units) -> str:
     resolved = longest["status"] == "ok"
     row = quantities["diffusion" if resolved else "diffusion_5"]
-    scale = Scale.of(row["unit"], units)
-    sentence = (
-        f"Cells spread with a diffusion coefficient of {scale.value(row['estimate'])} "
-        f"({scale.interval(row['low'], row['high'])})"
-    )
+    if row["status"] != "ok":
+        return "The smoothing or rounding is too coarse to give a diffusion coefficient."
+    sentence = f"Cells spread with a diffusion coefficient of {_value(row, units)}"
     if not resolved and longest["model"] != "none":
         sentence += " over five frames"
         if longest["high"] > longest["span"]:
             sentence += f". It may grow later: these tracks resolve no time beyond {duration(longest['span'], units)}"
     if longest["second_time_suspected"]:
         sentence += ". The upper limits allow for signs of a second time scale"
+    if quantities["speed"]["status"] == "ok" and longest["low"] >= longest["span"] and longest["share"] == 1:
+        return f"They move at {_value(quantities['speed'], units)}, too straight for a diffusion coefficient."
     return f"{sentence}."
 
 

@@ -37,7 +37,7 @@ def present(findings: Findings, options: Options) -> Page:
             title="Measured and fitted motion",
             caption="Points and band: the data, with the 95% interval over tracks. Each movie's drift is "
             "removed. The fit follows each step given the earlier ones, so it can miss the long lags, where only the "
-            "longest tracks are measured.",
+            "longest tracks are measured. It leaves out any short lags that smoothing or rounding distort.",
             figure=Figure(
                 [panel for m in sectors for panel in _curves(tables["curves"], m, models[m], units)],
                 columns=2,
@@ -52,7 +52,12 @@ def present(findings: Findings, options: Options) -> Page:
             "more frequent filming may split one time in two.",
             table=placed(
                 tables["times"],
-                {**with_interval("time", "Time", clock), "share": ("Share", Scale("%", 100)), "status": "Status"},
+                {
+                    **with_interval("time", "Time", clock),
+                    "share": ("Share", Scale("%", 100)),
+                    "status": "Status",
+                    "reason": "Why",
+                },
             ),
         ),
         Section(

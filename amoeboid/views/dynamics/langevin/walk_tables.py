@@ -16,6 +16,8 @@ QUANTITIES = {
     "effective_diffusion": "effective diffusion, one-time fit",
     "speed": "root-mean-square speed",
     "noise": "localisation noise",
+    "plateau": "plateau of the MSD",
+    "confinement_radius": "radius of confinement",
 }
 
 
@@ -31,7 +33,7 @@ def walk_table(walk: pd.DataFrame, units: Units) -> pd.DataFrame:
     scales = [Scale.of(unit, units) for unit in walk["unit"]]
     names = [scale.titled(QUANTITIES[name]) for name, scale in zip(walk["quantity"], scales, strict=True)]
     values = {name: walk[name] * [scale.factor for scale in scales] for name in ("estimate", "low", "high")}
-    headings = {"quantity": "Quantity", **with_interval("estimate", "Estimate"), "status": "Status"}
+    headings = {"quantity": "Quantity", **with_interval("estimate", "Estimate"), "status": "Status", "reason": "Why"}
     return placed(walk.assign(quantity=names, **values), headings)
 
 

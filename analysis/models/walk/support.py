@@ -1,0 +1,224 @@
+"""Which numbers of a fitted walk the tracks support, judged by how far their MSD is from the walk's."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from ...data import Array
+from ...inference import UNKNOWN, Estimate, jackknife, ragged_average
+from ...numerics import dot, ratio, squared_displacements, sum_by, well_sampled
+from .fit import WalkFit
+from .moves import FEWEST_TRACKS, GROUP
+
+Verdict = Literal["supported", "still", "confined", "misfit", "unsafe links", "mixed dimensions"]
+
+SHORT_LAG = 5  # frames over which diffusion is measured when its long-time value is out of reach
+LAGS = 24
+MISFIT = 4 / 3  # the factor between measured and fitted MSD that matters
+RELAXED = 5  # times τ: the lag beyond which a misfit must also be one of the MSD's slope, and so of D
+SLOPE_MISFIT = 2
+TOO_SMOOTH = 0.05  # excess correlation of successive changes of step
+CHANCE = 0.02, 0.005  # one-sided, at any one lag: for Gaussian cells, and by the spread between these
+STILL = (1.1, 1.5)  # growth of the MSD over the tracks that is too little: always, and if chance explains it
+LEVEL = 0.45  # the local exponent below which an MSD has levelled off
+
+
+@dataclass(frozen=True, kw_only=True)
+class Support:
+    """What may be said of a sector. Only if `supported` do the walk's times and long-time D describe the cells.
+
+    Attributes
+    ----------
+    reason : why not, and what can be reported instead, in plain words.
+    dimensions : the number of axes that D, the speed and the plateau refer to: 1 along z and in channels, or 2.
+    short_lags : whether the speed and the diffusion over five frames hold, as they may if the rest does not.
+    misfit : the measured MSD over the fitted one, at the lag where they differ most beyond chance; else 1.
+    plateau : the level of a confined MSD, summed over those axes, less its noise.
+    """
+
+    verdict: Verdict
+    dimensions: int
+    reason: str = ""
+    short_lags: bool = True
+    misfit: float = 1.0
+    plateau: Estimate = UNKNOWN
+
+    @property
+    def supported(self) -> bool:
+        return self.verdict == "supported"
+
+    @property
+    def confined(self) -> bool:
+        return self.verdict == "confined"
+
+    @property
+    def radius(self) -> Estimate:
+        """That of the disc, or half the length of the line, which evenly filled would give the plateau."""
+        return self.plateau.mapped(lambda level: np.sqrt(level * (self.dimensions + 2) / (2 * self.dimensions)))
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Each track's summed squared displacements per axis, and their number, as (tracks, lags)."""
+
+    lags: Array
+    sums: Array
+    pairs: Array
+    coordinates: int
+
+    @classmethod
+    def of(cls, fit: WalkFit, position: Array) -> "Spread":
+        """From the stride to nearly the span of a typical track, at the lags that enough tracks reach."""
+        recording, first = fit.recording, int(fit.moves.gaps.min())
+        last = max(round(0.9 * recording.span), first)
+        lags = np.unique(np.rint([np.geomspace(first, last, LAGS // 2), np.linspace(first, last, LAGS // 2)])).astype(
+            int
+        )
+        sums, pairs = np.zeros((2, len(fit.moves.movie), len(lags)))
+        for batch in squared_displacements(position, recording.frame, recording.starts, last):
+            held, cells = lags[lags < batch.sums.shape[1]], recording.cell[recording.starts[batch.cells]]
+            sums[cells, : len(held)], pairs[cells, : len(held)] = batch.sums[:, held], batch.pairs[:, held]
+        pairs[pairs[:, 0] == 0] = 0
+        kept = well_sampled(np.count_nonzero(pairs, axis=0))
+        sums = (sums.clip(0) * (pairs > 0))[:, kept] / recording.coordinates
+        return cls(lags[kept], sums, pairs[:, kept], recording.coordinates)
+
+    @cached_property
+    def msd(self) -> Array:
+        """As if fast cells had tracks as long as slow ones: each lag's tracks are compared with their own first."""
+        return self.sums[:, 0].sum() / self.pairs[:, 0].sum() * ratio(self.sums.sum(axis=0), self._expected.sum(axis=0))
+
+    @cached_property
+    def by_chance(self) -> tuple[Array, Array]:
+        """The factors between which `msd` strays by chance: as Gaussian cells would, or as these do if that is more."""
+        windows = np.maximum(1.5 * self.pairs / self.lags, self.pairs > 0).sum(axis=0) * self.coordinates / 2
+        low, high = (scipy.special.gammaincinv(windows, share) / windows for share in (CHANCE[0], 1 - CHANCE[0]))
+        growth = ragged_average(ratio(self.sums, self._expected), self._expected)
+        error = np.where(growth.n >= FEWEST_TRACKS, ratio(growth.error, growth.value), 0)
+        factor = np.exp(-scipy.special.stdtrit(np.maximum(growth.n - 1, 1), CHANCE[1]) * error)
+        return np.fmin(low, 1 / factor), np.fmax(high, factor)
+
+    @cached_property
+    def _expected(self) -> Array:
+        return self.pairs * np.nan_to_num(ratio(self.sums[:, :1], self.pairs[:, :1]))
+
+
+def support_of(fit: WalkFit) -> Support:
+    recording, moves = fit.recording, fit.moves
+    dimensions, diagnosis = moves.coordinates, recording.diagnosis
+
+    def nothing(verdict: Verdict, reason: str) -> Support:
+        return Support(verdict=verdict, dimensions=dimensions, reason=reason, short_lags=False)
+
+    if recording.flattened and recording.m == 0:
+        shape = "lines" if recording.moving == 1 else "a plane"
+        return nothing("still", f"Cells keep to {shape}, and z holds no motion of its own.")
+    if not recording.moving and recording.m == 1:
+        reason = "Cells keep to lines in some movies and not in others. Analyse them as separate conditions."
+        return nothing("mixed dimensions", reason)
+    if diagnosis.found("wrong links"):
+        reason = (
+            f"About {diagnosis.size('wrong links'):.0%} of the links may join two different cells, which shortens the "
+            "time and lowers the diffusion coefficient. Track again from more frequent frames or fewer cells."
+        )
+        return nothing("unsafe links", reason)
+    spread = Spread.of(fit, fit.without_drift())
+    # Taking a few cells' own mean velocity off them would bend their MSD down.
+    own = spread if moves.crowded.all() else Spread.of(fit, fit.without_drift(moves.crowded))
+    if _is_still(own):
+        return nothing(
+            "still", "Cells get no farther with time: their steps are noise. Only the noise can be reported."
+        )
+    misfit, matters = _misfit(fit, spread)
+    worst = np.abs(np.log(misfit) * (matters if matters.any() else 1)).argmax()
+    short_lags = not matters[spread.lags <= SHORT_LAG + 1].any() and moves.lens.stride <= SHORT_LAG + 1
+    found = partial(Support, dimensions=dimensions, short_lags=short_lags, misfit=float(misfit[worst]))
+    if _levels_off(own):
+        reason = "The spread levels off, so there is no long-time diffusion. Report the plateau and its size."
+        return found(verdict="confined", reason=reason, plateau=_plateau(fit, own))
+    if matters.any():
+        reason = (
+            f"Over {spread.lags[worst]:,} frames, cells spread {abs(misfit[worst] - 1):.0%} "
+            f"{'more' if misfit[worst] > 1 else 'less'} than the fitted walk. Report the measured curve"
+            f"{', the speed and the diffusion over five frames' * short_lags}."
+        )
+        return found(verdict="misfit", reason=reason)
+    if _too_smooth(fit):
+        reason = (
+            "The tracks are smoother than any persistent walk. Use unsmoothed tracks, or report the measured curve."
+        )
+        return nothing("misfit", reason)
+    return found(verdict="supported")
+
+
+def _misfit(fit: WalkFit, spread: Spread) -> tuple[Array, Array]:
+    """At each lag: the measured MSD over the fitted one, or 1 if chance explains it; and whether that matters."""
+    lags, msd, pairs = spread.lags, spread.msd, spread.pairs.sum(axis=0)
+    # The fitted drift has taken some of the cells' own motion with it.
+    taken = fit.fits[fit.model].drift_variance[fit.moves.movie] @ spread.pairs / pairs * lags**2
+    fitted = fit.moves.lens.fitted_msd(fit.walk, lags) - taken
+    misfit, (low, high) = ratio(msd, fitted), spread.by_chance
+    misfit = np.where(((misfit < low) | (misfit > high)) & (taken < fitted), np.maximum(misfit, 1e-9), 1)
+    matters = np.abs(np.log(misfit)) > np.log(MISFIT)
+    relaxed = lags > max(RELAXED * fit.walk.times[0], 2 * SHORT_LAG)
+    if (matters & relaxed).any() and (late := _later_half(spread)).sum() > 1:
+        measured_slope, slope = np.polyfit(lags[late], np.column_stack([msd, fitted])[late], 1, w=pairs[late] ** 0.5)[0]
+        if slope / SLOPE_MISFIT < measured_slope < slope * SLOPE_MISFIT:
+            matters &= ~relaxed
+    return misfit, matters
+
+
+def _too_smooth(fit: WalkFit) -> bool:
+    """A fit that has no noise left to give up follows such tracks by too long a time, which the MSD hardly shows."""
+    recording, walk = fit.recording, fit.walk
+    if fit.imposed or not fit.noise or recording.lens.stride > 1 or walk.noise**2 > 1e-6 * walk.msd(1):
+        return False
+    bends = np.diff(np.where(recording.joined[:, None], np.diff(recording.position, axis=0), np.nan), axis=0)
+    rows = np.flatnonzero(np.isfinite(bends[1:, 0] + bends[:-1, 0]))
+    first, second = bends[rows], bends[rows + 1]
+    products = np.column_stack([dot(first, second), (dot(first, first) + dot(second, second)) / 2])
+    product, square = sum_by(recording.cell[rows], products).T
+    variance, next_, after = walk.step_covariance(np.arange(3))
+    fitted = ratio(2 * next_ - variance - after, 2 * (variance - next_))
+    excess = ragged_average(ratio(product, square) - fitted, square)
+    return bool(excess.value > max(TOO_SMOOTH, 3 / np.sqrt(max(first.size, 1))) and not excess.low < 0)
+
+
+def _later_half(spread: Spread) -> Array:
+    return spread.lags > spread.lags[-1] / 2
+
+
+def _is_still(spread: Spread) -> bool:
+    late, msd = _later_half(spread), spread.msd
+    growth = np.average(msd[late], weights=spread.pairs.sum(axis=0)[late]) / msd[0]
+    return len(msd) > 2 and bool(growth < np.clip(spread.by_chance[1][late][0], *STILL))
+
+
+def _levels_off(spread: Spread) -> bool:
+    """Whether the MSD ends flat, and falls short of going on as it rose to half its level by more than chance."""
+    lags, msd, pairs, late = spread.lags, spread.msd, spread.pairs.sum(axis=0), _later_half(spread)
+    early = ~late & (lags > lags[-1] / 4)
+    if not early[1:].any():
+        return False
+    (level, end), (before, middle) = (np.average([msd[own], lags[own]], 1, pairs[own]) for own in (late, early))
+    half = max(int(np.argmax(msd - msd[0] >= (level - msd[0]) / 2)), 1)
+    continued = msd[0] + (msd[half] - msd[0]) * (lags - lags[0]) / (lags[half] - lags[0])
+    short = (msd < continued * np.minimum(spread.by_chance[0], 1 / MISFIT))[half:].any()
+    return bool(short and level < before * (end / middle) ** LEVEL)
+
+
+def _plateau(fit: WalkFit, spread: Spread) -> Estimate:
+    """The mean over the later half of the lags."""
+    moves, late = fit.moves, _later_half(spread)
+    last = spread.lags[-1]
+    added = moves.lens.fitted_msd(fit.walk, last) - replace(fit.walk, noise=0).msd(last)  # by noise and smoothing
+    group = np.zeros(len(moves.movie), int)
+    group[moves.cell] = moves.pieces[:, GROUP]
+    parts = sum_by(group, np.column_stack([spread.sums[:, late].sum(axis=1), spread.pairs[:, late].sum(axis=1)]))
+    parts = parts[parts[:, 1] > 0]
+    with np.errstate(all="ignore"):
+        level, rest = (np.log(np.divide(*own.T) - added) for own in (parts.sum(axis=0), parts.sum(axis=0) - parts))
+        return jackknife(level, rest).mapped(lambda value: moves.coordinates * np.exp(value))

@@ -1,0 +1,128 @@
+"""Flawed recordings of walks with τ = 4 frames and D = 16, unless stated."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import scipy
+from hypothesis import given, strategies as st
+
+import amoeboid
+from amoeboid.analysis.models import fit_model
+from amoeboid.analysis.models.walk import PersistentWalk
+from amoeboid.analysis.models.walk.lens import SLACK, Lens
+from amoeboid.analysis.simulate import flawed
+
+MANY = 250
+
+FITTED = {
+    "moving average": lambda: flawed.moving_average(flawed.walkers(0, MANY), 5),
+    "Gaussian filter": lambda: flawed.gaussian_average(flawed.walkers(1, MANY), 0.8),
+    "pixels": lambda: flawed.pixelated(flawed.walkers(2, MANY), 5),
+    "smoothed pixels": lambda: flawed.pixelated(flawed.moving_average(flawed.walkers(3, MANY)), 1),
+    "filled gaps": lambda: flawed.gaps_filled(flawed.walkers(4, MANY), 0, 0.2),
+    "shaking": lambda: flawed.shaken(flawed.walkers(5, MANY), 0),
+    "channels": lambda: flawed.joined([flawed.in_channels(6 + n, MANY, angle=70 * n) for n in (0, 1)]),
+    "tilted plane": lambda: flawed.flat(8, MANY, tilt=35),
+}
+
+
+def inner_steps(tracks):
+    """Every filter treats the ends of tracks in its own way."""
+    return tracks.take_rows((tracks.age > 2) & (tracks.age < 57)).steps
+
+
+def covariances(steps):
+    return np.array([np.nanmean(np.sum(steps * np.roll(steps, lag, axis=0), axis=1)) for lag in range(3)])
+
+
+@pytest.mark.parametrize("flaw", FITTED)
+def test_a_flaw_is_fitted_and_simulated(flaw):
+    model = fit_model(tracks := FITTED[flaw]())
+    found = model[1].estimates
+    assert (found.effective_time.value, found.effective_diffusion.value) == pytest.approx((4, 16), rel=0.15)
+    assert model[1].support.supported and model[1].support.dimensions == (1 if flaw == "channels" else 2)
+    both = [inner_steps(own) for own in (tracks, model.simulate(np.random.default_rng(0)))]
+    (measured, simulated), bends = map(covariances, both), [np.nanvar(np.diff(own, axis=0)) for own in both]
+    assert simulated == pytest.approx(measured, abs=0.08 * measured[0])
+    assert bends[1] == pytest.approx(bends[0], rel=0.06)
+    drawn = model[1].simulate(np.random.default_rng(0))[0].w
+    assert np.nanvar(drawn) == pytest.approx(np.nanvar(model.sectors[1].w), rel=0.08)
+
+
+@given(weights=st.lists(st.floats(0.1, 1), min_size=2, max_size=6), time=st.floats(2.5, 50), noise=st.floats(0, 2))
+def test_beyond_its_reach_a_filter_is_allowed_for_exactly(weights, time, noise):
+    weights, walk, size = np.divide(weights, sum(weights)), PersistentWalk((time,), (3.0,), noise), len(weights)
+    lens, msd = Lens(size, np.correlate(weights, weights, "full")), walk.msd(scipy.linalg.toeplitz(np.arange(30)))
+    changes = [np.roll(np.pad(weights, (0, 30 - size)), lag) - np.pad(weights, (0, 30 - size)) for lag in range(20)]
+    literal = np.array([-change @ msd @ change / 2 for change in changes])
+    slack = SLACK * (4 * replace(walk, noise=0).msd(size) - replace(walk, noise=0).msd(2 * size))
+    fitted = replace(walk, noise=noise * np.linalg.norm(weights))  # a fit finds the noise that smoothing has left
+    assert lens.fitted_msd(fitted, np.arange(size, 20)) + slack == pytest.approx(literal[size:])
+    assert lens.step_covariance(walk, np.arange(1, 19)) == pytest.approx(np.diff(literal, 2) / 2, abs=1e-9)
+
+
+def test_the_covariance_of_rounded_steps_is_that_of_a_simulation():
+    rounded = flawed.pixelated(flawed.walkers(0, 2000), 8)
+    expected = Lens(grids=((8, 1),)).step_covariance(PersistentWalk((4,), (16,), 0.3), np.arange(3))
+    assert covariances(rounded.steps)[:2] / 2 == pytest.approx(expected[:2], abs=0.15)
+
+
+@pytest.mark.parametrize("smooth", [flawed.moving_average, flawed.gaussian_average, flawed.savitzky_golay])
+def test_smoothed_brownian_cells_get_no_time(smooth):
+    found = fit_model(smooth(flawed.walkers(0, MANY, time=0)))[1].estimates
+    assert np.isnan(found.times[0].value) and found.times[0].low == 0
+
+
+def test_slices_give_one_time_along_z():
+    along_z = fit_model(flawed.pixelated(flawed.walkers(0, MANY, dimensions=3), (0, 0, 5)))[0]
+    assert [time.value for time in along_z.estimates.times] == pytest.approx([4], rel=0.15)
+
+
+def test_straight_tracks_get_their_speed():
+    run = amoeboid.run("langevin", flawed.straight(0))
+    walk = run.tables["walk"].set_index("quantity")["estimate"]
+    assert walk[["speed", "noise"]].tolist() == pytest.approx([1 / 60, 0.1], rel=0.03)
+    assert np.isnan(walk["diffusion"]) and "as long as the tracks last" in repr(run)
+
+
+@pytest.mark.parametrize("movies", [1, 40])
+def test_confined_cells_get_their_plateau_and_no_diffusion_coefficient(movies):
+    run = amoeboid.run("langevin", flawed.joined([flawed.in_wells(n, 120 // movies) for n in range(movies)]))
+    walk = run.tables["walk"].set_index("quantity")
+    assert walk["estimate"][["plateau", "confinement_radius"]].tolist() == pytest.approx([625, 25], rel=0.12)
+    assert walk.loc[["diffusion", "effective_diffusion"], ["estimate", "low", "high"]].isna().all(axis=None)
+    assert run.tables["cells"]["time"].isna().all() and "cells are confined" in repr(run)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "m", "make"),
+    [
+        ("still", 1, lambda: flawed.still(0)),
+        ("still", 0, lambda: flawed.flat(0)),
+        ("unsafe links", 1, lambda: flawed.nearest_linked(flawed.walkers(0, 150, velocity=3, field=300))),
+        ("mixed dimensions", 1, lambda: flawed.joined([flawed.walkers(0), flawed.in_channels(1)])),
+        ("misfit", 0, lambda: flawed.through_stack(0)),
+    ],
+)
+def test_what_the_walk_cannot_support_is_withheld_with_a_reason(verdict, m, make):
+    run = amoeboid.run("langevin", make())
+    (time,) = run.tables["times"].query(f"m == {m}").itertuples()
+    diffusion = run.tables["walk"].query(f"m == {m} and quantity == 'diffusion'").iloc[0]
+    assert (time.verdict, time.status, diffusion["status"]) == (verdict, "unresolved", "unresolved")
+    assert np.isnan([time.time, time.low, diffusion["estimate"]]).all()
+    assert time.reason and time.reason in repr(run)
+
+
+def test_a_blur_that_hides_no_noise_gives_no_wrong_time():
+    time = fit_model(flawed.walkers(0, MANY, blur=True, noise=0.02))[1].estimates.times[0]
+    assert np.isnan(time.value) or time.low < 4 < time.high
+
+
+def test_intervals_rest_on_repeats_where_there_are_any():
+    tracks = flawed.experiment(0, {"": 1.0}, repeats=6, repeat_spread=0.4)
+    pooled = replace(tracks, cells=tracks.cells.assign(repeat="", movie="1", cell=tracks.cells.index.astype(str)))
+    runs = [amoeboid.run("langevin", own).tables for own in (tracks, pooled)]
+    assert [own["times"]["level"][0] for own in runs] == ["repeats", "cells"]
+    over_repeats, over_cells = (own["walk"].set_index("quantity").eval("high / low")["speed"] for own in runs)
+    assert over_repeats > over_cells**2
