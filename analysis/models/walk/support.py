@@ -86,6 +86,16 @@ class Spread:
         sums = (sums.clip(0) * (pairs > 0))[:, kept] / recording.coordinates
         return cls(lags[kept], sums, pairs[:, kept], recording.coordinates)
 
+    @property
+    def late(self) -> Array:
+        """A mask of the later half of the lags."""
+        return self.lags > self.lags[-1] / 2
+
+    @property
+    def early(self) -> Array:
+        """A mask of the quarter before that."""
+        return ~self.late & (self.lags > self.lags[-1] / 4)
+
     @cached_property
     def msd(self) -> Array:
         """As if fast cells had tracks as long as slow ones: each lag's tracks are compared with their own first."""
@@ -164,7 +174,7 @@ def _misfit(fit: WalkFit, spread: Spread) -> tuple[Array, Array]:
     misfit = np.where(((misfit < low) | (misfit > high)) & (taken < fitted), np.maximum(misfit, 1e-9), 1)
     matters = np.abs(np.log(misfit)) > np.log(MISFIT)
     relaxed = lags > max(RELAXED * fit.walk.times[0], 2 * SHORT_LAG)
-    if (matters & relaxed).any() and (late := _later_half(spread)).sum() > 1:
+    if (matters & relaxed).any() and (late := spread.late).sum() > 1:
         measured_slope, slope = np.polyfit(lags[late], np.column_stack([msd, fitted])[late], 1, w=pairs[late] ** 0.5)[0]
         if slope / SLOPE_MISFIT < measured_slope < slope * SLOPE_MISFIT:
             matters &= ~relaxed
@@ -187,20 +197,16 @@ def _too_smooth(fit: WalkFit) -> bool:
     return bool(excess.value > max(TOO_SMOOTH, 3 / np.sqrt(max(first.size, 1))) and not excess.low < 0)
 
 
-def _later_half(spread: Spread) -> Array:
-    return spread.lags > spread.lags[-1] / 2
-
-
 def _is_still(spread: Spread) -> bool:
-    late, msd = _later_half(spread), spread.msd
+    late, msd = spread.late, spread.msd
     growth = np.average(msd[late], weights=spread.pairs.sum(axis=0)[late]) / msd[0]
     return len(msd) > 2 and bool(growth < np.clip(spread.by_chance[1][late][0], *STILL))
 
 
 def _levels_off(spread: Spread) -> bool:
     """Whether the MSD ends flat, and falls short of going on as it rose to half its level by more than chance."""
-    lags, msd, pairs, late = spread.lags, spread.msd, spread.pairs.sum(axis=0), _later_half(spread)
-    early = ~late & (lags > lags[-1] / 4)
+    lags, msd, pairs, late = spread.lags, spread.msd, spread.pairs.sum(axis=0), spread.late
+    early = spread.early
     if not early[1:].any():
         return False
     (level, end), (before, middle) = (np.average([msd[own], lags[own]], 1, pairs[own]) for own in (late, early))
@@ -211,14 +217,18 @@ def _levels_off(spread: Spread) -> bool:
 
 
 def _plateau(fit: WalkFit, spread: Spread) -> Estimate:
-    """The mean over the later half of the lags."""
-    moves, late = fit.moves, _later_half(spread)
-    last = spread.lags[-1]
+    """The level that an exponential approach would reach, from the means over the last two octaves of lags."""
+    moves, last = fit.moves, spread.lags[-1]
     added = moves.lens.fitted_msd(fit.walk, last) - replace(fit.walk, noise=0).msd(last)  # by noise and smoothing
-    group = np.zeros(len(moves.movie), int)
+    group, octaves = np.zeros(len(moves.movie), int), np.column_stack([spread.early, spread.late])
     group[moves.cell] = moves.pieces[:, GROUP]
-    parts = sum_by(group, np.column_stack([spread.sums[:, late].sum(axis=1), spread.pairs[:, late].sum(axis=1)]))
-    parts = parts[parts[:, 1] > 0]
+    parts = sum_by(group, np.hstack([spread.sums @ octaves, spread.pairs @ octaves]))
+    parts = parts[parts[:, -1] > 0]
+
+    def log_level(totals: Array) -> Array:
+        early, late = (totals[..., :2] / totals[..., 2:]).T
+        return np.log(late / (1 - np.clip(late / early - 1, 0, 0.5) ** 2) - added)
+
     with np.errstate(all="ignore"):
-        level, rest = (np.log(np.divide(*own.T) - added) for own in (parts.sum(axis=0), parts.sum(axis=0) - parts))
-        return jackknife(level, rest).mapped(lambda value: moves.coordinates * np.exp(value))
+        found = jackknife(log_level(parts.sum(axis=0)), log_level(parts.sum(axis=0) - parts))
+    return found.mapped(lambda value: moves.coordinates * np.exp(value))
