@@ -20,7 +20,7 @@ def measured_and_fitted(sector: WalkSector) -> pd.DataFrame:
     layout, position = (recording.frame, recording.starts), fit.without_drift()
     reach = int(np.clip(min(recording.span, 8 * fit.walk.times[0]), FEWEST_LAGS, MOST_LAGS))
     # Where the walk fails, the longest lags are the evidence.
-    longest = reach if sector.support.supported else max(int(recording.span), reach)
+    longest = reach if sector.support.supported else max(recording.longest_lag, reach)
     msd, _ = pooled_curve(squared_displacements(position, *layout, longest), longest)
     steps = np.diff(position @ [1, 1j] if recording.coordinates == 2 else position[:, 0], append=np.nan)
     steps[:-1][~recording.joined] = np.nan

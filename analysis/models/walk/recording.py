@@ -15,6 +15,7 @@ from .lens import Lens
 # An MSD per axis, in squared grid spacings, from which two points' rounding errors are unrelated.
 CLEARS_GRID = 0.6
 FEWEST_STRIDES = 5  # that a typical track must hold
+SPARSE_LAGS = 2000
 MOST_MOVIES = 0.9  # share of the points
 UNDONE = ("shaking", "smoothing", "filled gaps", "broken tracks", "double tracking")
 
@@ -91,6 +92,11 @@ class Recording:
         spans = self.frame[self.starts[1:] - 1] - self.frame[self.starts[:-1]]
         return typical_span(spans, np.diff(self.starts) - 1) if spans.any() else 0.0
 
+    @property
+    def longest_lag(self) -> int:
+        """The span, unless tracks are mostly gaps: curves then cost no more than the points do."""
+        return int(min(self.span, max(SPARSE_LAGS, 4 * self.tracks.lengths.max())))
+
     @cached_property
     def position(self) -> Array:
         """(rows, coordinates)."""
@@ -148,7 +154,7 @@ class Recording:
 
     def _stride_over(self, squared_spacing: float) -> int:
         """The first lag at which cells have left their pixel or slice, or else the longest that the tracks afford."""
-        longest = max(int(self.span // FEWEST_STRIDES), 1)
+        longest = max(self.longest_lag // FEWEST_STRIDES, 1)
         sums, pairs = np.zeros((2, longest + 1))
         for batch in squared_displacements(self.position, self.frame, self.starts, longest) if self.span else ():
             sums[: batch.sums.shape[1]] += batch.sums.sum(axis=0)

@@ -73,7 +73,7 @@ class Spread:
     def of(cls, fit: WalkFit, position: Array) -> "Spread":
         """From the stride to nearly the span of a typical track, at the lags that enough tracks reach."""
         recording, first = fit.recording, int(fit.moves.gaps.min())
-        last = max(round(0.9 * recording.span), first)
+        last = max(round(0.9 * recording.longest_lag), first)
         lags = np.unique(np.rint([np.geomspace(first, last, LAGS // 2), np.linspace(first, last, LAGS // 2)])).astype(
             int
         )
@@ -135,6 +135,8 @@ def support_of(fit: WalkFit) -> Support:
             "time and lowers the diffusion coefficient. Track again from more frequent frames or fewer cells."
         )
         return nothing("unsafe links", reason)
+    if moves.gaps.min() > recording.longest_lag:
+        return Support(verdict="supported", dimensions=dimensions)
     spread = Spread.of(fit, fit.without_drift())
     # Taking a few cells' own mean velocity off them would bend their MSD down.
     own = spread if moves.crowded.all() else Spread.of(fit, fit.without_drift(moves.crowded))

@@ -126,3 +126,9 @@ def test_intervals_rest_on_repeats_where_there_are_any():
     assert [own["times"]["level"][0] for own in runs] == ["repeats", "cells"]
     over_repeats, over_cells = (own["walk"].set_index("quantity").eval("high / low")["speed"] for own in runs)
     assert over_repeats > over_cells**2
+
+
+@pytest.mark.parametrize("spaced", [lambda frame: frame + 10**9 * (frame > 30), lambda frame: frame * 10**7])
+def test_tracks_that_are_mostly_gaps_cost_no_more(spaced):
+    tracks = flawed.walkers(0, 8)
+    assert len(amoeboid.run("langevin", replace(tracks, frame=spaced(tracks.frame))).tables["times"])
