@@ -1,3 +1,3 @@
 """The comparison of conditions."""
 
-from .compare import CompareOptions, compare
+from .compare import SPEED_SHARE, CompareOptions, compare

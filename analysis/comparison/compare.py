@@ -1,28 +1,37 @@
 """Do conditions differ? The repeat is the unit of replication, since the cells of one dish are not independent."""
 
 from dataclasses import dataclass
-from itertools import combinations
 from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 
-from ..data import Tracks
-from ..errors import InputError, UnsuitableData
-from ..inference import difference_of_means, table_of_tests
+from ..data import Array, Tracks
+from ..errors import UnsuitableData
+from ..inference import Bias, Estimate, table_of_tests
 from ..motility import MEASURES, MODEL_MEASURES, TRACK_MEASURES, all_arrested
-from ..numerics import evenly
+from ..numerics import evenly, ratio
 from ..options import option
-from ..parts import Part, Row, conditions_of
-from ..progress import stage
-from ..quality import flaw_notes
+from ..parts import conditions_of
+from ..progress import report_progress, stage
+from ..quality import diagnose, repaired
 from ..result import Findings, Result, single_threaded_blas
 from ..units import Units
+from .contrasts import Contrasts
+from .curves import condition_curves, drawn_curves, replicate_curves
+from .design import Design
 from .model_measures import FIELD, model_measures
-from .replicates import ReplicateOptions, Replicates, measure_replicates
+from .noise import NoiseResponse
+from .recordings import Recordings
+from .replicates import ReplicateOptions, Settings, measure_groups, weighted_means
 
-MOST_PAIRS = 120
+SPEED_SHARE = 0.6  # of α
+MOST_DETAILED = 6  # conditions whose tracks and curves are drawn
+MOST_FITTED = 12  # conditions, beyond which models are fitted only if their measures are named
 DRAWN_TRACKS = 1000
+WITHIN_BIAS = "Noise or other flaws of the recordings could make this difference."
+NOT_FITTED = f"With more than {MOST_FITTED} conditions no models are fitted, unless their measures are chosen by name."
+REPAIRS = {"shaking": "the stage's jolts", "filled gaps": "points that fill gaps", "double tracking": "double tracks"}
 ALL_ARRESTED = (
     "The arrest coefficient is left out: nearly all steps are slower than the usual limit for lymphocytes. "
     "Give an arrest speed that suits these cells."
@@ -31,7 +40,7 @@ ALL_ARRESTED = (
 
 @dataclass(frozen=True, kw_only=True)
 class CompareOptions(ReplicateOptions):
-    uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction")
+    uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction", "seed")
     splits_conditions: ClassVar[bool] = False
 
     # Not instant as elsewhere: most measures belong to no sector, so a finished table cannot be filtered by one.
@@ -52,56 +61,82 @@ def compare(tracks: Tracks, options: CompareOptions = CompareOptions()) -> Resul
     """Compare conditions in the track measures and in those of the fitted models.
 
     Each repeat gives one value per measure and condition. Conditions that share at least two repeat labels are
-    compared by a paired t-test on those, others by an unpaired one; all tests form one family. With a single repeat
-    there is a difference, but no interval and no p. Displacement and straightness are taken over windows of equal
-    length, so that they do not differ merely because the tracks' lengths do.
+    compared in those, as pairs. Positive measures are tested on the log scale, and three or more conditions share
+    what they show of the variance. All tests form one family, in which speed keeps 60% of α. A difference must exceed
+    what noise could make; where recordings differ in a way that has no such bound, there is a `reason` and no test.
 
     Returns
     -------
     Tables `comparison` (a row per measure and pair; `difference` is second minus first), `replicates`, `tracks`,
     `curves` (MSD and direction autocorrelation) and `settings`.
     """
-    conditions = conditions_of(tracks)
-    pairs, units = _pairs(conditions, options.control), _shared_units(tracks)
-    wanted = _wanted(tracks, options)
-    replicates = Replicates.of(tracks, options.unit)
+    units = _shared_units(tracks)
     with single_threaded_blas():
-        with stage(0, 0.2):
-            measured = measure_replicates(tracks, conditions, replicates, options)
-        values, warnings = measured.per_replicate, _design_warnings(replicates, pairs, options.unit)
-        warnings += tracks.provenance.drift_warnings
-        warnings += flaw_notes(tracks)
-        if options.unit != "cell" and set(wanted) & set(MODEL_MEASURES):
-            with stage(0.2, 1):
-                fitted, failures = model_measures(conditions, options.unit, wanted)
-            values = values.join(replicates.table.join(fitted, on=["condition", "replicate"])[fitted.columns])
-            warnings += failures
-    names = [name for name in MEASURES if name in wanted and name in values and values[name].notna().any()]
+        return Result({"": _findings(tracks, units, options)}, options).judged(options)
+
+
+def _findings(recorded: Tracks, units: Units, options: CompareOptions) -> Findings:
+    design = Design.of(recorded, options.unit, options.control)
+    if (tracks := repaired(recorded)) is not recorded:
+        design = Design.of(tracks, options.unit, options.control)
+    report_progress(0.1, "Measuring tracks")
+    settings = Settings.of(conditions_of(tracks), options)
+    measured = measure_groups(tracks, design.replicate, settings, options)
+    with stage(0.2, 0.9):
+        values, warnings = _with_models(design.replicates.assign(**measured.per_group), recorded, design, options)
+    names = [name for name in MEASURES if name in values]
+    report_progress(0.9, "Testing")
+    recordings = Recordings(diagnose(recorded), design)
+    noise = NoiseResponse.of(tracks, design, recordings, settings, options)
+    per_track = tracks.cells[["movie", "cell"]].assign(
+        **{label: design.replicates[label].to_numpy()[design.replicate] for label in ("condition", "replicate")},
+        **{name: measured.per_track[name] for name in names if name in measured.per_track},
+    )
+    rows = [_rows(name, values[name].to_numpy(), measured.steps, recordings, noise, per_track) for name in names]
+    comparison = _as_tests(pd.concat(rows, ignore_index=True), options.unit, units)
+    curves, detailed = replicate_curves(tracks, design, measured.msd), _detailed(comparison, design)
+    repairs = [words for flaw, words in REPAIRS.items() if flaw in recordings.diagnosis.flaws]
+    warnings += (f"These were taken out first: {', '.join(repairs)}.",) * bool(repairs)
+    shared = {"window": settings.window, "fit_lag": settings.fit_lag, "arrest_speed": settings.arrest_speed}
+    return Findings(
+        tables={
+            "comparison": comparison,
+            "replicates": design.replicates.assign(steps=measured.steps.astype(int), tested=design.tested).join(
+                values[names]
+            ),
+            "tracks": per_track,
+            "curves": condition_curves(curves, design, units.per_frame),
+            "settings": pd.DataFrame([shared | {"dimensions": tracks.dimensions}]),
+        },
+        drawings={
+            "sample": _sample(per_track, design.condition[design.replicate], detailed),
+            "replicate_curves": drawn_curves(curves, design, detailed, units.per_frame),
+        },
+        units=units,
+        warnings=design.warnings + tracks.provenance.drift_warnings + warnings,
+    )
+
+
+def _with_models(
+    values: pd.DataFrame, tracks: Tracks, design: Design, options: CompareOptions
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """A column for each measure that is wanted and has any value, and what was left out."""
+    wanted = _wanted(tracks, options)
+    warnings: tuple[str, ...] = ()
+    if options.unit != "cell" and set(wanted) & set(MODEL_MEASURES):
+        if options.measures or len(design.conditions) <= MOST_FITTED:
+            fitted, warnings = model_measures(conditions_of(tracks), options.unit, wanted)
+            values = values.join(fitted, on=["condition", "replicate"])
+        else:
+            warnings = (NOT_FITTED,)
+    names = [name for name in wanted if name in values and values[name].notna().any()]
     if not names or set(options.measures) - set(names):
         missing = ", ".join(name for name in options.measures or wanted if name not in names)
         raise UnsuitableData(f"These data and options give no value of: {missing}. Leave that out of the measures.")
     if not options.measures and all_arrested(values["arrest_coefficient"].min(), options):
         names.remove("arrest_coefficient")
         warnings = (*warnings, ALL_ARRESTED)
-    table = replicates.table.join(values[names])
-    per_track = tracks.cells[["movie", "cell"]].assign(
-        condition=table["condition"].to_numpy()[replicates.of_cell],
-        replicate=table["replicate"].to_numpy()[replicates.of_cell],
-        **{name: measured.per_track[name] for name in names if name in measured.per_track},
-    )
-    findings = Findings(
-        tables={
-            "comparison": _comparison(table, per_track, names, pairs, options.unit, units),
-            "replicates": table,
-            "tracks": per_track,
-            "curves": measured.curves,
-            "settings": measured.settings,
-        },
-        drawings={"sample": _sample(per_track), "replicate_curves": measured.replicate_curves},
-        units=units,
-        warnings=warnings,
-    )
-    return Result({"": findings}, options).judged(options)
+    return values[list(dict.fromkeys(names))], warnings
 
 
 def _wanted(tracks: Tracks, options: CompareOptions) -> list[str]:
@@ -109,20 +144,6 @@ def _wanted(tracks: Tracks, options: CompareOptions) -> list[str]:
     asked = options.measures or (MEASURES if options.models else TRACK_MEASURES)
     removed = FIELD if tracks.provenance.drift_removed else ()
     return [name for name in asked if MEASURES[name].sector in (None, *options.sectors) and name not in removed]
-
-
-def _pairs(parts: list[Part], control: str | None) -> list[tuple[str, str]]:
-    conditions = list(dict.fromkeys(part.key["condition"] for part in parts))
-    if len(conditions) < 2:
-        raise UnsuitableData(
-            "A comparison needs at least two conditions. Assign them in the table of movies, in a design file, or "
-            "in a column named condition."
-        )
-    if control is not None and control not in conditions:
-        raise InputError(f"There is no condition {control!r}. Choose from: {', '.join(conditions)}.")
-    if (len(conditions) - 1) * (1 if control else len(conditions) / 2) > MOST_PAIRS:
-        raise UnsuitableData(f"At most {MOST_PAIRS} pairs can be compared. Name a control, or use fewer conditions.")
-    return [(control, name) for name in conditions if name != control] if control else [*combinations(conditions, 2)]
 
 
 def _shared_units(tracks: Tracks) -> Units:
@@ -138,50 +159,40 @@ def _shared_units(tracks: Tracks) -> Units:
         ) from None
 
 
-def _comparison(
-    table: pd.DataFrame,
-    per_track: pd.DataFrame,
-    names: list[str],
-    pairs: list[tuple[str, str]],
-    unit: str,
-    units: Units,
+def _rows(
+    name: str, values: Array, steps: Array, recordings: Recordings, noise: NoiseResponse, per_track: pd.DataFrame
 ) -> pd.DataFrame:
-    values = {condition: own.set_index("replicate") for condition, own in table.groupby("condition", sort=False)}
-    rows = []
-    for name in names:
-        between_cells = _sd_between_cells(per_track, name) if name in per_track else np.nan
-        for first, second in pairs:
-            row = {"measure": name, "first": first, "second": second}
-            a, b = (values[condition][name].dropna() for condition in (first, second))
-            rows.append(row | _contrast(a, b, unit != "cell", MEASURES[name].has_percent, between_cells))
-    found = pd.DataFrame(rows)
-    found["measure_unit"] = [MEASURES[name].unit_in(units) for name in found["measure"]]
-    # In this table, `unit` is the unit of replication.
-    tests = table_of_tests(found["measure"], family="comparison", kind="difference", unit=unit, p=found["p"])
-    return found.assign(**tests)
+    """One measure's row for each pair."""
+    design, positive, slack = recordings.design, MEASURES[name].has_percent, recordings.slack(name)
+    means = weighted_means(values, steps, design.condition)
+
+    def bias(log: bool) -> Bias:
+        low, high = noise.bias(name, means, log)
+        more = slack if log else slack * np.nan_to_num(np.abs(means[design.pairs[0]]))
+        return Bias(low - more, high + more)
+
+    first, second = (design.conditions[side] for side in design.pairs)
+    found = Contrasts(design, values).compared(steps, bias(False), bias(True) if positive else None)
+    unfair = recordings.reasons(name)
+    reason = np.where(found.pop("within_bias") & (unfair == ""), WITHIN_BIAS, unfair)
+    found |= {column: np.where(unfair == "", found[column], np.nan) for column in ("low", "high", "p")}
+    found["test"] = np.where(np.isnan(found["p"]), "none", found["test"])
+    difference = Estimate(found["difference"], found["low"], found["high"])
+    percent = difference.scaled(ratio(np.full(1, 100 if positive else np.nan), found["mean_first"]))
+    between_cells = _sd_between_cells(per_track, name) if name in per_track else np.nan
+    sizes = percent.columns("percent", "percent_")
+    sizes |= difference.scaled(1 / between_cells).columns("standardised", "standardised_")
+    return pd.DataFrame({"measure": name, "first": first, "second": second, **found, **sizes, "reason": reason})
 
 
-def _contrast(first: pd.Series, second: pd.Series, pair: bool, has_percent: bool, between_cells: float) -> Row:
-    """Of one value per replicate. With `pair` and at least two labels in common, only those are compared."""
-    paired = pair and len(shared := first.index.intersection(second.index)) > 1
-    if paired:
-        first, second = first[shared], second[shared]
-    found, mean = difference_of_means(first.to_numpy(), second.to_numpy(), paired), first.mean()
-    percent = found.scaled(100 / mean if has_percent and mean > 0 else np.nan)
-    if percent.value >= -100:  # a positive quantity cannot lose more than all of itself
-        percent = percent._replace(low=np.maximum(percent.low, -100))
-    return {
-        **found.columns("difference"),
-        "p": found.p,
-        "test": "none" if np.isnan(found.p) else "paired" if paired else "unpaired",
-        "n_first": len(first),
-        "n_second": len(second),
-        "mean_first": mean,
-        "mean_second": second.mean(),
-        "n": found.n,
-        **percent.columns("percent", "percent_"),
-        **found.scaled(1 / between_cells).columns("standardised", "standardised_"),
-    }
+def _as_tests(rows: pd.DataFrame, unit: str, units: Units) -> pd.DataFrame:
+    """In this table, `unit` is the unit of replication."""
+    share = np.where(rows["measure"] == "speed", SPEED_SHARE, np.nan)
+    tests = table_of_tests(
+        rows["measure"], family="comparison", kind="difference", unit=unit, p=rows["p"], alpha_share=share
+    )
+    unit_of = {name: measure.unit_in(units) for name, measure in MEASURES.items()}
+    return rows.assign(measure_unit=rows["measure"].map(unit_of), **tests)
 
 
 def _sd_between_cells(per_track: pd.DataFrame, name: str) -> float:
@@ -192,24 +203,14 @@ def _sd_between_cells(per_track: pd.DataFrame, name: str) -> float:
     return float(np.sqrt(squares / freedom.sum())) if squares > 0 else np.nan
 
 
-def _design_warnings(replicates: Replicates, pairs: list[tuple[str, str]], unit: str) -> tuple[str, ...]:
-    if unit != "repeat":
-        return (
-            f"Each {unit} was counted as an independent observation. A small p then shows that these dishes differ, "
-            "which dishes of one condition also do: it does not show an effect of the condition.",
-        )
-    labels = replicates.table.groupby("condition", sort=False)["replicate"].agg(set)
-    sentences = []
-    if "" in (named := set(replicates.table["replicate"])) and len(named) > 1:
-        sentences.append("Some movies have no repeat. Within each condition they were taken as one further repeat.")
-    for first, second in pairs:
-        if len(labels[first] & labels[second]) > 1 and (alone := sorted(labels[first] ^ labels[second])):
-            sentences.append(f"{first} and {second} were paired without repeat {', '.join(alone)}, which only one has.")
-    return tuple(sentences)
+def _detailed(comparison: pd.DataFrame, design: Design) -> Array:
+    """The conditions of the clearest differences, or without tests of the largest, in their own order."""
+    order = np.lexsort((-comparison["percent"].abs(), comparison["p"]))
+    return np.sort(pd.unique(design.pairs.T[order % design.pairs.shape[1]].ravel())[:MOST_DETAILED])
 
 
-def _sample(per_track: pd.DataFrame) -> pd.DataFrame:
-    """Evenly spaced tracks of each condition."""
-    groups = per_track.groupby("condition", sort=False).indices.values()
-    each = max(DRAWN_TRACKS // len(groups), 1)
-    return per_track.iloc[np.concatenate([rows[evenly(len(rows), each)] for rows in groups])].reset_index(drop=True)
+def _sample(per_track: pd.DataFrame, condition: Array, detailed: Array) -> pd.DataFrame:
+    """Evenly spaced tracks of each detailed condition."""
+    groups = [np.flatnonzero(condition == own) for own in detailed]
+    chosen = [rows[evenly(len(rows), DRAWN_TRACKS // len(groups))] for rows in groups]
+    return per_track.iloc[np.concatenate(chosen)].reset_index(drop=True)

@@ -1,15 +1,17 @@
-"""One value of each track measure per replicate: a repeat, a movie or a cell of one condition."""
+"""The track measures of groups of tracks, taken so that the tracks' lengths make no difference.
 
-from dataclasses import dataclass
+Every track counts by its steps, in every measure and at every lag. Counting tracks would count a fast cell once for
+each visit, and counting pairs of points would leave the long lags to the slow cells that stay in view.
+"""
+
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..data import Array, Tracks
 from ..errors import UnsuitableData
-from ..inference import ragged_average
-from ..kinematics import default_lags, msd_measures, require_steps, steps_ahead, track_curves
+from ..kinematics import default_lags, msd_measures, require_steps, steps_ahead
 from ..motility import (
     CueOptions,
     MeasureOptions,
@@ -19,36 +21,9 @@ from ..motility import (
     step_measures,
     window_measures,
 )
-from ..numerics import cell_means, end_to_end
+from ..numerics import cell_counts, cell_means, gathered, norms, ratio, squared_displacements, sum_by
 from ..options import option
-from ..parts import NO_CONDITION, Part
-from ..progress import report_progress
-
-DRAWN_REPLICATES = 60
-
-
-class Replicates(NamedTuple):
-    """`table` has a row per replicate: `condition`, `replicate` and `tracks`. `of_cell` leads each cell to its row."""
-
-    table: pd.DataFrame
-    of_cell: Array
-
-    @classmethod
-    def of(cls, tracks: Tracks, unit: str) -> "Replicates":
-        cells = tracks.cells
-        labels = pd.DataFrame({"condition": cells["condition"].replace("", NO_CONDITION), "replicate": cells[unit]})
-        if unit == "cell":
-            return cls(labels.assign(replicate=cells["movie"] + "/" + cells["cell"], tracks=1), np.arange(len(cells)))
-        groups = labels.groupby(["condition", "replicate"], sort=False)
-        return cls(groups.size().reset_index(name="tracks"), groups.ngroup().to_numpy())
-
-
-class ReplicateValues(NamedTuple):
-    per_track: dict[str, Array]
-    per_replicate: pd.DataFrame
-    curves: pd.DataFrame  # per condition, with intervals over its replicates
-    replicate_curves: pd.DataFrame  # no rows if there are too many to draw
-    settings: pd.DataFrame
+from ..parts import Part
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,63 +37,81 @@ class ReplicateOptions(CueOptions, MeasureOptions):
     )
 
 
-def measure_replicates(
-    tracks: Tracks, conditions: list[Part], replicates: Replicates, options: ReplicateOptions
-) -> ReplicateValues:
-    """A replicate's value is the mean of its tracks' values; the MSD's are read off its pooled curve.
+class Settings(NamedTuple):
+    """What all conditions share, chosen to suit the one with the shortest tracks."""
 
-    Every condition gets the same window and the same lags, chosen to suit the one with the shortest tracks.
-    """
+    window: int
+    fit_lag: int
+    drawn_lag: int
+    arrest_speed: float
+
+    @classmethod
+    def of(cls, conditions: list[Part], options: ReplicateOptions) -> "Settings":
+        lengths = []
+        for condition in conditions:
+            part = condition.tracks
+            if not part.has_step.any():
+                raise UnsuitableData(
+                    f"No track of '{condition.key['condition']}' has points in two consecutive frames."
+                )
+            longest_run = np.maximum.reduceat(steps_ahead(part), part.starts[:-1])
+            usable = longest_run[longest_run >= 2]
+            lengths.append((int(np.quantile(usable, 0.25)) if len(usable) else 2, *default_lags(part)))
+        window, fit_lag, drawn_lag = np.min(lengths, axis=0).tolist()
+        window, fit_lag = options.window or window, options.fit_lag or fit_lag
+        return cls(window, fit_lag, max(fit_lag, drawn_lag), arrest_threshold(conditions[0].tracks.units, options))
+
+
+class Measured(NamedTuple):
+    per_track: dict[str, Array]
+    per_group: dict[str, Array]
+    steps: Array  # per group
+    msd: Array  # (groups, lags from 0)
+
+
+def in_plane(tracks: Tracks) -> Tracks:
+    """Along z a stack is shallower, coarser and noisier, so paths are judged in xy."""
+    return tracks if tracks.dimensions == 2 else replace(tracks, position=tracks.position[:, :2].copy(), columns={})
+
+
+def measure_groups(tracks: Tracks, group: Array, settings: Settings, options: ReplicateOptions) -> Measured:
+    """`group` numbers the tracks' groups from 0."""
     require_steps(tracks)
-    window, fit_lag, drawn_lag = _common_lengths(conditions)
-    window, fit_lag = options.window or window, options.fit_lag or fit_lag
-    per_row = step_measures(tracks, options) | window_measures(tracks, window)
+    plane, steps = in_plane(tracks), tracks.step_counts
+    per_row = step_measures(plane, options)
+    if plane is not tracks:
+        whole = step_measures(tracks, options)
+        along_z = norms(tracks.steps[:, 2:]) / tracks.units.per_frame
+        per_row |= {"speed_xy": per_row["speed"], "speed_z": along_z}
+        per_row |= {name: whole[name] for name in ("speed", "arrest_coefficient")}
+    weights = {name: cell_counts(values, tracks.starts) for name, values in per_row.items()}
+    per_row |= window_measures(plane, settings.window)
     per_track = {name: cell_means(values, tracks.starts) for name, values in per_row.items()}
     if options.cues:
         indices = forward_migration(tracks, resolved_steps(tracks, options))
         per_track |= {name: indices[name].to_numpy() for name in ("fmi_along", "fmi_across")}
-    report_progress(0.4, "Pairing points")
-    msd, memory = (curve.grouped(replicates.of_cell).means for curve in track_curves(tracks, max(fit_lag, drawn_lag)))
-    means = {"msd": msd[:, 1:], "direction_autocorrelation": memory[:, 1:]}
-    per_replicate = pd.DataFrame(per_track).groupby(replicates.of_cell).mean()
-    settings = {"window": window, "fit_lag": fit_lag, "arrest_speed": arrest_threshold(tracks.units, options)}
-    return ReplicateValues(
-        per_track,
-        per_replicate.assign(**msd_measures(msd, fit_lag, tracks)),
-        _condition_curves(means, replicates, tracks.units.per_frame),
-        _replicate_curves(means, replicates, tracks.units.per_frame),
-        pd.DataFrame([settings]),
-    )
+    per_group = {name: weighted_means(own, weights.get(name, steps), group) for name, own in per_track.items()}
+    # Tracks that are too short for the window are mostly fast ones.
+    speed = per_track.get("speed_xy", per_track["speed"])
+    of_long = weighted_means(speed, steps * np.isfinite(per_track["displacement"]), group)
+    per_group["displacement"] *= np.nan_to_num(ratio(weighted_means(speed, steps, group), of_long), nan=1)
+    msd = _chained_msd(plane, group, settings.drawn_lag)
+    return Measured(per_track, per_group | msd_measures(msd, settings.fit_lag, plane), np.bincount(group, steps), msd)
 
 
-def _common_lengths(conditions: list[Part]) -> Array:
-    """The default window, fitted lag and drawn lag."""
-    lengths = []
-    for condition in conditions:
-        part = condition.tracks
-        if not part.has_step.any():
-            raise UnsuitableData(f"No track of '{condition.key['condition']}' has points in two consecutive frames.")
-        longest_run = np.maximum.reduceat(steps_ahead(part), part.starts[:-1])
-        usable = longest_run[longest_run >= 2]
-        lengths.append((int(np.quantile(usable, 0.25)) if len(usable) else 2, *default_lags(part)))
-    return np.min(lengths, axis=0)
+def weighted_means(values: Array, weights: Array, group: Array, groups: int = 0) -> Array:
+    """Of the `values` (rows, ...) of each group that are not NaN, with one weight per row."""
+    columns = values.reshape(len(values), -1 if len(values) else 1)
+    known = np.isfinite(columns) * weights[:, None]
+    means = ratio(sum_by(group, np.where(known > 0, columns, 0) * known, groups), sum_by(group, known, groups))
+    return means.reshape(-1, *values.shape[1:])
 
 
-def _condition_curves(means: dict[str, Array], replicates: Replicates, per_frame: float) -> pd.DataFrame:
-    tables = []
-    for name, values in means.items():
-        lag = np.arange(1, values.shape[1] + 1)
-        for condition, rows in replicates.table.groupby("condition", sort=False).indices.items():
-            mean = ragged_average(values[rows], np.ones(len(rows)))
-            labels = {"curve": name, "condition": condition, "lag": lag, "time": lag * per_frame}
-            tables.append(pd.DataFrame(labels | mean.columns("mean") | {"n": mean.n}))
-    return pd.concat(tables, ignore_index=True)
-
-
-def _replicate_curves(means: dict[str, Array], replicates: Replicates, per_frame: float) -> pd.DataFrame:
-    """Each replicate's curves, ended by a NaN so that one line can draw them all."""
-    drawn = len(replicates.table) if len(replicates.table) <= DRAWN_REPLICATES else 0
-    time = np.tile(np.arange(1, means["msd"].shape[1] + 1) * per_frame, (drawn, 1))
-    columns = {name: end_to_end(values[:drawn]) for name, values in ({"time": time} | means).items()}
-    condition = replicates.table["condition"].iloc[:drawn].repeat(time.shape[1] + 1).reset_index(drop=True)
-    return pd.DataFrame({"condition": condition, **columns})
+def _chained_msd(tracks: Tracks, group: Array, max_lag: int) -> Array:
+    """From each lag to the next it grows as it does in the tracks that reach both."""
+    batches = squared_displacements(tracks.position, tracks.frame, tracks.starts, max_lag)
+    own, steps = gathered(batches, len(group), max_lag).means, tracks.step_counts
+    both = np.isfinite(own[:, 1:-1] + own[:, 2:])
+    before, after = (weighted_means(np.where(both, part, np.nan), steps, group) for part in (own[:, 1:-1], own[:, 2:]))
+    growth = np.column_stack([weighted_means(own[:, 1], steps, group), np.where(before == 0, 1, ratio(after, before))])
+    return np.insert(np.cumprod(growth, axis=1), 0, 0, axis=1)

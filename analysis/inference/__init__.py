@@ -3,7 +3,8 @@
 from .averages import ALIKE, POWER_SUMS, RunningAverage, average_from_sums, power_sums, ragged_average
 from .clustered import CROWD, FEWEST_CELLS, Clusters, clustered_mean, mean_and_level
 from .corrections import adjust_p, confirmed_p
-from .difference import difference_of_means
+from .difference import Bias, difference_of_means
+from .shared_variance import SharedVariance
 from .estimate import UNKNOWN, Estimate, critical_t
 from .jackknife import MOST_GROUPS, deal, jackknife, uneven_freedom
 from .monte_carlo import monte_carlo_test

@@ -1,5 +1,8 @@
 """The difference between two groups of replicates, judged by the spread within them."""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
 import scipy
 
@@ -11,7 +14,20 @@ ROUNDING = 1e-9
 SMALLEST_P = 1e-100
 
 
-def difference_of_means(first: Array, second: Array, paired: bool = False) -> Estimate:
+class Bias(NamedTuple):
+    """The range of differences that would be seen if there were none. It holds zero."""
+
+    low: Any = 0.0
+    high: Any = 0.0
+
+    def judged(self, difference: Any, margin: Any, p_of: Callable[[Any], Any], error: Any, n: Any) -> Estimate:
+        """The test of the least favourable bias, from the 95% margin and the p of a distance."""
+        distance = np.abs(difference - np.clip(difference, self.low, self.high))
+        low, high = difference - margin - self.high, difference + margin - self.low
+        return Estimate(difference, low, high, p_of(distance), error, n)
+
+
+def difference_of_means(first: Array, second: Array, paired: bool = False, bias: Bias = Bias()) -> Estimate:
     """Second minus first: the paired t-test, Welch's for groups of one size, and Cochran and Cox's for others.
 
     There is no interval and no p with fewer than two values in either group, or if they do not vary.
@@ -24,17 +40,20 @@ def difference_of_means(first: Array, second: Array, paired: bool = False) -> Es
     squared_errors, freedom = np.array([(own.var(ddof=1) / len(own), len(own) - 1) for own in groups]).T
     error = np.sqrt(squared_errors.sum())
     if len(first) == len(second):
-        return Estimate.of(difference, error, error**4 / (squared_errors**2 / freedom).sum(), n)
+        freedom = np.full_like(freedom, error**4 / (squared_errors**2 / freedom).sum())
 
     # Welch's test takes the larger group's degrees of freedom whenever the few values of the smaller lie close by
-    # chance. Here the critical t is the mean of the two groups' own, weighted by their squared errors.
+    # chance. For unequal groups the critical t is the mean of the two groups' own, weighted by their squared errors.
     def margin(level: float) -> float:
         return float(squared_errors @ -scipy.special.stdtrit(freedom, level / 2) / error)
 
-    def excess(log_level: float) -> float:
-        return margin(np.exp(log_level)) - abs(difference)
+    def p_of(distance: float) -> float:
+        if len(first) == len(second):
+            return 2 * scipy.special.stdtr(freedom[0], -distance / error)
+        if margin(SMALLEST_P) <= distance:
+            return SMALLEST_P
+        if margin(1) >= distance:
+            return 1.0
+        return np.exp(scipy.optimize.brentq(lambda log_p: margin(np.exp(log_p)) - distance, np.log(SMALLEST_P), 0))
 
-    log_p = np.log(SMALLEST_P)
-    if excess(log_p) > 0:
-        log_p = scipy.optimize.brentq(excess, log_p, 0) if excess(0) < 0 else 0
-    return Estimate(difference, difference - margin(0.05), difference + margin(0.05), np.exp(log_p), error, n)
+    return bias.judged(difference, margin(0.05), p_of, error, n)

@@ -5,6 +5,7 @@ Any table takes part through its columns:
 - `m` (one sector) or `sectors` (those a row involves, as "0,2"): rows outside the chosen sectors are dropped.
 - `p` with `family`: p is adjusted within each family (`p_adjusted`) and over the whole
   table (`p_adjusted_all`). `significant` follows `p_adjusted`.
+- `alpha_share`: the tests that have it keep that share of their family's α to themselves.
 - `effect`, a signed size on the scale of `min_effect`: `significant` needs it too, unless it is empty.
 """
 
@@ -21,13 +22,27 @@ def apply_thresholds(table: pd.DataFrame, options: Options) -> pd.DataFrame:
         return table
     p = table["p"].to_numpy(float)
     families = table.groupby("family", sort=False).indices
+    share = table["alpha_share"].to_numpy(float) if "alpha_share" in table else np.full(len(p), np.nan)
     adjusted = np.full(len(p), np.nan)
     for rows in families.values():
-        adjusted[rows] = adjust_p(p[rows], options.correction)
+        adjusted[rows] = _adjusted(p[rows], share[rows], options.correction)
     significant = adjusted <= options.alpha
     if "effect" in table:
         significant &= ~(np.abs(table["effect"].to_numpy(float)) <= options.min_effect)
-    return table.assign(p_adjusted=adjusted, p_adjusted_all=adjust_p(p, options.correction), significant=significant)
+    overall = _adjusted(p, share, options.correction)
+    return table.assign(p_adjusted=adjusted, p_adjusted_all=overall, significant=significant)
+
+
+def _adjusted(p: np.ndarray, share: np.ndarray, correction: str) -> np.ndarray:
+    """The tests with a share and the rest are corrected apart. Once all of either pass, the others get all of α."""
+    groups = [own & ~np.isnan(p) for own in (share > 0, ~(share > 0))]
+    if not all(own.any() for own in groups):
+        return adjust_p(p, correction)
+    first, second = (adjust_p(p[own], correction) for own in groups)
+    kept, adjusted = np.nanmax(share), np.full(len(p), np.nan)
+    adjusted[groups[0]] = np.minimum(first / kept, np.maximum(first, second.max() / (1 - kept)))
+    adjusted[groups[1]] = np.minimum(second / (1 - kept), np.maximum(second, first.max() / kept))
+    return np.minimum(adjusted, 1)
 
 
 def _in_sectors(table: pd.DataFrame, sectors: tuple[int, ...]) -> pd.DataFrame:

@@ -1,0 +1,96 @@
+"""One measure's difference in every pair of conditions, from its value in each replicate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..data import Array
+from ..inference import Bias, Estimate, SharedVariance, difference_of_means
+from ..numerics import ratio
+from .design import Design
+from .replicates import weighted_means
+
+FEWEST_TO_SHARE = 3  # conditions
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts:
+    """A pair whose conditions both have a value in at least two repeats is compared in those alone."""
+
+    design: Design
+    values: Array
+
+    @cached_property
+    def matches(self) -> Array:
+        """Those of the design's that are used."""
+        matches = self.design.matches
+        matches = matches[:, np.isfinite(self.values[matches[1:]]).all(axis=0)]
+        return matches[:, np.bincount(matches[0])[matches[0]] > 1]
+
+    @cached_property
+    def paired(self) -> Array:
+        return np.isin(np.arange(self.design.pairs.shape[1]), self.matches[0])
+
+    @cached_property
+    def sizes(self) -> Array:
+        """(2, pairs), the replicates that are compared."""
+        own = np.bincount(self.design.condition, np.isfinite(self.values)).astype(int)[self.design.pairs]
+        return np.where(self.paired, np.bincount(self.matches[0], minlength=len(self.paired)), own)
+
+    def means(self, values: Array, weights: Array) -> Array:
+        """(2, pairs), over the replicates that are compared."""
+        pair, *sides = self.matches
+        matched = [weighted_means(values[own], weights[own], pair, len(self.paired)) for own in sides]
+        return np.where(self.paired, matched, weighted_means(values, weights, self.design.condition)[self.design.pairs])
+
+    def compared(self, weights: Array, bias: Bias, log_bias: Bias | None) -> dict[str, Array]:
+        """The columns of a row per pair. With `log_bias`, those whose values are all positive are tested as ratios.
+
+        Each replicate counts once in the test. The means are weighted, as on other pages, unless replicates are so
+        unequal in weight that the means' difference leaves the test's interval.
+        """
+        design, alike = self.design, np.ones(len(weights))
+        positive = np.bincount(design.condition, self.values <= 0) == 0
+        on_logs = positive[design.pairs].all(axis=0) & (log_bias is not None)
+        logs = np.log(np.where(positive[design.condition], self.values, np.nan))
+        found = np.full((4, len(on_logs)), np.nan)
+        for values, own, pairs in ((self.values, bias, ~on_logs), (logs, log_bias or bias, on_logs)):
+            if pairs.any():
+                found[:, pairs] = self._tested(values, own, np.flatnonzero(pairs))
+        _, low, high, p = found
+        means = self.means(self.values, weights)
+        change = np.where(on_logs, np.log(np.where(on_logs, ratio(*means[::-1]), 1)), means[1] - means[0])
+        as_tested = np.where(on_logs, np.exp(self.means(logs, alike)), self.means(self.values, alike))
+        first, second = np.where((change < low) | (change > high), as_tested, means)
+        least, most = np.where(on_logs, log_bias or bias, bias)
+        ends = np.where(on_logs, first * np.expm1(np.clip([low, high], None, 700)), [low, high])
+        return {
+            **Estimate(second - first, *ends).columns("difference"),
+            "p": p,
+            "test": np.where(self.paired, "paired", "unpaired"),
+            "scale": np.where(on_logs, "log", "linear"),
+            "n_first": self.sizes[0],
+            "n_second": self.sizes[1],
+            "mean_first": first,
+            "mean_second": second,
+            "n": self.sizes.min(axis=0),
+            "within_bias": (low <= 0) & (high >= 0) & ((low + most > 0) | (high + least < 0)),
+        }
+
+    def _tested(self, values: Array, bias: Bias, pairs: Array) -> Array:
+        """(4, pairs): the difference of the replicates' plain means, its interval, and p."""
+        design = self.design
+        if len(design.conditions) < FEWEST_TO_SHARE:
+            groups = self.matches[1:] if self.paired[0] else design.condition == design.pairs
+            first, second = (values[rows][np.isfinite(values[rows])] for rows in groups)
+            found = difference_of_means(first, second, self.paired[0], Bias(*np.ravel(bias)))
+            return np.array(found[:4], float)[:, None]
+        difference = np.diff(self.means(values, np.ones(len(values))), axis=0)[0]
+        tests = np.full((4, len(difference)), np.nan)
+        for block, kind in ((design.label, self.paired), (None, ~self.paired)):
+            if len(own := pairs[kind[pairs] & (self.sizes[:, pairs].min(axis=0) > 1)]):
+                shared = SharedVariance.of(values, design.condition, len(design.conditions), block)
+                allowed = Bias(bias.low[own], bias.high[own])
+                tests[:, own] = shared.test(difference[own], design.pairs[:, own], self.sizes[:, own], allowed)[:4]
+        return tests[:, pairs]

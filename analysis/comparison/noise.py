@@ -1,0 +1,132 @@
+"""How much of a difference between two conditions localisation noise could make.
+
+The same noise bends a slow cell's path more than a fast one's. So the condition in which noise weighs less is given
+noise until it weighs the same, and measured again. The amount is not known, only bounded, which makes this a range.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from ..data import Array, Tracks
+from ..inference import Bias
+from ..numerics import cell_means, evenly, ratio
+from ..quality import Filming
+from .design import Design
+from .model_measures import COLLECTIVE
+from .recordings import Recordings
+from .replicates import ReplicateOptions, Settings, measure_groups, weighted_means
+
+# The added variance, over that of the steps which result. Steps that are all noise have a half.
+LEVELS = np.array([0, 0.015, 0.06, 0.2, 0.49])
+SAMPLED_POINTS, POINTS_PER_CONDITION = 12_000, 600
+XY, Z, ALL = slice(2), slice(2, 3), slice(None)
+# Noise changes these by its size, along these axes.
+OF_SIZE = {"speed": ALL, "arrest_coefficient": ALL, "speed_xy": XY, "displacement": XY, "speed_z": Z}
+# It changes these by its share of the steps. Diffusion coefficients and fitted times allow for it themselves.
+OF_SHAPE = ("straightness", "turning_angle", "direction_autocorrelation", "msd_exponent", "fmi_along", "fmi_across")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NoiseResponse:
+    """Variances are per axis.
+
+    Attributes
+    ----------
+    values : per measure, (conditions, `LEVELS`).
+    variance : (conditions, axes), the steps' mean square.
+    of_slow : per condition, the harmonic mean of its tracks' own in xy, which heeds the cells that noise bends most.
+    ceiling : per condition, the noise in xy if all of its quickest wiggles were noise.
+    excess : (pairs, axes), by how much the second condition may be noisier than the first; negative if less so.
+    """
+
+    pairs: Array
+    values: dict[str, Array]
+    variance: Array
+    of_slow: Array
+    ceiling: Array
+    excess: Array
+
+    @classmethod
+    def of(
+        cls, tracks: Tracks, design: Design, recordings: Recordings, settings: Settings, options: ReplicateOptions
+    ) -> "NoiseResponse":
+        condition, steps = design.condition[design.replicate], tracks.step_counts
+        squares = cell_means(tracks.steps**2, tracks.starts)
+        variance, kept = weighted_means(squares, steps, condition), _sample(tracks, condition)
+        sample = replace(tracks, columns={}).take_cells(kept)
+        noise, group = _filmed_noise(sample, recordings, options.seed), condition[kept]
+        size = np.sqrt(variance[group[sample.cell_index]])
+        fitted = settings._replace(drawn_lag=settings.fit_lag)
+        ladder = [
+            measure_groups(replace(sample, position=sample.position + noise * size * factor), group, fitted, options)
+            for factor in np.sqrt(LEVELS / (1 - 2 * LEVELS))
+        ]
+        ceiling = np.nan_to_num(ratio(_wiggles(tracks, tracks.position, condition), _wiggles(sample, noise, group)))
+        own = np.maximum(squares[:, XY].mean(axis=1), ceiling[condition])
+        return cls(
+            pairs=design.pairs,
+            values={name: np.column_stack([own.per_group[name] for own in ladder]) for name in ladder[0].per_group},
+            variance=variance,
+            of_slow=np.nan_to_num(ratio(np.ones(1), weighted_means(ratio(np.ones(1), own), steps, condition))),
+            ceiling=ceiling,
+            excess=recordings.excess_noise,
+        )
+
+    def bias(self, name: str, means: Array, log: bool) -> Bias:
+        """Of each pair's difference, or of its log ratio. `means` are the conditions' own."""
+        if name in OF_SIZE:
+            axes = OF_SIZE[name]
+            added = [np.maximum(np.outer([1, -1], self.excess[:, axes].mean(axis=1)), 0)]
+        elif name in OF_SHAPE or name in COLLECTIVE:
+            axes, added = XY, self._to_equal_shares()
+        else:
+            return Bias(*np.zeros(self.pairs.shape))
+        # J and H are not fitted again: at most they fade as a product of four directions does.
+        values = np.outer(means, (1 - 2 * LEVELS) ** 2) if name in COLLECTIVE else self.values[name]
+        moved = np.log(ratio(values, values[:, :1]).clip(1e-3)) if log else values - values[:, :1]
+        variance, moved = self.variance[:, axes].mean(axis=1)[self.pairs], np.nan_to_num(moved)
+        level = np.nan_to_num(ratio(np.array(added), variance + 2 * np.array(added)))
+        place = np.interp(level, LEVELS, range(len(LEVELS)))
+        below = np.minimum(place.astype(int), len(LEVELS) - 2)
+        shift = moved[self.pairs, below] + (place - below) * np.diff(moved)[self.pairs, below]
+        seen = shift[:, 0] - shift[:, 1]
+        return Bias(np.minimum(seen.min(axis=0), 0), np.maximum(seen.max(axis=0), 0))
+
+    def _to_equal_shares(self) -> list[Array]:
+        """The variance to add to the (first, second) condition of each pair, for each extreme of what noise can be."""
+        more = np.maximum(np.outer([-1, 1], self.excess[:, XY].mean(axis=1)), 0)
+        sizes = self.variance[:, XY].mean(axis=1), self.of_slow
+        added = []
+        for common, excess, size in product((0, self.ceiling[self.pairs].min(axis=0)), (0 * more, more), sizes):
+            share = np.fmin(ratio(common + excess, size[self.pairs]), LEVELS[-1])
+            added.append(size[self.pairs] * (share.max(axis=0) - share) / (1 - 2 * share.max(axis=0)))
+        return added
+
+
+def _sample(tracks: Tracks, condition: Array) -> Array:
+    """A mask of evenly spaced tracks of each condition."""
+    groups, kept, steps = condition.max() + 1, np.zeros(len(condition), bool), tracks.step_counts
+    points = max(SAMPLED_POINTS // groups, POINTS_PER_CONDITION)
+    for rows in np.split(np.argsort(condition, kind="stable"), np.bincount(condition).cumsum()[:-1]):
+        rows = rows[steps[rows] > 0]
+        kept[rows[evenly(len(rows), int(np.ceil(points / steps[rows].mean())))]] = True
+    return kept
+
+
+def _filmed_noise(tracks: Tracks, recordings: Recordings, seed: int) -> Array:
+    """Smoothed as each movie was, and scaled to the steps that noise of variance 1 has without smoothing."""
+    rng, filters = np.random.default_rng(seed), recordings.filters_of(tracks)
+    noise = rng.standard_normal(tracks.position.shape)
+    if not any(filters):
+        return noise
+    gain = np.array([np.sum(np.convolve(own.weights, [1, -1]) ** 2) / 2 if own else 1 for own in filters])
+    filmed = Filming(tracks=replace(tracks, position=0 * noise), filters=filters).film(noise, rng)
+    return filmed / np.sqrt(gain[tracks.movie_index[tracks.cell_index], None])
+
+
+def _wiggles(tracks: Tracks, position: Array, group: Array) -> Array:
+    """Each group's mean squared third difference in xy, to which persistent motion adds little."""
+    third = tracks.increments(tracks.increments(tracks.increments(position[:, XY])))
+    return weighted_means(np.sum(third**2, axis=1), np.ones(len(third)), group[tracks.cell_index])
