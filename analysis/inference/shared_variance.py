@@ -18,6 +18,8 @@ STEP = 0.4  # between the candidates for ln variance
 BELOW, ABOVE, FARTHEST = 3.0, 5.0, 16.0  # their reach from the typical one, at least and at most
 MOST_FREEDOM = 30  # more would tell a variance more finely than the candidates are spaced
 ITERATIONS = 60
+FEW = 10  # groups, below which the fit is trusted less
+CONTROL_OFF = 2.0  # standard errors
 Z_95 = float(scipy.special.ndtri(0.975))
 
 
@@ -43,14 +45,18 @@ class SharedVariance:
         prior = np.full(len(logs), 1 / len(logs))
         for _ in range(ITERATIONS):
             prior *= np.mean(likelihood / (likelihood @ prior)[:, None], axis=0)
-        # The fit is itself uncertain: blur it by the error of a pooled variance, and let one more group be anywhere.
+        # The fit is itself uncertain: blur it by the error of a pooled variance, and let a further group be anywhere.
         blur = scipy.special.softmax(-(np.subtract.outer(logs, logs) ** 2) * freedom.sum() / 8, axis=1)
         chances = np.full((groups, len(logs)), np.nan)
-        chances[known] = likelihood * (known.sum() * prior @ blur + 1 / len(logs))
+        chances[known] = likelihood * (known.sum() * prior @ blur + (1 + (FEW / known.sum()) ** 2) / len(logs))
         return cls(typical * np.exp(logs), chances / chances.sum(axis=1, keepdims=True))
 
     def test(self, difference: Array, groups: Array, sizes: Array, bias: Bias) -> Estimate:
-        """Of differences between means. `groups` and `sizes` are (2, differences): whose means, and of how many."""
+        """Of differences between means. `groups` and `sizes` are (2, differences): whose means, and of how many.
+
+        If all have one first group, its error is in each of them, and its few values may hide that it is erratic.
+        So the difference that most groups show counts as bias, up to two standard errors.
+        """
         first, second = self.variances / sizes[..., None]
         errors = np.sqrt(first[:, :, None] + second[:, None, :])
         chances = self.chances[groups[0], :, None] * self.chances[groups[1], None, :]
@@ -60,6 +66,9 @@ class SharedVariance:
             return np.minimum(2 * np.einsum("dij,dij->d", chances, tails), 1)
 
         error = np.einsum("dij,dij->d", chances, errors)
+        if not np.ptp(groups[0]):
+            common = np.clip(np.median(np.append(difference, 0)), -CONTROL_OFF * error, CONTROL_OFF * error)
+            bias = Bias(bias.low + np.minimum(common, 0), bias.high + np.maximum(common, 0))
         margin, power = Z_95 * error, np.ones(len(error))
         z = -scipy.special.ndtri(p_of(margin) / 2)
         for _ in range(3):  # secants, on the logarithms
