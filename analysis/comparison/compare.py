@@ -6,17 +6,13 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
-from ..errors import UnsuitableData
+from .. import Array, Tracks, Units, UnsuitableData, option, report_progress, stage
 from ..inference import Bias, Estimate, table_of_tests
 from ..motility import MEASURES, MODEL_MEASURES, TRACK_MEASURES, all_arrested
 from ..numerics import evenly, ratio
-from ..options import option
-from ..parts import conditions_of
-from ..progress import report_progress, stage
-from ..quality import diagnose, repaired
+from ..parts import Row, conditions_of, stacked
+from ..quality import diagnose, flaw_notes, repaired
 from ..result import Findings, Result, single_threaded_blas
-from ..units import Units
 from .contrasts import Contrasts
 from .curves import condition_curves, drawn_curves, replicate_curves
 from .design import Design
@@ -31,7 +27,7 @@ MOST_FITTED = 12  # conditions, beyond which models are fitted only if their mea
 DRAWN_TRACKS = 1000
 WITHIN_BIAS = "Noise or other flaws of the recordings could make this difference."
 NOT_FITTED = f"With more than {MOST_FITTED} conditions no models are fitted, unless their measures are chosen by name."
-REPAIRS = {"shaking": "the stage's jolts", "filled gaps": "points that fill gaps", "double tracking": "double tracks"}
+REPAIRED = "Jolts of the stage, filled-in points and double tracks, where found, were taken out before measuring."
 ALL_ARRESTED = (
     "The arrest coefficient is left out: nearly all steps are slower than the usual limit for lymphocytes. "
     "Give an arrest speed that suits these cells."
@@ -76,9 +72,10 @@ def compare(tracks: Tracks, options: CompareOptions = CompareOptions()) -> Resul
 
 
 def _findings(recorded: Tracks, units: Units, options: CompareOptions) -> Findings:
-    design = Design.of(recorded, options.unit, options.control)
-    if (tracks := repaired(recorded)) is not recorded:
-        design = Design.of(tracks, options.unit, options.control)
+    tracks = repaired(recorded)
+    if len(tracks.conditions) < len(recorded.conditions):  # they are the same cells, as two trackers saw them
+        tracks = diagnose(recorded).steadied
+    design = Design.of(tracks, options.unit, options.control)
     report_progress(0.1, "Measuring tracks")
     settings = Settings.of(conditions_of(tracks), options)
     measured = measure_groups(tracks, design.replicate, settings, options)
@@ -86,17 +83,17 @@ def _findings(recorded: Tracks, units: Units, options: CompareOptions) -> Findin
         values, warnings = _with_models(design.replicates.assign(**measured.per_group), recorded, design, options)
     names = [name for name in MEASURES if name in values]
     report_progress(0.9, "Testing")
-    recordings = Recordings(diagnose(recorded), design)
+    msd = weighted_means(measured.msd, measured.steps, design.condition)
+    recordings = Recordings(diagnose(recorded), design, settings, msd)
     noise = NoiseResponse.of(tracks, design, recordings, settings, options)
     per_track = tracks.cells[["movie", "cell"]].assign(
         **{label: design.replicates[label].to_numpy()[design.replicate] for label in ("condition", "replicate")},
         **{name: measured.per_track[name] for name in names if name in measured.per_track},
     )
     rows = [_rows(name, values[name].to_numpy(), measured.steps, recordings, noise, per_track) for name in names]
-    comparison = _as_tests(pd.concat(rows, ignore_index=True), options.unit, units)
+    comparison = _as_tests(stacked(rows), options.unit, units)
     curves, detailed = replicate_curves(tracks, design, measured.msd), _detailed(comparison, design)
-    repairs = [words for flaw, words in REPAIRS.items() if flaw in recordings.diagnosis.flaws]
-    warnings += (f"These were taken out first: {', '.join(repairs)}.",) * bool(repairs)
+    warnings += flaw_notes(recorded) + (REPAIRED,) * (tracks is not recorded)
     shared = {"window": settings.window, "fit_lag": settings.fit_lag, "arrest_speed": settings.arrest_speed}
     return Findings(
         tables={
@@ -161,7 +158,7 @@ def _shared_units(tracks: Tracks) -> Units:
 
 def _rows(
     name: str, values: Array, steps: Array, recordings: Recordings, noise: NoiseResponse, per_track: pd.DataFrame
-) -> pd.DataFrame:
+) -> Row:
     """One measure's row for each pair."""
     design, positive, slack = recordings.design, MEASURES[name].has_percent, recordings.slack(name)
     means = weighted_means(values, steps, design.condition)
@@ -171,7 +168,7 @@ def _rows(
         more = slack if log else slack * np.nan_to_num(np.abs(means[design.pairs[0]]))
         return Bias(low - more, high + more)
 
-    first, second = (design.conditions[side] for side in design.pairs)
+    first, second = design.conditions.to_numpy()[design.pairs]
     found = Contrasts(design, values).compared(steps, bias(False), bias(True) if positive else None)
     unfair = recordings.reasons(name)
     reason = np.where(found.pop("within_bias") & (unfair == ""), WITHIN_BIAS, unfair)
@@ -179,10 +176,11 @@ def _rows(
     found["test"] = np.where(np.isnan(found["p"]), "none", found["test"])
     difference = Estimate(found["difference"], found["low"], found["high"])
     percent = difference.scaled(ratio(np.full(1, 100 if positive else np.nan), found["mean_first"]))
-    between_cells = _sd_between_cells(per_track, name) if name in per_track else np.nan
+    condition = design.condition[design.replicate]
+    between_cells = _sd_between_cells(per_track[name].to_numpy(), condition) if name in per_track else np.nan
     sizes = percent.columns("percent", "percent_")
     sizes |= difference.scaled(1 / between_cells).columns("standardised", "standardised_")
-    return pd.DataFrame({"measure": name, "first": first, "second": second, **found, **sizes, "reason": reason})
+    return {"measure": name, "first": first, "second": second, **found, **sizes, "reason": reason}
 
 
 def _as_tests(rows: pd.DataFrame, unit: str, units: Units) -> pd.DataFrame:
@@ -195,12 +193,12 @@ def _as_tests(rows: pd.DataFrame, unit: str, units: Units) -> pd.DataFrame:
     return rows.assign(measure_unit=rows["measure"].map(unit_of), **tests)
 
 
-def _sd_between_cells(per_track: pd.DataFrame, name: str) -> float:
+def _sd_between_cells(values: Array, condition: Array) -> float:
     """The pooled standard deviation of tracks about the mean of their condition; NaN if they do not vary."""
-    by_condition = per_track.groupby("condition", sort=False)[name]
-    freedom = (by_condition.count() - 1).clip(lower=0)
-    squares = (by_condition.var() * freedom).sum()
-    return float(np.sqrt(squares / freedom.sum())) if squares > 0 else np.nan
+    known = np.isfinite(values)
+    squares = np.nansum((values - weighted_means(values, known, condition)[condition]) ** 2)
+    freedom = known.sum() - len(np.unique(condition[known]))
+    return float(np.sqrt(squares / freedom)) if squares > 0 and freedom else np.nan
 
 
 def _detailed(comparison: pd.DataFrame, design: Design) -> Array:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..data import Array
+from .. import Array
 from ..inference import Bias, Estimate, SharedVariance, difference_of_means
 from ..numerics import ratio
+from ..parts import Row
 from .design import Design
 from .replicates import weighted_means
 
@@ -44,7 +45,7 @@ class Contrasts:
         matched = [weighted_means(values[own], weights[own], pair, len(self.paired)) for own in sides]
         return np.where(self.paired, matched, weighted_means(values, weights, self.design.condition)[self.design.pairs])
 
-    def compared(self, weights: Array, bias: Bias, log_bias: Bias | None) -> dict[str, Array]:
+    def compared(self, weights: Array, bias: Bias, log_bias: Bias | None) -> Row:
         """The columns of a row per pair. With `log_bias`, those whose values are all positive are tested as ratios.
 
         Each replicate counts once in the test. The means are weighted, as on other pages, unless replicates are so
@@ -70,6 +71,7 @@ class Contrasts:
             "p": p,
             "test": np.where(self.paired, "paired", "unpaired"),
             "scale": np.where(on_logs, "log", "linear"),
+            "variance": "own" if len(design.conditions) < FEWEST_TO_SHARE else "shared",
             "n_first": self.sizes[0],
             "n_second": self.sizes[1],
             "mean_first": first,

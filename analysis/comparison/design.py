@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from ..data import Array, Tracks
-from ..errors import InputError, UnsuitableData
+from .. import Array, InputError, Tracks, UnsuitableData
 from ..parts import NO_CONDITION
 
 MOST_PAIRS = 120
@@ -61,10 +61,13 @@ class Design:
     @cached_property
     def matches(self) -> Array:
         """(3, matches): a pair, and a replicate of its first and of its second condition with the same label."""
-        own = pd.DataFrame({"condition": self.condition, "label": self.label}).reset_index(names="replicate")
-        pairs = pd.DataFrame({"first": self.pairs[0], "condition": self.pairs[1]}).reset_index(names="pair")
-        both = pairs.merge(own).merge(own, left_on=["first", "label"], right_on=["condition", "label"])
-        return both[["pair", "replicate_y", "replicate_x"]].to_numpy().T
+        member = scipy.sparse.csr_array((np.ones(len(self.label)), (self.condition, np.arange(len(self.label)))))
+        pair, second = member[self.pairs[1]].nonzero()
+        count = len(self.conditions)
+        first = pd.Index(self.label * count + self.condition).get_indexer(
+            self.label[second] * count + self.pairs[0, pair]
+        )
+        return np.array([pair, first, second])[:, first >= 0]
 
     @cached_property
     def paired(self) -> Array:
@@ -90,7 +93,10 @@ class Design:
         shared = np.bincount(self.matches[0], minlength=len(self.paired))
         partly = self.pairs[:, self.paired & (np.bincount(self.condition)[self.pairs].max(axis=0) > shared)].T
         if len(partly) > MOST_NAMED:
-            return (*sentences, f"{len(partly):,} pairs of conditions were compared only in the repeats that both have.")
+            return (
+                *sentences,
+                f"{len(partly):,} pairs of conditions were compared only in the repeats that both have.",
+            )
         for pair in partly:
             alone = labels[np.isin(self.condition, pair)].drop_duplicates(keep=False).sort_values()
             names = " and ".join(self.conditions[pair])

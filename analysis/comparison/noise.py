@@ -64,6 +64,10 @@ class NoiseResponse:
             for factor in np.sqrt(LEVELS / (1 - 2 * LEVELS))
         ]
         ceiling = np.nan_to_num(ratio(_wiggles(tracks, tracks.position, condition), _wiggles(sample, noise, group)))
+        # One condition can be the noisier only as far as it wiggles more than the other would at its speed.
+        slower = np.fmin(ratio(variance[design.pairs], variance[design.pairs[::-1]]), 1)
+        less, more = np.maximum(ceiling[design.pairs] - slower * ceiling[design.pairs[::-1]], 0)
+        ceiling = ceiling[:, XY].mean(axis=1)
         own = np.maximum(squares[:, XY].mean(axis=1), ceiling[condition])
         return cls(
             pairs=design.pairs,
@@ -71,7 +75,7 @@ class NoiseResponse:
             variance=variance,
             of_slow=np.nan_to_num(ratio(np.ones(1), weighted_means(ratio(np.ones(1), own), steps, condition))),
             ceiling=ceiling,
-            excess=recordings.excess_noise,
+            excess=np.clip(recordings.excess_noise, -less, more),
         )
 
     def bias(self, name: str, means: Array, log: bool) -> Bias:
@@ -127,6 +131,6 @@ def _filmed_noise(tracks: Tracks, recordings: Recordings, seed: int) -> Array:
 
 
 def _wiggles(tracks: Tracks, position: Array, group: Array) -> Array:
-    """Each group's mean squared third difference in xy, to which persistent motion adds little."""
-    third = tracks.increments(tracks.increments(tracks.increments(position[:, XY])))
-    return weighted_means(np.sum(third**2, axis=1), np.ones(len(third)), group[tracks.cell_index])
+    """Each group's mean squared third difference per axis, to which persistent motion adds little."""
+    third = tracks.increments(tracks.increments(tracks.increments(position)))
+    return weighted_means(third**2, np.ones(len(third)), group[tracks.cell_index])

@@ -7,23 +7,29 @@ import numpy as np
 import pandas as pd
 
 from ..data import Array, Tracks
+from ..motility import MEASURES
 from ..numerics import ratio
 from ..parts import NO_CONDITION
 from ..quality import Diagnosis, Filter, Flaw
 from .design import Design
 from .model_measures import COLLECTIVE
-from .replicates import weighted_means
+from .replicates import Settings, weighted_means
 
 SPEEDS = ("speed", "speed_xy", "speed_z")
 DISTANCES = (*SPEEDS, "displacement", "diffusion_coefficient", "model_diffusion")
+OF_STEPS = (*SPEEDS, "arrest_coefficient", "turning_angle", "direction_autocorrelation")
 # Differences that matter: in the share of noise that smoothing leaves, and in the sizes of two flaws.
 SMOOTHING, ROUNDING, WRONG_LINKS = 0.1, 0.03, 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Recordings:
+    """`msd` is the conditions' own in xy, as (conditions, lags from 0)."""
+
     diagnosis: Diagnosis
     design: Design
+    settings: Settings
+    msd: Array
 
     def reasons(self, name: str) -> Array:
         """For each pair, why it cannot be compared fairly in this measure; empty if it can."""
@@ -37,12 +43,8 @@ class Recordings:
 
     def slack(self, name: str) -> Array:
         """For each pair, the share by which small, known losses could move a measure either way."""
-        slack = np.zeros(self.design.pairs.shape[1])
-        if name in DISTANCES:
-            slack += 2 * self._size_gap("wrong links") + self._taken_with_jolts
-        if name == "speed_z":
-            slack += self._cut_by_stack
-        return slack
+        slack = self._cut_by_border(name)
+        return slack + 2 * self._size_gap("wrong links") + self._taken_with_jolts if name in DISTANCES else slack
 
     @cached_property
     def excess_noise(self) -> Array:
@@ -81,13 +83,25 @@ class Recordings:
         crowd = np.bincount(tracks.movie_index, tracks.lengths) / frames
         return np.abs(self._gap(self.diagnosis.evidence["shaking"].found / crowd))
 
+    def _cut_by_border(self, name: str) -> Array:
+        """A move is seen only if both its ends are. That loses about its length over the width of what is filmed."""
+        window = min(self.settings.window, self.settings.drawn_lag)
+        if name == "speed_z":
+            lost = self._means(np.sqrt(self._step_squares[:, 2]) * self._per_width[:, 2])
+        else:
+            lag = 1 if name in OF_STEPS else window if MEASURES[name].windowed else self.settings.fit_lag
+            lost = np.sqrt(self.msd[:, lag] / 2) * self._means(self._per_width[:, :2].mean(axis=1))
+        # The exponent is a slope of logarithms, and changes by about a third as much.
+        return np.nan_to_num(np.abs(np.diff(lost[self.design.pairs], axis=0)[0])) / (3 if name == "msd_exponent" else 1)
+
     @cached_property
-    def _cut_by_stack(self) -> Array:
-        """A step is seen only if both its ends are, which a long one along z is less often."""
-        tracks = self.diagnosis.tracks
-        z = pd.Series(tracks.position[:, 2]).groupby(tracks.movie_index[tracks.cell_index])
-        depth = (z.max() - z.min()).to_numpy()
-        return np.nan_to_num(np.abs(self._gap(ratio(np.sqrt(self._step_squares[:, 2]), depth))))
+    def _per_width(self) -> Array:
+        """(movies, axes): one over the extent of what is filmed, or 0 if its border cuts few tracks."""
+        tracks, cut = self.diagnosis.tracks, self.diagnosis.evidence["border"].found
+        if not cut.any():
+            return np.zeros((len(cut), tracks.dimensions))
+        places = pd.DataFrame(tracks.position).groupby(tracks.movie_index[tracks.cell_index])
+        return np.nan_to_num(ratio(cut[:, None], (places.max() - places.min()).to_numpy()))
 
     @cached_property
     def _step_squares(self) -> Array:
@@ -113,4 +127,4 @@ class Recordings:
         tracks = self.diagnosis.tracks
         condition = self.design.conditions.get_indexer(tracks.cells["condition"].replace("", NO_CONDITION))
         cells = pd.DataFrame({"movie": tracks.movie_index, "condition": condition, "steps": tracks.step_counts})
-        return cells[condition >= 0].groupby(["movie", "condition"], as_index=False).sum().to_numpy().T
+        return cells.groupby(["movie", "condition"], as_index=False).sum().to_numpy().T

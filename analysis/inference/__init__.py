@@ -4,12 +4,12 @@ from .averages import ALIKE, POWER_SUMS, RunningAverage, average_from_sums, powe
 from .clustered import CROWD, FEWEST_CELLS, Clusters, clustered_mean, mean_and_level
 from .corrections import adjust_p, confirmed_p
 from .difference import Bias, difference_of_means
-from .shared_variance import SharedVariance
 from .estimate import UNKNOWN, Estimate, critical_t
 from .jackknife import MOST_GROUPS, deal, jackknife, uneven_freedom
 from .monte_carlo import monte_carlo_test
 from .replication import Replication
 from .resolution import SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
+from .shared_variance import SharedVariance
 from .skew import skew_allowance, skewed
 from .tests_table import CHIRALITY, chirality_apart, table_of_tests
 from .thresholds import apply_thresholds

@@ -23,6 +23,8 @@ _INTERVAL, _BOTH, _LAGS = "frame interval", "track length, frame interval", "fit
 _DIFFUSIVITY = "{length}²/{time}"
 TRACK_MEASURES = {
     "speed": Measure("speed", "{length}/{time}", _INTERVAL, skewed=True),
+    "speed_xy": Measure("speed in xy", "{length}/{time}", _INTERVAL, skewed=True),
+    "speed_z": Measure("speed along z", "{length}/{time}", _INTERVAL, skewed=True),
     "displacement": Measure("displacement", "{length}", "track length", skewed=True, windowed=True),
     "straightness": Measure("straightness", "", _BOTH, windowed=True),
     "arrest_coefficient": Measure("arrest coefficient", "", f"{_INTERVAL}, arrest speed", has_percent=False),

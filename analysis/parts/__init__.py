@@ -1,5 +1,5 @@
 """Splitting data into groups, movies, zones and time windows."""
 
 from .part import NO_CONDITION, Part, Row, conditions_of, movies_of
-from .per_part import Rows, tables_of, tables_per_part
+from .per_part import Rows, stacked, tables_of, tables_per_part
 from .zones import WHOLE_FIELD, Zone, ZoneOptions, windows_of, zones_filmed_together, zones_of

@@ -1,30 +1,13 @@
-"""Two conditions in repeats that differ by 15%, with dishes that differ by 8%."""
+"""Conditions in repeats that differ by 15%, with dishes that differ by 8%."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from amoeboid import simulate
-
+from .. import experiments as lab
 from ..declare import Calibration, false_claim, finding, significant
 from ..truths import shapes
-
-alike = partial(simulate, "experiment", frames=25, speed_ratio=1, repeat_spread=0.15, dish_spread=0.08)
-
-
-def design(seed, cells, control, treated):
-    """Each condition keeps only these repeats."""
-    tracks = alike(seed=seed, cells=cells, repeats=max(*control, *treated))
-    repeat, is_control = tracks.cells["repeat"].astype(int), tracks.cells["condition"] == "control"
-    return tracks.take_cells(np.where(is_control, repeat.isin(control), repeat.isin(treated)))
-
-
-def fewer_and_shorter(seed, cells):
-    """The knock-down has a third of the cells, and its tracks end after 12 frames."""
-    tracks = alike(seed=seed, cells=cells, repeats=5, frames=40)
-    control = (tracks.cells["condition"] == "control").to_numpy()[tracks.cell_index]
-    return tracks.take_rows(control | ((tracks.age < 12) & (tracks.cell_index % 3 == 0)))
 
 
 def dishes_of_shapes(seed, cells, faster=1):
@@ -37,21 +20,102 @@ def dishes_of_shapes(seed, cells, faster=1):
     return replace(replace(tracks, cells=labels).take_rows(kept), frame=(tracks.frame // stride)[kept])
 
 
-SAME = [false_claim("any measure", significant("comparison"))]
-SLOWER = [finding("speed", significant("comparison", "measure == 'speed'"))]
+FOLLOWS = [
+    "speed",
+    "speed_xy",
+    "speed_z",
+    "displacement",
+    "arrest_coefficient",
+    "diffusion_coefficient",
+    "model_diffusion",
+]
+HIT = "second == 'drug 7'"
+differs = partial(significant, "comparison")
+
+
+def named(run):
+    return differs(f"measure == 'speed' and {HIT}")(run) and "drug 7 (" in run.page.answers[0].headline
+
+
+SAME = [false_claim("any measure", differs())]
+NOTHING_ELSE = false_claim("what does not follow from speed", differs(f"measure not in {FOLLOWS}"))
+SLOWER = [finding("speed", differs("measure == 'speed'")), NOTHING_ELSE]
+SURELY_SLOWER = [replace(SLOWER[0], at_least=0.8), NOTHING_ELSE]
+LESS_PERSISTENT = [finding("what does not follow from speed", NOTHING_ELSE.happened)]
+INERT = false_claim("an inert drug", differs("first != 'drug 7' and second != 'drug 7'"))
+HALVED = {"speed": 0.5}
+NO_MODELS = {"models": False}
+CONTROL = {"control": "control"}
 compare = partial(Calibration, "compare")
 
+
+def two(about, outcomes, treated=None, cells=50, runs=300, options=NO_MODELS, **settings):
+    return compare(about, partial(lab.drug, treated=treated, **settings), outcomes, cells, runs, options)
+
+
+def flawed(about, control, treated, **settings):
+    """Five repeats, since three would hide a small unfairness."""
+    return two(f"no effect, {about}", SAME, {"flaws": treated}, control={"flaws": control}, repeats=5, **settings)
+
+
+def screen(conditions, runs, at_least=0.95, about="", options=CONTROL, **settings):
+    truth = partial(lab.screen, conditions=conditions, **settings)
+    outcomes = [finding("the hit, by name", named, at_least), INERT]
+    return compare(f"one hit among {conditions} conditions{about}", truth, outcomes, 50, runs, options)
+
+
+IN_3D = {"dimensions": 3, "speed_spread": 0.5, "cells": 100}
+STACK = [lab.in_view(40)]
+
 CALIBRATIONS = [
-    *(compare(f"no effect, {n} repeats", partial(alike, repeats=n), SAME, 20, 40) for n in (2, 3, 5)),
-    compare("no effect, 3 repeats", alike, SAME, 1000, 10),
-    compare("no effect, dishes differ by 30%", partial(alike, dish_spread=0.3), SAME, 20, 40),
-    compare("no effect, 2 and 6 unpaired repeats", partial(design, control=(1, 2), treated=range(3, 9)), SAME, 20, 30),
-    compare("no effect, partly paired", partial(design, control=range(1, 6), treated=(1, 2, 3, 6)), SAME, 20, 30),
-    compare("no effect, fewer and shorter tracks in one", fewer_and_shorter, SAME, 30, 30),
-    compare("speed halved, 3 repeats", partial(alike, speed_ratio=0.5), SLOWER, 20, 30),
-    compare("speed halved, 5 repeats", partial(alike, speed_ratio=0.5, repeats=5), SLOWER, 20, 20),
-    compare("T cells, no effect", dishes_of_shapes, SAME, 4, 5),
-    compare(
-        "T cells, twice as fast", partial(dishes_of_shapes, faster=2), [finding("any measure", SAME[0].happened)], 4, 3
+    two("no effect, 3 repeats", SAME, options={}),
+    two("no effect, 3 repeats", SAME, cells=1000, runs=20),
+    two("no effect, 2 repeats", SAME, cells=5, runs=100, repeats=2),
+    two(
+        "no effect, 2 and 6 unpaired repeats",
+        SAME,
+        {"repeats": range(2, 8)},
+        20,
+        control={"repeats": (0, 1)},
+        repeats=8,
     ),
+    two("speed halved, 3 repeats", SURELY_SLOWER, HALVED, options={}),
+    two("speed halved, 5 repeats", SURELY_SLOWER, HALVED, options={}, repeats=5),
+    two(
+        "speed halved, 4 and 5 unpaired repeats",
+        SLOWER,
+        HALVED | {"repeats": range(4, 9)},
+        20,
+        control={"repeats": range(4)},
+        repeats=9,
+    ),
+    two("persistence halved, 5 repeats", LESS_PERSISTENT, {"persistence": 0.5}, runs=60, repeats=5),
+    two("speed and persistence halved, 5 repeats", LESS_PERSISTENT, HALVED | {"persistence": 0.5}, runs=60, repeats=5),
+    flawed("stacks of 40 and 80 µm", STACK, [lab.in_view(80)], **IN_3D),
+    flawed("20 and 90 frames in a stack", STACK, [*STACK, lab.ended(20)], frames=90, **IN_3D),
+    flawed("one in a field of 50 µm", [], [lab.in_view(50, slice(2))], cells=100, runs=60),
+    flawed("one smoothed", [], [lab.smoothed], runs=60),
+    flawed("one in pixels of 2 µm", [], [lab.rounded(2)], runs=60),
+    flawed("one shaken", [], [lab.shaken], runs=60),
+    flawed("one with wrong links", [], [lab.relinked(100)], runs=60),
+    two("no effect, noise of 0.3 and 0.5", SAME, {"noise": 0.5}, runs=100, repeats=5),
+    *(
+        two(f"speed halved, {about}", SLOWER, HALVED, runs=60, both=both, repeats=5)
+        for about, both in {
+            "all smoothed": {"flaws": [lab.smoothed], "noise": 0.6},
+            "all in pixels of 2 µm": {"flaws": [lab.rounded(2)]},
+            "noise of 1": {"noise": 1},
+            "two persistence times": {"moves": lab.two_times},
+            "runs and pauses": {"moves": lab.run_and_pause},
+        }.items()
+    ),
+    compare(
+        "no effect, every pair of 3 conditions", partial(lab.screen, conditions=3, hit=1), SAME, 20, 300, NO_MODELS
+    ),
+    screen(10, 60, about=", 70% slower", options=CONTROL | NO_MODELS, hit=0.3),
+    screen(48, 100),
+    screen(48, 40, 0, ", a tenth of them erratic", erratic=0.1),
+    screen(384, 20),
+    compare("T cells, no effect", dishes_of_shapes, SAME, 4, 5),
+    compare("T cells, twice as fast", partial(dishes_of_shapes, faster=2), [finding("any measure", differs())], 4, 3),
 ]

@@ -15,6 +15,7 @@ from amoeboid.analysis.simulate.planted import in_a_flow
 from amoeboid.catalogue import ANALYSES
 from amoeboid.views.conditions import present
 from amoeboid.views.drawing.printed import save_figure
+from calibration.experiments import screen
 
 
 def page(name, tracks, **options):
@@ -61,6 +62,30 @@ def test_degenerate_tracks_give_a_page_without_claims(name, frames, step, tmp_pa
     save_figure(shown.sections[0].figure, tmp_path / "figure.svg")
 
 
+@pytest.mark.parametrize(("conditions", "control"), [(10, None), (10, "control"), (48, "control")])
+def test_among_many_conditions_the_hit_is_named_and_a_few_are_drawn(conditions, control):
+    shown = page("compare", screen(0, 12, conditions, hit=0.3, frames=20), control=control, models=False)
+    assert set(re.findall(r"(drug \d+) \(", shown.as_text())) == {"drug 7"}
+    assert "speed differs in drug 7 (−" in shown.answers[0].headline
+    ranking, table, superplots, _ = shown.sections
+    assert "drug 7" in ranking.figure.panels[0].y.ticks[0]
+    assert table.table[["Condition", "Against"]].stack().nunique() == conditions
+    assert "drug 7" in (drawn := superplots.figure.panels[0].x.ticks) and len(drawn) == 6
+
+
+def test_the_bars_are_the_means_that_were_tested_when_a_condition_lacks_a_repeat():
+    tracks = experiment(repeats=4, speed_ratio=1.3, repeat_spread=0)
+    tracks = tracks.take_cells((tracks.cells["movie"] != "knock-down 4").to_numpy())
+    fast = np.where(tracks.cells["movie"] == "control 4", 4, 1)[tracks.cell_index, None]
+    result = amoeboid.run("compare", replace(tracks, position=tracks.position * fast), measures="speed")
+    layers = result.page.sections[0].figure.panels[0].layers
+    bars = next(layer.y[::3] for layer in layers if getattr(layer, "width", 0) == 2)
+    assert bars[1] > bars[0]
+    assert bars[1] - bars[0] == pytest.approx(60 * result.tables["comparison"]["difference"].item())
+    (left_out,) = (layer for layer in layers if getattr(layer, "hollow", False))
+    assert left_out.y > bars[1]
+
+
 def test_many_conditions_and_repeats_stay_readable():
     tracks = experiment(repeats=10)
     names = np.array(["<script>", "=1+1", "$x$", "d"])[np.arange(len(tracks.cells)) % 4]
@@ -97,9 +122,8 @@ def test_a_difference_and_its_interval_share_a_unit_and_name_their_test():
 
 def test_no_positive_measure_falls_by_more_than_all_of_itself():
     rows = amoeboid.run("compare", experiment(repeats=2), models=False).tables["comparison"].dropna(subset="percent")
-    unbounded = 100 * rows["low"] / rows["mean_first"]
-    assert unbounded.min() < -100
-    assert rows["percent_low"].tolist() == pytest.approx(unbounded.clip(lower=-100).tolist())
+    assert rows["percent_low"].min() > -100
+    assert rows["percent_low"].tolist() == pytest.approx((100 * rows["low"] / rows["mean_first"]).tolist())
 
 
 def test_the_lymphocytes_arrest_speed_is_not_tested_on_slow_cells():

@@ -11,6 +11,7 @@ from amoeboid.analysis.comparison import CompareOptions, compare
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.inference import difference_of_means
+from amoeboid.analysis.motility import measures
 from amoeboid.analysis.simulate.experiment import ExperimentSimulation, simulate_experiment
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 
@@ -64,17 +65,22 @@ def test_two_noisy_repeats_against_six_hold_the_level():
     assert np.mean(np.array(p) <= 0.05) <= 0.07
 
 
-def test_speed_is_a_paired_test_on_the_repeats_means_of_tracks():
+def test_speed_is_the_mean_of_all_steps_and_its_test_pairs_the_repeats_logarithms():
     tracks = experiment()
     table = tracks.to_table()
     change = table.groupby(["movie", "cell"])[["frame", "x", "y"]].diff()
     table["speed"] = np.hypot(change["x"], change["y"]).where(change["frame"] == 1) / 60
-    means = table.groupby(["condition", "repeat", "cell"])["speed"].mean().groupby(["condition", "repeat"]).mean()
-    speed = rows(tracks).loc["speed"]
-    assert speed["difference"] == pytest.approx((means["knock-down"] - means["control"]).mean())
-    assert speed["p"] == pytest.approx(scipy.stats.ttest_rel(means["knock-down"], means["control"]).pvalue)
+    pooled, logs = table.groupby("condition")["speed"].mean(), np.log(table.groupby(["condition", "repeat"])["speed"].mean())
+    speed, test = rows(tracks).loc["speed"], scipy.stats.ttest_rel(logs["knock-down"], logs["control"])
+    assert speed[["mean_first", "mean_second"]].tolist() == pytest.approx(pooled.tolist())
+    assert speed["mean_first"] == pytest.approx(measures(tracks).tables["measures"]["pooled"].iloc[0])
+    assert speed["difference"] == pytest.approx(pooled["knock-down"] - pooled["control"])
+    # The allowance for noise can only add to these.
+    assert test.pvalue <= speed["p"] * (1 + 1e-9) < 1.1 * test.pvalue
+    ends = pooled["control"] * np.expm1(test.confidence_interval())
+    assert speed[["low", "high"]].tolist() == pytest.approx(ends, rel=0.04)
+    assert speed["p_adjusted"] == pytest.approx(speed["p"] / 0.6)
     assert speed[["first", "second", "unit", "n", "test"]].tolist() == ["control", "knock-down", "repeat", 3, "paired"]
-    assert speed["p_adjusted"] > speed["p"]
 
 
 def test_repeats_that_differ_fool_cells_but_not_repeats():
@@ -158,7 +164,7 @@ def test_a_stage_that_shakes_in_one_condition_is_pointed_out():
     tracks = experiment(speed_ratio=1)
     shake = np.random.default_rng(0).normal(0, 3, (25, 2))[tracks.frame]
     shaken = (tracks.cells["condition"] == "control").to_numpy()[tracks.cell_index, None]
-    (warning,) = compare(
+    (warning, _) = compare(
         replace(tracks, position=tracks.position + shake * shaken), CompareOptions(models=False)
     ).warnings
     assert "the stage shakes" in warning and "all of control" in warning
