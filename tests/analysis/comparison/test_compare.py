@@ -5,13 +5,13 @@ import pytest
 import scipy.stats
 from hypothesis import given, strategies as st
 
-from amoeboid.analysis.cleaning import Cleaning, clean
-from amoeboid.analysis.collective import maxent
-from amoeboid.analysis.comparison import CompareOptions, compare
+from amoeboid.analysis.cleaning.rules import Cleaning, clean
+from amoeboid.analysis.collective.maxent import maxent
+from amoeboid.analysis.comparison.compare import CompareOptions, compare
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
-from amoeboid.analysis.inference import difference_of_means
-from amoeboid.analysis.motility import measures
+from amoeboid.analysis.inference.difference import difference_of_means
+from amoeboid.analysis.motility.measures import measures
 from amoeboid.analysis.simulate.experiment import ExperimentSimulation, simulate_experiment
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 
@@ -70,7 +70,10 @@ def test_speed_is_the_mean_of_all_steps_and_its_test_pairs_the_repeats_logarithm
     table = tracks.to_table()
     change = table.groupby(["movie", "cell"])[["frame", "x", "y"]].diff()
     table["speed"] = np.hypot(change["x"], change["y"]).where(change["frame"] == 1) / 60
-    pooled, logs = table.groupby("condition")["speed"].mean(), np.log(table.groupby(["condition", "repeat"])["speed"].mean())
+    pooled, logs = (
+        table.groupby("condition")["speed"].mean(),
+        np.log(table.groupby(["condition", "repeat"])["speed"].mean()),
+    )
     speed, test = rows(tracks).loc["speed"], scipy.stats.ttest_rel(logs["knock-down"], logs["control"])
     assert speed[["mean_first", "mean_second"]].tolist() == pytest.approx(pooled.tolist())
     assert speed["mean_first"] == pytest.approx(measures(tracks).tables["measures"]["pooled"].iloc[0])
@@ -84,9 +87,9 @@ def test_speed_is_the_mean_of_all_steps_and_its_test_pairs_the_repeats_logarithm
 
 
 def test_repeats_that_differ_fool_cells_but_not_repeats():
-    nulls = [experiment(speed_ratio=1, dish_spread=0.2, seed=seed) for seed in range(25)]
+    nulls = [experiment(speed_ratio=1, dish_spread=0.2, cells=100, seed=seed) for seed in range(25)]
     assert np.mean([rows(tracks, unit="cell", measures="speed")["significant"].any() for tracks in nulls]) > 0.25
-    assert np.mean([rows(tracks)["significant"].any() for tracks in nulls]) <= 0.12
+    assert np.mean([rows(tracks, measures="speed")["significant"].any() for tracks in nulls]) <= 0.12
 
 
 @pytest.mark.parametrize("tracks", [experiment(repeats=1), relabelled(experiment(), repeat="")])

@@ -84,7 +84,9 @@ def test_unequal_numbers_of_cells_cannot_turn_a_difference_round():
     tracks = twins({}, {"speed": 0.8}, repeats=3)
     movie, rare = tracks.cells["movie"], np.arange(len(tracks.cells)) % 40 >= 10
     fast = np.where(tracks.cells["repeat"] == "1", 5, 1)[tracks.cell_index, None]
-    tracks = replace(tracks, position=tracks.position * fast).take_cells(~(movie.isin(["a1", "b2", "b3"]) & rare).to_numpy())
+    tracks = replace(tracks, position=tracks.position * fast).take_cells(
+        ~(movie.isin(["a1", "b2", "b3"]) & rare).to_numpy()
+    )
     speed = rows(tracks).loc["speed"]
     assert speed["low"] < speed["difference"] < min(speed["high"], 0)
 
