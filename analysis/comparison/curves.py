@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..data import Array, Tracks
 from ..inference import average_from_sums, power_sums
-from ..numerics import LaggedSums, end_to_end, gathered, lagged_products, unit_vectors
+from ..numerics import LaggedSums, end_to_end, gathered, lagged_products, sum_by, unit_vectors
 from .design import Design
 from .replicates import in_plane, weighted_means
 
@@ -25,10 +25,8 @@ def condition_curves(curves: Curves, design: Design, per_frame: float) -> pd.Dat
     """With intervals over replicates."""
     tables, conditions = [], design.conditions
     for name, values in curves.items():
-        own = power_sums(values[None], np.ones(1))
-        sums = np.zeros((len(own), len(conditions), values.shape[1]))
-        np.add.at(sums, (slice(None), design.condition), own)
-        mean = average_from_sums(sums.reshape(len(own), -1))
+        sums = [sum_by(design.condition, own).ravel() for own in power_sums(values[None], np.ones(1))]
+        mean = average_from_sums(np.array(sums))
         lag = np.tile(np.arange(1, values.shape[1] + 1), len(conditions))
         labels = {"curve": name, "condition": conditions.repeat(values.shape[1]), "lag": lag, "time": lag * per_frame}
         tables.append(pd.DataFrame(labels | mean.columns("mean") | {"n": mean.n}))

@@ -15,7 +15,7 @@ from amoeboid.views.comparison.compare_figures import (
     superplot_sections,
 )
 from amoeboid.views.comparison.compare_words import details, headline, ranked, size_of
-from amoeboid.views.headed import headed
+from amoeboid.views.headed import Headings, headed
 from amoeboid.views.motility.tables import by_measure, measure_scales
 from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, capitalised, duration
@@ -61,7 +61,7 @@ def _summary(findings: Findings) -> list[Section]:
     also = others.assign(also=arrows).groupby(pair)["also"].agg(", ".join)
     scale, size = measure_scales(findings.units)[name], size_of(lead)
     change, ends = (Scale("%"), "percent_") if size == "percent" else (scale, "")
-    columns = {
+    columns: Headings = {
         "second": "Condition",
         "first": "Against",
         size: (f"change in {words}", change),

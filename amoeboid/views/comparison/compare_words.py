@@ -90,7 +90,7 @@ def details(findings: Findings, options: CompareOptions, many: bool) -> list[str
         largest = _named(lead.dropna(subset="difference"), findings, options, MOST_SENTENCES, rest=False)
         sentences += [f"The largest changes in {measures_listed(lead)}, none of them established: {largest}."]
     for place, (name, rows) in enumerate(found.groupby("measure", sort=False) if len(lead) > 1 else ()):
-        if place or len(rows) > MOST_HEADLINED and options.control:
+        if place or (len(rows) > MOST_HEADLINED and options.control):
             named = _named(rows, findings, options, MOST_NAMED)
             sentences.append(f"{capitalised(measure_words(str(name), findings))} differs in {named}.")
     if len(following):

@@ -19,7 +19,7 @@ def in_twos(values, blocks=True):
 
 def test_groups_that_spread_alike_get_nearly_the_interval_of_a_known_variance():
     rng = np.random.default_rng(0)
-    found = in_twos(rng.normal(0, 2, (600, 3)) + [0, 50, 100])
+    found = in_twos(rng.normal([0, 50, 100], 2, (600, 3)))
     assert np.median(found.high - found.value) == pytest.approx(1.96 * 2 * np.sqrt(2 / 3), rel=0.08)
     assert ((found.p < 0.05) == (found.low * found.high > 0)).all()
 
