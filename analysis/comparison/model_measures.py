@@ -82,7 +82,12 @@ def _dynamics(tracks: Tracks) -> Values:
     # A choice of time scales in each replicate would make its numbers jump.
     model = fit_model(tracks, ModelOptions(time_scales="one"))
     planar = model[1]
-    return _walk(planar.fit, tracks) if isinstance(planar, WalkSector) else _sectors(model)
+    if not isinstance(planar, WalkSector):
+        return _sectors(model)
+    # Its values are called effective because one time is forced on it, so a misfit is expected.
+    if planar.support.verdict not in ("supported", "misfit"):
+        raise UnsuitableData(f"The persistent walk gives no time or diffusion there ({planar.support.verdict}).")
+    return _walk(planar.fit, tracks)
 
 
 def _walk(fit: WalkFit, tracks: Tracks) -> Values:

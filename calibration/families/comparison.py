@@ -98,6 +98,15 @@ CALIBRATIONS = [
     flawed("one in pixels of 2 µm", [], [lab.rounded(2)], runs=60),
     flawed("one shaken", [], [lab.shaken], runs=60),
     flawed("one with wrong links", [], [lab.relinked(100)], runs=60),
+    two(
+        "speed halved, two persistence times",
+        SLOWER,
+        HALVED,
+        runs=60,
+        options={},
+        both={"moves": lab.two_times},
+        repeats=5,
+    ),
     two("no effect, noise of 0.3 and 0.5", SAME, {"noise": 0.5}, runs=100, repeats=5),
     *(
         two(f"speed halved, {about}", SLOWER, HALVED, runs=60, both=both, repeats=5)
@@ -105,7 +114,6 @@ CALIBRATIONS = [
             "all smoothed": {"flaws": [lab.smoothed], "noise": 0.6},
             "all in pixels of 2 µm": {"flaws": [lab.rounded(2)]},
             "noise of 1": {"noise": 1},
-            "two persistence times": {"moves": lab.two_times},
             "runs and pauses": {"moves": lab.run_and_pause},
         }.items()
     ),

@@ -68,7 +68,8 @@ def headline(findings: Findings, options: CompareOptions) -> str:
     if pairs == 1:
         speed = found["percent"].iloc[0] if found["measure"].iloc[0] == "speed" else np.nan
         change = f": {first['second']} is {number(abs(speed), 2)}% {'faster' if speed > 0 else 'slower'}"
-        return f"Between {subject} there is a difference in {measures_listed(found)}{change * bool(np.isfinite(speed))} ({basis})."
+        change *= bool(np.isfinite(speed))
+        return f"Between {subject} there is a difference in {measures_listed(found)}{change} ({basis})."
     leading = found["measure"] == found["measure"].iloc[0]
     clauses = (
         f"{measures_listed(found[leading])} differs in {_named(found[leading], findings, options, MOST_HEADLINED)}"

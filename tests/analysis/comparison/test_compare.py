@@ -87,7 +87,7 @@ def test_speed_is_the_mean_of_all_steps_and_its_test_pairs_the_repeats_logarithm
 
 
 def test_repeats_that_differ_fool_cells_but_not_repeats():
-    nulls = [experiment(speed_ratio=1, dish_spread=0.2, cells=100, seed=seed) for seed in range(25)]
+    nulls = [experiment(speed_ratio=1, dish_spread=0.2, cells=100, frames=12, seed=seed) for seed in range(25)]
     assert np.mean([rows(tracks, unit="cell", measures="speed")["significant"].any() for tracks in nulls]) > 0.25
     assert np.mean([rows(tracks, measures="speed")["significant"].any() for tracks in nulls]) <= 0.12
 
