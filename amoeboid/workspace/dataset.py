@@ -181,7 +181,7 @@ class Dataset:
                 if len(names := names_under(arrived)) != size:
                     raise InputError("The upload was cut short. Try it again.")
                 files = {*reading.get("files", ()), *move_in(arrived, names, self.files)}
-                if record.summary.get("format") == Provenance.format:
+                if files != set(reading.get("files", ())) and record.summary.get("format") == Provenance.format:
                     # The reader passes over our own tidy table once other tracks lie beside it.
                     in_use = {name: {"left_out": False} for name in record.summary["files"] if not is_zip(name)}
                     reading = merge({}, reading, {"design": in_use}, insist=True)

@@ -58,7 +58,8 @@ def _survey_designed(dataset: Dataset, files: list[str], reading: Reading) -> Su
         if not design or not found.inputs:
             return found
     # What the reader would pass over is read if the design asks for it.
-    asked = [entry["file"] for entry in listing["skipped"] if _is_left_out(entry["file"], design) is False]
+    wanted = {name for name, row in design.items() if row.get("left_out") is False}
+    asked = [name for entry in listing["skipped"] if {name := entry["file"], name.partition(":")[0]} & wanted]
     listed = [*({"file": name} for name in asked), *listing["inputs"]]
     rows = [
         {name: design.get(entry["file"], {}).get(name, entry.get(name, "")) for name in ("file", *DESIGN_COLUMNS)}
@@ -68,7 +69,7 @@ def _survey_designed(dataset: Dataset, files: list[str], reading: Reading) -> Su
     described = {entry["file"]: entry for entry in found.inputs}
     put_aside = [entry["file"] for entry in listing["skipped"] if design.get(entry["file"], {}).get("left_out")]
     inputs = [
-        {**entry, **design.get(name, {}), **described.get(name, {}), "left_out": bool(_is_left_out(name, design))}
+        {**entry, **design.get(name, {}), **described.get(name, {}), "left_out": _is_left_out(name, design)}
         for entry in (*({"file": name} for name in put_aside), *listed)
         if (name := entry["file"]) in described or name not in asked
     ]
@@ -81,10 +82,10 @@ def _kept(inputs: list[dict[str, Any]], design: Design) -> list[dict[str, Any]]:
     return [entry for entry in inputs if not _is_left_out(entry["file"], design)]
 
 
-def _is_left_out(name: str, design: Design) -> bool | None:
-    """Unless its own row says, an input goes with its workbook, zip or folder. None if the design is silent."""
+def _is_left_out(name: str, design: Design) -> bool:
+    """Unless its own row says, an input goes with its workbook, zip or folder."""
     rows = (design.get(own, {}) for own in (name, *_holders(name)))
-    return next((bool(row["left_out"]) for row in rows if "left_out" in row), None)
+    return next((bool(row["left_out"]) for row in rows if "left_out" in row), False)
 
 
 def _holders(name: str) -> list[str]:

@@ -90,6 +90,11 @@ def test_a_folder_that_differs_is_kept_apart_whole_and_one_that_only_grew_is_mer
     assert stored == grown | {"Cell_b/t1.ply": b"1", "Cell_b/t2.ply": b"other", "cell_c": b"a file"}
 
 
+def test_a_file_that_is_dropped_again_changes_nothing(tab):
+    tab.drop({"a.csv": walks_file(1)})
+    assert tab.load().record.draft is None and len(tab.commit().record.versions) == 1
+
+
 def test_half_a_drop_is_not_added(tab):
     answer = tab.drop({"c.csv": walks_file(3), "d.csv": walks_file(4)}, arriving=1)
     assert (answer.status_code, tab.dataset.file_names(), tab.load().record.draft) == (400, ["a.csv", "b.csv"], None)
