@@ -7,10 +7,10 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import IO, Literal
 
-from ..errors import InputError, refusing_damage
+from .. import InputError, refusing_damage
 from . import limits
 from .limits import check_limit, check_unpacked
 
@@ -139,7 +139,7 @@ class _Unpacker:
             check_limit(file.name, depth, limits.ZIP_DEPTH, "zips inside each other")
             folder = self.scratch / str(self.spent["zips"]) / file.path.stem
             targets = [folder / _member_path(file.name, member) for member in members]
-            if len(set(targets)) < len(targets):
+            if len({str(target).casefold() for target in targets}) < len(targets):  # as Windows and macOS see them
                 raise InputError(f"{file.name} holds two files of the same name and folder. Zip the folder again.")
             for member, target in zip(members, targets, strict=True):
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -155,7 +155,7 @@ def _member_path(archive: str, member: zipfile.ZipInfo) -> PurePosixPath:
         utf8 = name.encode("cp437").decode("utf-8", "replace")
         name = name if "\ufffd" in utf8 else utf8
     path = PurePosixPath(name.replace("\\", "/"))
-    if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:", name):
+    if path.is_absolute() or ".." in path.parts or any(PureWindowsPath(part).drive for part in path.parts):
         raise InputError(f"{archive}: the member {name!r} points outside the zip. Zip the folder again.")
     if member.flag_bits & 1:
         raise InputError(f"{archive} is protected by a password. Zip the folder again without one.")

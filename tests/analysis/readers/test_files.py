@@ -2,8 +2,10 @@ import zipfile
 
 import pytest
 
+import amoeboid
 from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import limits, read
+from amoeboid.analysis.readers import limits
+from amoeboid.analysis.readers.surveying import read
 from tests.analysis.readers.exports import walks, zipped
 
 
@@ -53,3 +55,20 @@ def test_cut_binary_files_are_named(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[:-50])
     with pytest.raises(InputError, match=f"^a.{suffix} is not a readable"):
         read(path)
+
+
+@pytest.mark.parametrize(("names", "words"), [(["./C:/a.csv"], "outside the zip"), (["A.csv", "a.csv"], "same name")])
+def test_a_zip_that_another_system_would_unpack_wrongly_is_refused(tmp_path, names, words):
+    with zipfile.ZipFile(tmp_path / "study.zip", "w") as archive:
+        for name in names:
+            archive.writestr(name, "cell,frame,x,y\n1,0,0,0\n1,1,1,1\n")
+    with pytest.raises(amoeboid.InputError, match=words):
+        amoeboid.read(tmp_path / "study.zip")
+
+
+def test_greek_letters_in_utf_8_are_not_read_as_windows_1252(tmp_path):
+    table = amoeboid.simulate("experiment").to_table()
+    table["condition"] = table["condition"].map(lambda name: "ctl" if name == "control" else "Δarp")
+    table.to_csv(tmp_path / "tracks.csv", index=False)
+    tracks = amoeboid.read(tmp_path / "tracks.csv")
+    assert (tracks.conditions, tracks.length_unit) == (["ctl", "Δarp"], "µm")
