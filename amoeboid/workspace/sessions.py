@@ -19,11 +19,11 @@ class Sessions:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._pruned = 0.0
 
-    def start(self, seconds: float) -> str:
+    def start(self, user: str, seconds: float) -> str:
         """The key of a new session."""
         if time.time() - self._pruned > PRUNE_EVERY_SECONDS:
             self._prune()
-        key = secrets.token_urlsafe(16)
+        key = f"{fingerprint(user)}.{secrets.token_urlsafe(16)}"
         self._path(key).touch(0o600)
         self.renew(key, seconds)
         return key
@@ -33,10 +33,10 @@ class Sessions:
             os.utime(self._path(key), (time.time() + seconds,) * 2)
 
     def is_live(self, key: str) -> bool:
-        try:
-            return patiently(self._path(key).stat).st_mtime > time.time()
-        except FileNotFoundError:
-            return False
+        return _is_live(self._path(key))
+
+    def any_of(self, user: str) -> bool:
+        return any(map(_is_live, self._folder.glob(f"{fingerprint(user)}.*")))
 
     def end(self, key: str) -> None:
         patiently(lambda: self._path(key).unlink(missing_ok=True))
@@ -50,4 +50,11 @@ class Sessions:
                     path.unlink()
 
     def _path(self, key: str) -> Path:
-        return self._folder / fingerprint(key)
+        return self._folder / f"{key.partition('.')[0]}.{fingerprint(key)}"
+
+
+def _is_live(path: Path) -> bool:
+    try:
+        return patiently(path.stat).st_mtime > time.time()
+    except FileNotFoundError:
+        return False

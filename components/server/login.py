@@ -7,13 +7,13 @@ from urllib.parse import urljoin
 
 from flask import Blueprint, abort, current_app, redirect, render_template, request, session
 
-from amoeboid.analysis.errors import InputError
+from amoeboid.analysis import InputError
 from amoeboid.workspace.accounts import GUEST_PREFIX, TooManyAttempts, confirmed, is_guest
 
 from ..context import address, current_user, workspace
 from .guard import local_redirect
 from .provider import PROVIDER_ERRORS, identify
-from .session import end_session, session_user, start_session
+from .session import log_out_user, session_user, start_session
 
 routes = Blueprint("login", __name__)
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ def guest() -> Any:
 
 @routes.post("logout")
 def log_out() -> Any:
-    end_session()
+    log_out_user()
     return redirect(address("login"))
 
 

@@ -50,16 +50,22 @@ def session_user() -> str | None:
 def start_session(user: str, stamp: str = "") -> None:
     """`stamp` is that of the account when its password was checked, or `token_stamp()`. A guest has none."""
     end_session()
-    session.update(user=user, stamp=stamp, key=_records().start(_seconds(user)))
+    session.update(user=user, stamp=stamp, key=_records().start(user, _seconds(user)))
     session.permanent = True
 
 
 def end_session() -> None:
     if key := session.get("key"):
         _records().end(key)
-        if is_guest(session["user"]):  # nobody can come back for the results
-            workspace().queue.cancel_jobs_of(session["user"])
     session.clear()
+
+
+def log_out_user() -> None:
+    """With the user's last session, their jobs end too."""
+    user = session.get("user")
+    end_session()
+    if user is not None and not _records().any_of(user):
+        workspace().queue.cancel_jobs_of(user)
 
 
 def token_stamp() -> str:

@@ -60,12 +60,14 @@ def test_after_a_log_out_the_old_cookie_opens_no_process_of_the_server(site, way
     assert not is_in(client) and not is_in(copy)
 
 
-def test_a_log_out_spares_the_users_other_browsers_and_their_jobs(site):
+def test_a_log_out_ends_jobs_once_no_other_browser_is_logged_in(site):
     (first, ada), second = site.user("ada"), site.visitor()
     second.post("/login", data={"username": "ada", "password": PASSWORD})
     job = submit_endless(site.workspace, site.workspace.scratch(ada), ada)
     first.post("/logout")
     assert is_in(second) and job.status().pending
+    second.post("/logout")
+    assert job.status().state == "cancelled"
 
 
 def test_a_new_log_in_ends_the_session_that_it_replaces(site):
@@ -87,9 +89,9 @@ def test_a_form_sent_after_its_session_has_ended_leads_to_the_log_in_page(site, 
 
 def test_the_records_of_ended_sessions_are_cleared_away(tmp_path, wait):
     records = sessions.Sessions(tmp_path)
-    _, long = records.start(HOUR), records.start(3 * HOUR)
+    _, long = records.start("ada", HOUR), records.start("ada", 3 * HOUR)
     wait(2)
-    records.start(HOUR)
+    records.start("ada", HOUR)
     assert records.is_live(long) and len(list((tmp_path / "sessions").iterdir())) == 2
 
 
