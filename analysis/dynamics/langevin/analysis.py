@@ -9,8 +9,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ... import FitError, InputError, UnsuitableData, option, report_progress, stage
-from ...cleaning import Cleaning, clean
+from ... import FitError, UnsuitableData, option, report_progress, stage
 from ...kinematics import Sector, Variable
 from ...models import FittedModel, ModelOptions, per_model
 from ...models.linear import (
@@ -25,7 +24,7 @@ from ...models.linear import (
 )
 from ...models.walk import WalkModel
 from ...numerics import map_processes
-from ...quality import diagnose, repaired
+from ...quality import Flaw, diagnose, repaired
 from ...result import Findings
 from .linear_tables import (
     eigenmodes_table,
@@ -35,16 +34,14 @@ from .linear_tables import (
     matrices_with_intervals,
     moment_times_table,
     times_table,
-    with_smoothed_withheld,
     withheld_times,
 )
 from .walk_tables import walk_findings
 
 SHORTEST_SINGLE_CELL = 30  # points
 SINGLE_CELL_DRAWS = 500
-# A time under this many reaches of a smoothing filter is the filter's as much as the cells'.
-SMOOTHED_REACHES = 3
-SAME_TIME = 1.25  # a ratio
+# Flaws that the linear model has no term for. A 5-point average halves the longest time of sector 1.
+UNFITTED: dict[Flaw, str] = {"wrong links": "Many links are likely wrong", "smoothing": "The positions were smoothed"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,8 +115,9 @@ def _sector_tables(
     warnings += replication.warnings
     cells = np.count_nonzero(points)
     sample = {"cells": cells, "steps": points.sum() - cells, **replication.columns}
-    if diagnosis.found("wrong links"):
-        yield "times", withheld_times("Many links are likely wrong, which shortens every time.").assign(**sample)
+    touching = UNFITTED if sector.velocities else ["wrong links"]
+    if flaws := [UNFITTED[flaw] for flaw in diagnosis.flaws if flaw in touching]:
+        yield "times", withheld_times(f"{flaws[0]}, which changes every time of this sector.").assign(**sample)
         return
     report_progress(0, f"Sector {sector.m}: fitting all cells")
     try:
@@ -140,16 +138,8 @@ def _sector_tables(
         return
     if cells == 1:
         warnings.append("With one cell, intervals describe that cell, and not cells of its kind.")
-    times, reach = times_table(fit, uncertainty), diagnosis.reach if sector.velocities else 0
-    if reach and not _outlasts_smoothing(model, sector.m, times["best_fit"][0], reach):
-        yield "times", withheld_times("The positions were smoothed, and the fit depends on that.").assign(**sample)
-        return
-    blurred = times["best_fit"] < SMOOTHED_REACHES * reach * sector.tracks.units.per_frame
-    yield "times", with_smoothed_withheld(times, blurred).assign(**sample)
-    matrices = matrices_with_intervals(fit, uncertainty, fit.likelihood.scale)
-    if blurred.any():  # every entry has a part of the fast modes
-        matrices[["value", "low", "high", "value_per_frame"]] = np.nan
-    yield "matrices", matrices.assign(status="unresolved" if blurred.any() else "ok")
+    yield "times", times_table(fit, uncertainty).assign(**sample)
+    yield "matrices", matrices_with_intervals(fit, uncertainty, fit.likelihood.scale)
     yield "eigenmodes", eigenmodes_table(fit, uncertainty)
     with stage(0.4, 0.95):
         if single := list(_single_cells(fit.sector, options)):
@@ -161,16 +151,6 @@ def _sector_tables(
     else:
         yield "moment_times", moment_times_table(matched)
         yield "moment_matrices", matrices_table(matched).query("matrix != 'noise'")
-
-
-def _outlasts_smoothing(model: FittedModel, m: int, longest: float, reach: int) -> bool:
-    """Whether frames so far apart that the filter does not tie them together give the same longest time."""
-    try:
-        coarse = model.refit(clean(model.tracks, Cleaning(every_nth=reach + 1)).tracks)[m]
-    except (FitError, InputError):
-        return False
-    time = (reach + 1) * model.tracks.units.per_frame / coarse.rates[0].real
-    return 1 / SAME_TIME < time / longest < SAME_TIME
 
 
 def _left_out(variables: Iterable[Variable], reason: str) -> list[str]:

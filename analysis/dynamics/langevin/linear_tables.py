@@ -54,13 +54,6 @@ def withheld_times(reason: str) -> pd.DataFrame:
     return failed_times(reason).assign(low=0.0, high=np.inf, status="unresolved")
 
 
-def with_smoothed_withheld(times: pd.DataFrame, blurred: pd.Series) -> pd.DataFrame:
-    times = times.copy()
-    reason = "The positions were smoothed over about this time."
-    times.loc[blurred, ["time", "low", "high", "status", "reason"]] = np.nan, 0.0, np.inf, "unresolved", reason
-    return times
-
-
 def failed_moment_times(reason: str) -> pd.DataFrame:
     row = {"rank": [1], "time": np.nan, "rate_per_frame": np.nan, "period": np.nan}
     return pd.DataFrame(row | {"status": "failed", "reason": reason})

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics.langevin import LangevinOptions, langevin
+from amoeboid.analysis.dynamics.langevin.analysis import LangevinOptions, langevin
 from amoeboid.analysis.errors import FitError, UnsuitableData
 from amoeboid.analysis.models.linear.likelihood import Likelihood
-from amoeboid.analysis.simulate import APPENDIX_A
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
-from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
+from amoeboid.analysis.simulate.tcells import APPENDIX_A, TCellSimulation, simulate_tcells
 from amoeboid.views.dynamics.langevin.page import present
+from calibration.measure import rates
 from tests.analysis.models.sectors import relaxing_position
 
 POOLED = LangevinOptions(single_cells=0)
@@ -157,3 +157,7 @@ def test_tracks_alone_get_a_walk_and_their_measurements_a_sector():
     assert any("xy plane" in sentence for sentence in page.details)
     assert len({section.key for section in page.sections}) == len(page.sections)
     assert "xy plane" in page_of(result.judged(replace(POOLED, sectors=(1,)))).headline
+
+
+def test_smoothed_tracks_get_no_time_for_a_sector_with_velocities():
+    assert rates("langevin: sector 1 of T cells under a 3-point average, 10 cells", 2)["withheld: longest time"] == 1
