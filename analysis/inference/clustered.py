@@ -77,7 +77,8 @@ def mean_and_level(values: Array, clusters: Clusters, by_movie: bool = False) ->
     stretches = over_stretches(residual, *clusters[:3], owner, memory) if timed else None
     # Subtracting the mean took a part of the cells' memory out of every frame's sum; the last term puts it back.
     shared = _positive_part(of_frames - of_steps + (of_cells - of_steps) / frame_freedom[:, None, None])
-    if stretches:  # they measure what is shared without taking the frames as independent
+    if stretches:
+        # They measure what is shared without taking the frames as independent.
         shared[stretches.needed] = of_frames[stretches.needed] = 0
     beyond = _positive_part(of_movies - of_cells - shared)
     variance = of_cells + shared + beyond

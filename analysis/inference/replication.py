@@ -1,4 +1,4 @@
-"""What is independent in some tracks: repeats, else movies, else cells."""
+"""What is independent in some tracks: repeats, else movies, else cells, or patches of those that move together."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks
+from .patches import moving_patches
 
-LevelName = Literal["repeats", "movies", "cells"]
+LevelName = Literal["repeats", "movies", "patches", "cells"]
 
 # Two units leave one degree of freedom: an interval 13 errors wide each way, which says nothing.
 FEWEST_UNITS = 3
@@ -23,7 +24,7 @@ class Replication:
 
     Attributes
     ----------
-    unit : for each track, the number of its repeat, movie or cell, whichever is the `level`.
+    unit : for each track, the number of its repeat, movie, patch or cell, whichever is the `level`.
     cell : for each track, a number that the pieces of one cell share.
     count : the units that have a step.
     scope : if the level above has too few units, a sentence that says so, and what the answer is then about.
@@ -53,6 +54,8 @@ class Replication:
             if count >= FEWEST_UNITS and sizes.sum() ** 2 >= FEWEST_EFFECTIVE * (sizes @ sizes):
                 return cls(level, unit, cell, count, scope)
             scope = scope or _too_few(level, count, int(movie.max()) + 1)
+        if movie.max() + 1 < cells and (patch := moving_patches(tracks, cell)) is not None:
+            return cls("patches", patch, cell, int(np.count_nonzero(np.bincount(patch, steps))), scope)
         return cls("cells", cell, cell, int(cells), scope)
 
     @property

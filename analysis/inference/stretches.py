@@ -9,9 +9,10 @@ from .. import Array
 from ..numerics import ratio, sum_by
 
 STRETCHES = "stretches of time"
-TOGETHER = 0.005  # the chance, in each of two tests, that independent cells are taken to move together
+BY_CHANCE = 0.005  # that one of the two tests takes independent cells to move together
 FEWEST_COSINES, MOST_COSINES = 2, 8
 MEMORIES = 3  # per cosine, where a memory is the sum of the autocorrelation over all lags, both ways
+SHORTEST_MOVIE = 3  # in correlation times: a motion that lasts longer cannot be told from a steady one
 
 
 class Stretches(NamedTuple):
@@ -29,39 +30,47 @@ def over_stretches(residual: Array, track: Array, frame: Array, movie: Array, ow
 
     Each frame's sum is projected on the slowest cosines of its movie, which vary as the whole sum does (Müller, 2007).
     That is a smooth way to cut the movie into stretches. The components share one ratio of slow to total variance.
+    `memory` is that of single cells.
     """
-    sets, size = len(memory), residual.shape[1]
-    count = np.bincount(frame)
+    sets, size, count = len(memory), residual.shape[1], np.bincount(frame)
     home, film = np.zeros((2, len(count)), int)
     home[frame], film[frame] = owner, movie
-    used = np.flatnonzero(count)
-
-    def in_step(values: Array, frames: Array, owners: Array, persistence: Array | float) -> Array:
-        """Whether the frames' sums vary more than those of independent cells would."""
-        sums, squares = sum_by(frames, values, len(count)), sum_by(frames, values**2, len(count))
-        excess = ratio(sum_by(home, sums**2, sets), sum_by(home, squares, sets)).clip(0)
-        crowd = np.bincount(frames, minlength=len(count)).astype(float)
-        freedom = ratio(np.bincount(home, crowd, sets) ** 2, np.bincount(home, crowd**2, sets)) / persistence
-        return scipy.special.chdtrc(freedom * size, np.nan_to_num(excess, nan=1).sum(axis=1) * freedom) < TOGETHER
-
-    # Changes from frame to frame have no memory, and show a shared motion best, unless it is very smooth.
+    # Changes from frame to frame show a shared motion best, unless it is very smooth.
     joined = np.flatnonzero((np.diff(track) == 0) & (np.diff(frame) == 1))
-    together = in_step(residual, frame, owner, (memory.clip(1) + 1 / memory.clip(1)) / 2)
-    together |= in_step(residual.take(joined + 1, axis=0) - residual.take(joined, axis=0), frame[joined], owner, 2)
+    changes = residual.take(joined + 1, axis=0) - residual.take(joined, axis=0)
+    needed = _add_up(changes, frame[joined], home, sets, overlap=2)
+    needed |= _add_up(residual, frame, home, sets, overlap=(memory.clip(1) + 1 / memory.clip(1)) / 2)
 
+    used = np.flatnonzero(count)
     sums, count, home, film = sum_by(frame, residual)[used], count[used], home[used], film[used]
-    steps = np.bincount(film, count)
+    steps, length = np.bincount(film, count), np.bincount(film)[film]
     sums -= ratio(sum_by(film, sums), steps[:, None])[film] * count[:, None]
     elapsed = (np.cumsum(count) - count / 2 - (np.cumsum(steps) - steps)[film]) / steps[film]
     total = sum_by(home, (sums[:, None] * sums[..., None]).reshape(-1, size**2), sets).reshape(sets, size, size)
+    frames = (np.bincount(home, count * length, sets) / np.bincount(home, count, sets).clip(1)).clip(1)
     lagged = np.bincount(home[1:], np.vecdot(sums[1:], sums[:-1]) * (np.diff(film) == 0), sets)
-    kept = np.nan_to_num(ratio(lagged, np.linalg.trace(total))).clip(0, 0.99)
-    frames = np.bincount(home, count * np.bincount(film)[film], sets) / np.bincount(home, count, sets).clip(1)
+    kept = np.nan_to_num(ratio(lagged, np.linalg.trace(total)))
+    kept = (kept + (1 + 4 * kept) / frames).clip(1e-9, 0.999)  # less the bias that subtracting the mean gives
     cosines = (frames // (MEMORIES * np.fmax(memory, (1 + kept) / (1 - kept)))).clip(FEWEST_COSINES, MOST_COSINES)
-    slow = np.zeros((sets, size))
+    slow, times = np.zeros(sets), np.maximum(-frames * np.log(kept), SHORTEST_MOVIE)
     for number in range(1, MOST_COSINES + 1):
-        wave = np.sqrt(2) * np.cos(np.pi * number * elapsed) * (number <= cosines[home])
-        projected = sum_by(film, sums * wave[:, None])[film] ** 2 / np.bincount(film)[film, None]
-        slow += sum_by(home, projected, sets) / cosines[:, None]
-    share = ratio(slow.sum(axis=1), np.linalg.trace(total))
-    return Stretches(together, total * np.nan_to_num(share)[:, None, None], cosines)
+        projected = sum_by(film, sums * np.sqrt(2) * np.cos(np.pi * number * elapsed)[:, None])
+        power = np.bincount(home, np.vecdot(projected, projected)[film] / length, sets)
+        slow += (number <= cosines) * power / _response(number, times) / cosines
+    return Stretches(needed, total * np.nan_to_num(ratio(slow, np.linalg.trace(total)))[:, None, None], cosines)
+
+
+def _add_up(values: Array, frame: Array, home: Array, sets: int, overlap: Array | float) -> Array:
+    """Whether the values of a frame add up to more than independent ones. `overlap` frames count as one."""
+    sums, squares = sum_by(frame, values, len(home)), sum_by(frame, values**2, len(home))
+    excess = np.nan_to_num(ratio(sum_by(home, sums**2, sets), sum_by(home, squares, sets)), nan=1).mean(axis=1)
+    crowd = np.bincount(frame, minlength=len(home)).astype(float)
+    frames = ratio(np.bincount(home, crowd, sets) ** 2, np.bincount(home, crowd**2, sets))
+    freedom = values.shape[1] * frames / overlap
+    return scipy.special.chdtrc(freedom, excess * freedom) < BY_CHANCE
+
+
+def _response(number: int, times: Array) -> Array:
+    """The variance of a cosine's projection over that of the mean, for a series of so many correlation times."""
+    passed, left = 1 / (1 + (np.pi * number / times) ** 2), np.exp(-times)
+    return (passed - 2 * passed**2 * (1 - (-1) ** number * left) / times) / (1 - (1 - left) / times)
