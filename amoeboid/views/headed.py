@@ -9,6 +9,7 @@ from amoeboid.views.words import Scale
 Headings = Mapping[str, str | tuple[str, Scale]]
 
 CELL = {"movie": "Movie", "cell": "Cell"}
+LEVEL = {"level": "Rests on", "replicates": "Their number"}
 VERDICT = {
     "effect_size": "Effect size",
     "p_adjusted": "Adjusted p",

@@ -24,8 +24,8 @@ _DONE = {
     "langevin/tracks": "A persistent random walk with drift and up to two time scales was fitted by exact likelihood, "
     "pooled over tracks, with jackknife intervals",
     "second-order": "Covariances, angular momenta and diffusivities were tested by weighted t-tests over cells",
-    "second-order/tracks": "Drift, persistence, circling and anisotropy were tested over tracks, allowing for motion "
-    "shared within a frame",
+    "second-order/tracks": "Drift, persistence, circling and anisotropy were tested over repeats, else movies, else "
+    "cells, allowing for motion that they share",
     "model-check": "Speeds, turning angles and the MSD were compared with simulations of the fitted model on the "
     "data's own frames",
     "tsne": "Wavelet features were mapped by t-SNE (perplexity {perplexity:g}), and discrete states were tested "
@@ -37,11 +37,13 @@ _DONE = {
     "simulations of the fitted linear model on each cell's own frames",
     "variability": "Differences between cells were tested against the spread expected of identical cells",
     "maxent": "A maximum-entropy model of the cells' directions was fitted to each movie, with {constraints} "
-    "constraints; bounds come from rounding positions to σ, by default half the median step",
+    "constraints; bounds come from rounding positions to σ, by default half the median step, and intervals from "
+    "blocks of time",
     "alignment": "Alignment was judged from how cells turn towards their nearest neighbours, with controls for shared "
     "cues and position noise, at fixed levels for each movie",
     "measures": "Straightness is a track's displacement over its path length",
-    "direction": "Directed migration was tested on the mean velocity, allowing for motion shared within a frame",
+    "direction": "Directed migration was tested on the mean velocity over repeats, else movies, else cells, "
+    "allowing for motion that they share",
     "compare": "Conditions were compared by two-sided t-tests with the {unit} as the unit of replication, paired where "
     "repeats were shared",
 }

@@ -24,6 +24,12 @@ def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
+def over(level: str, replicates: int) -> str:
+    """What an interval or a test rests on, from the columns `level` and `replicates`."""
+    noun = level if replicates != 1 else level.removesuffix("s")
+    return f"over {replicates:,} {noun}" + " of cells that move together" * (level == "patches")
+
+
 def interval(low: float, high: float) -> str:
     if math.isnan(low) or math.isnan(high):
         return "no interval"

@@ -40,18 +40,19 @@ def pair_correlations(steps: Steps, values: Array) -> Array:
     return (covariance.real / np.sqrt(spread[pairs] * spread.T[pairs])).clip(-1, 1)
 
 
-def autocorrelations(steps: Steps, values: Array, max_lag: int) -> Array:
-    """(tracks, lags 0 to `max_lag`), about each track's own mean, for tracks that vary over at least ten steps.
+def autocorrelations(steps: Steps, values: Array, max_lag: int) -> tuple[Array, Array]:
+    """The tracks that vary over at least ten steps, and their curves (tracks, lags from 0) about their own means.
 
     Pairs with a missing end are skipped; a lag that has none is NaN.
     """
     known = np.isfinite(values)
     steps, values = steps.take(known), values[known]
     if not len(steps):
-        return np.empty((0, max_lag + 1))
+        return steps.cell, np.empty((0, max_lag + 1))
     starts = run_starts(steps.cell)
     products = lagged_products(about_cell_means(values, starts)[:, None], steps.frame, starts, max_lag)
     _, sums, pairs = gathered(map(LaggedSums.traced, products), steps.track_count, max_lag)
     varies = sums[:, 0] > CONSTANT * cell_sums(np.abs(values) ** 2, starts)
-    table = np.where(pairs > 0, sums, np.nan)[varies & (np.diff(starts) >= FEWEST_STEPS)]
-    return table / table[:, :1]
+    usable = varies & (np.diff(starts) >= FEWEST_STEPS)
+    table = np.where(pairs > 0, sums, np.nan)[usable]
+    return steps.cell[starts[:-1]][usable], table / table[:, :1]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import InputError, Tracks, Units, option
-from ..inference import Clusters, Replication, clustered_mean
+from ..inference import STRETCHES, Clusters, mean_and_level
 from ..kinematics import Steps
 from ..models.maxent import (
     CONSTRAINTS,
@@ -17,16 +17,18 @@ from ..models.maxent import (
     MaxentFit,
     Snapshots,
     default_sigma,
+    multiplier_intervals,
     snapshots_for,
     solve_bounds,
     typical_step,
 )
 from ..parts import Part, Row, Zone, ZoneOptions, tables_per_part, windows_of, zones_filmed_together
+from ..quality import diagnose
 from ..result import Findings, per_condition
 from .alignment import as_tests, verdict_row, verdict_warnings, with_verdicts_as_tests
 from .consistency import consistency_rows
 from .paths import zone_drawings
-from .solution import bound_rows, by_axis, case_rows, solution_row
+from .solution import bound_rows, by_axis, case_rows, multipliers, solution_row
 from .uncertainty import sigma_from_image
 
 # The rounding steps at which the fit is repeated, in median steps.
@@ -69,6 +71,7 @@ def maxent(tracks: Tracks, options: MaxentOptions) -> Findings:
     Returns
     -------
     `solution` : a row per movie and zone: status, J, H, entropy in nats, σ and the share of undefined steps.
+        `J_low`, `J_high`, `Hx_low`, ... bound 95% sampling intervals, over blocks of time.
     `bounds`, `cases` : the box with its active bounds, and all 27 cases (81 in 3-D) with their residuals.
     `verdict` : as from `alignment`. `drift` : the mean step per frame, and the test of its being zero.
     `constraints`, `sigma` : the fit under each kind of constraint, and at other rounding steps.
@@ -92,18 +95,18 @@ def _describe(zone: Zone, options: MaxentOptions, given_sigma: float | None) -> 
     step = typical_step(zone.movie.steps)
     sigma = default_sigma(step) if given_sigma is None else given_sigma
     fitted = cache(partial(_fit, steps))
-    snapshots, box, fit, solution = fitted(constraints, sigma)
+    snapshots, box, fit, solution = solved = fitted(constraints, sigma)
     sweep = sorted({sigma, *(step * multiple for multiple in SIGMA_SWEEP)})
 
     def in_window(window: Part) -> Row:
         return window.key | _fit(window.steps, constraints, sigma).row | verdict_row(window, options.seed)
 
     return {
-        "solution": [solution],
+        "solution": [solution | _intervals(solved, tight)],
         "bounds": bound_rows(box, fit),
         "cases": case_rows(box, fit),
         "verdict": [verdict_row(zone, options.seed)],
-        "drift": [_drift(steps)],
+        "drift": [_drift(zone)],
         "constraints": [fitted(kind, sigma).row for kind in CONSTRAINTS],
         "sigma": [fitted("tight" if tight else "term-wise", value).row for value in sweep],
         "consistency": consistency_rows(snapshots, tight, box.n, fit),
@@ -126,15 +129,21 @@ def _fit(steps: Steps, constraints: Constraints, sigma: float) -> _Solved:
     return _Solved(snapshots, box, fit, {**solution_row(box, fit), **used, "undefined": snapshots.undefined_share})
 
 
-def _drift(steps: Steps) -> Row:
-    mean, p = np.full(steps.dimensions, np.nan), np.nan
-    if len(steps):
-        cells = np.arange(steps.track_count)
-        each = Replication("cells", cells, cells, len(cells))
-        clusters = Clusters(steps.track_index, steps.frame_index, np.zeros(len(steps), int), 1, each)
-        drift = clustered_mean(steps.end - steps.start, clusters)
-        mean, p = drift.value[0], drift.p[0]
-    return {**by_axis("step_", mean), "p": p}
+def _intervals(solved: _Solved, tight: bool) -> Row:
+    found = multiplier_intervals(solved.snapshots, tight, solved.fit)
+    row: Row = {}
+    for end, values in (("low", found.low), ("high", found.high)):
+        row |= {f"{name}_{end}": value for name, value in multipliers(values[0], values[1:]).items()}
+    return row | {"level": STRETCHES, "replicates": found.n[0]}
+
+
+def _drift(zone: Zone) -> Row:
+    steps, replication = zone.steps, diagnose(zone.whole).replication
+    if not len(steps):
+        return {**by_axis("step_", np.full(steps.dimensions, np.nan)), "p": np.nan, "level": "cells", "replicates": 0}
+    clusters = Clusters(steps.cell, steps.frame_index, np.zeros(len(steps), int), 1, replication)
+    drift, level = mean_and_level(steps.end - steps.start, clusters)
+    return {**by_axis("step_", drift.value[0]), "p": drift.p[0], **{name: own[0] for name, own in level.items()}}
 
 
 def _from_image(options: MaxentOptions) -> tuple[float, dict[str, pd.DataFrame]]:

@@ -3,17 +3,20 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
 from ..data import AXES, Array, Tracks
 from ..errors import UnsuitableData
-from ..inference import ragged_average
+from ..inference import Replication, ragged_average
 from ..kinematics import Steps, rose
 from ..numerics import end_to_end, evenly
 from ..options import option
 from ..parts import Row, Rows, Zone, ZoneOptions, tables_per_part, windows_of, zones_of
+from ..quality import diagnose
 from ..result import Findings, per_condition
 from .correlations import autocorrelations, pair_correlations, pairing_sample
 from .families import rank_families
@@ -66,14 +69,25 @@ def motion_statistics(tracks: Tracks, options: MotionStatisticsOptions) -> Findi
     )
     tables = tables_per_part(describe, zones)
     drawings = {name: tables.pop(name) for name in DRAWINGS if name in tables}
+    drawings["overall"] = _overall(zones, units.per_frame)
     return Findings(tables=tables, drawings={**drawings, **zone_drawings(zones)}, units=units)
+
+
+def _overall(zones: list[Zone], per_frame: float) -> pd.DataFrame:
+    """A row per movie, in which a step or a track counts once, however many zones it lies in."""
+    rows = []
+    for movie, own in groupby(zones, lambda zone: zone.movie):
+        masks = [zone.inside for zone in own if zone.inside is not None]
+        steps = Steps.of(movie.tracks, np.any(masks, axis=0)) if masks else movie.steps
+        rows.append(_means(steps, per_frame) | {"tracks": steps.track_count})
+    return pd.DataFrame(rows)
 
 
 def _describe(zone: Zone, options: MotionStatisticsOptions, per_frame: float, drawn_points: int, matched: int) -> Rows:
     steps = zone.steps
     return {
         **_of_velocities(steps, per_frame, drawn_points, np.random.default_rng(options.seed)),
-        **_of_memory(steps, per_frame, options.max_lag),
+        **_of_memory(steps, diagnose(zone.whole).replication, per_frame, options.max_lag),
         **(_of_pairs(steps, per_frame) if zone.whole.provenance.shared_clock else {}),
         "matched": [{**sampled_paths(steps, DRAWN_POINTS, matched), "tracks": matched}],
         "windows": [window.key | _means(window.steps, per_frame) for window in windows_of(zone, options)],
@@ -103,16 +117,18 @@ def _of_pairs(steps: Steps, per_frame: float) -> Rows:
     return rows
 
 
-def _of_memory(steps: Steps, per_frame: float, max_lag: int) -> Rows:
+def _of_memory(steps: Steps, replication: Replication, per_frame: float, max_lag: int) -> Rows:
     every = -(-len(steps) * max(max_lag, 20) // (20 * MOST_CORRELATED))
     steps, lags = steps.take(steps.track_index % every == 0), np.arange(max_lag + 1)
     rows: Rows = defaultdict(list)
     for name, values in _quantities(steps, per_frame).items():
-        if len(curves := autocorrelations(steps, values, max_lag)):
-            reached = ~np.isnan(curves).all(axis=0)
-            mean = ragged_average(curves[:, reached], np.ones(len(curves)))
+        tracks, curves = autocorrelations(steps, values, max_lag)
+        if len(curves):
+            reached, own = ~np.isnan(curves).all(axis=0), replication.take(tracks)
+            mean = ragged_average(curves[:, reached], np.ones(len(curves)), own)
+            level = {"level": own.level, "replicates": len(np.unique(own.unit))}
             rows["autocorrelations"].append(
-                {"quantity": name, "lag": lags[reached], **mean.columns("mean"), "tracks": mean.n}
+                {"quantity": name, "lag": lags[reached], **mean.columns("mean"), "tracks": mean.n, **level}
             )
             shown = curves[evenly(len(curves), DRAWN_CURVES)]
             rows["curves"].append(

@@ -13,7 +13,7 @@ def solution_row(box: Box, fit: MaxentFit) -> Row:
     """`Hz` is NaN in 2-D."""
     entropy = {"entropy": fit.entropy, "entropy_per_cell": fit.entropy / max(box.n, 1)}
     reason = fit.reason if box.n else "No frame has two cells with a usable step."
-    return {"status": fit.status, "n": box.n, **_multipliers(fit), **entropy, "reason": reason}
+    return {"status": fit.status, "n": box.n, **multipliers(fit.J, fit.H), **entropy, "reason": reason}
 
 
 def bound_rows(box: Box, fit: MaxentFit) -> list[Row]:
@@ -39,7 +39,7 @@ def case_rows(box: Box, fit: MaxentFit) -> list[Row]:
         {
             **dict(zip(QUANTITIES, case.sides, strict=False)),
             "status": case.fit.status,
-            **_multipliers(case.fit),
+            **multipliers(case.fit.J, case.fit.H),
             "entropy_per_cell": case.fit.entropy / box.n,
             "equality_residual": case.equality_residual,
             "inequality_residual": case.inequality_residual,
@@ -55,5 +55,5 @@ def by_axis(prefix: str, vector: Array) -> Row:
     return {f"{prefix}{axis}": float(vector[k]) if k < len(vector) else np.nan for k, axis in enumerate(AXES)}
 
 
-def _multipliers(fit: MaxentFit) -> Row:
-    return {"J": fit.J, **by_axis("H", fit.H)}
+def multipliers(coupling: float, field: Array) -> Row:
+    return {"J": coupling, **by_axis("H", field)}

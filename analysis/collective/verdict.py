@@ -29,6 +29,7 @@ class Verdict:
     """The answer with its evidence. A test that could not run, or was not needed, is NaN.
 
     `p` is that of alignment: the largest among the tests that it rests on, and 1 for any other verdict.
+    `p_together` is the smaller p of the shared and the local test, either of which makes motion coordinated.
     `cause` names the likeliest explanation of a `coordinated` verdict.
     """
 
@@ -39,6 +40,7 @@ class Verdict:
     steps: int
     sampled: bool = False  # whether only part of a very large movie was tested
     p: float = math.nan
+    p_together: float = math.nan
     p_shared: float = math.nan
     shared_size: float = math.nan
     shared_memory: float = math.nan
@@ -57,8 +59,8 @@ def judge(steps: Steps, seed: int = 0) -> Verdict:
     """Test the unrounded directions of one movie, or of one zone or window of it. Zero steps are left out."""
     moving = steps.take(steps.length > 0)
     steps = _within_limit(moving)
-    together = np.unique(steps.frame)[steps.crowd > 1]
-    frames = len(np.union1d(together, together + 1))
+    paired = np.unique(steps.frame)[steps.crowd > 1]
+    frames = len(np.union1d(paired, paired + 1))
     found = Verdict(verdict="too little data", tracks=steps.track_count, frames=frames, steps=len(steps))
     if found.tracks < FEWEST_TRACKS or frames < FEWEST_FRAMES:
         return found
@@ -66,7 +68,8 @@ def judge(steps: Steps, seed: int = 0) -> Verdict:
     found = replace(found, p_shared=shared.p, shared_size=shared.size, shared_memory=shared.memory)
     if steps.crowd.max() > NEIGHBOURS:
         found = _with_neighbour_tests(found, NeighbourTests(steps))
-    return _decided(replace(found, sampled=len(steps) < len(moving)))
+    together = float(np.fmin(found.p_shared, scipy.special.ndtr(-found.z_local)))
+    return _decided(replace(found, p_together=together, sampled=len(steps) < len(moving)))
 
 
 def _with_neighbour_tests(found: Verdict, tests: NeighbourTests) -> Verdict:

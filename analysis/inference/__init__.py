@@ -11,5 +11,6 @@ from .replication import Replication
 from .resolution import SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
 from .shared_variance import SharedVariance
 from .skew import skew_allowance, skewed
+from .stretches import STRETCHES, time_blocks
 from .tests_table import CHIRALITY, chirality_apart, table_of_tests
 from .thresholds import apply_thresholds

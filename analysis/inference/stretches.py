@@ -7,11 +7,13 @@ import scipy
 
 from .. import Array
 from ..numerics import ratio, sum_by
+from .replication import FEWEST_UNITS
 
 STRETCHES = "stretches of time"
 BY_CHANCE = 0.005  # that one of the two tests takes independent cells to move together
 FEWEST_COSINES, MOST_COSINES = 2, 8
-MEMORIES = 3  # per cosine, where a memory is the sum of the autocorrelation over all lags, both ways
+MOST_BLOCKS = 10
+MEMORIES = 3  # per cosine or block, where a memory is the sum of the autocorrelation over all lags, both ways
 SHORTEST_MOVIE = 3  # in correlation times: a motion that lasts longer cannot be told from a steady one
 
 
@@ -49,8 +51,7 @@ def over_stretches(residual: Array, track: Array, frame: Array, movie: Array, ow
     total = sum_by(home, (sums[:, None] * sums[..., None]).reshape(-1, size**2), sets).reshape(sets, size, size)
     frames = (np.bincount(home, count * length, sets) / np.bincount(home, count, sets).clip(1)).clip(1)
     lagged = np.bincount(home[1:], np.vecdot(sums[1:], sums[:-1]) * (np.diff(film) == 0), sets)
-    kept = np.nan_to_num(ratio(lagged, np.linalg.trace(total)))
-    kept = (kept + (1 + 4 * kept) / frames).clip(1e-9, 0.999)  # less the bias that subtracting the mean gives
+    kept = _correlation(lagged, np.linalg.trace(total), frames)
     cosines = (frames // (MEMORIES * np.fmax(memory, (1 + kept) / (1 - kept)))).clip(FEWEST_COSINES, MOST_COSINES)
     slow, times = np.zeros(sets), np.maximum(-frames * np.log(kept), SHORTEST_MOVIE)
     for number in range(1, MOST_COSINES + 1):
@@ -58,6 +59,20 @@ def over_stretches(residual: Array, track: Array, frame: Array, movie: Array, ow
         power = np.bincount(home, np.vecdot(projected, projected)[film] / length, sets)
         slow += (number <= cosines) * power / _response(number, times) / cosines
     return Stretches(needed, total * np.nan_to_num(ratio(slow, np.linalg.trace(total)))[:, None, None], cosines)
+
+
+def time_blocks(series: Array) -> Array:
+    """For a value per frame: each frame's block. Blocks outlast the series' memory, but there are at least three."""
+    centred, frames = series - series.mean(), len(series)
+    kept = _correlation(centred[1:] @ centred[:-1], centred @ centred, frames)
+    blocks = np.clip(frames * (1 - kept) // (MEMORIES * (1 + kept)), FEWEST_UNITS, MOST_BLOCKS)
+    return np.arange(frames) * int(blocks) // frames
+
+
+def _correlation(lagged: Array, squares: Array, frames: Array | int) -> Array:
+    """From one frame to the next, less the bias that subtracting the mean gives."""
+    kept = np.nan_to_num(ratio(lagged, squares))
+    return np.clip(kept + (1 + 4 * kept) / frames, 1e-9, 0.999)
 
 
 def _add_up(values: Array, frame: Array, home: Array, sets: int, overlap: Array | float) -> Array:

@@ -8,10 +8,12 @@ import pandas as pd
 
 from ..data import AXES, DRIFT_REMOVED, Array, Tracks
 from ..errors import InputError, UnsuitableData
-from ..inference import Clusters, Estimate, clustered_mean, confirmed_p, ragged_average, table_of_tests
+from ..inference import Clusters, Estimate, confirmed_p, mean_and_level, ragged_average, table_of_tests
 from ..kinematics import require_steps, rose
 from ..numerics import about_group_means, cell_sums, dot, evenly, norms, ratio, unit_vectors
 from ..options import Options, option
+from ..parts import Row
+from ..quality import diagnose
 from ..result import Findings, per_condition
 
 COMPONENTS = ("along", "across")
@@ -55,8 +57,8 @@ def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
     """Measure and test the cells' progress along an axis (+x unless another is named) or towards a point.
 
     "Across" lies a quarter turn from "along", in the sense from +x to +y; for the z axis it is +x. Steps across gaps
-    are not used. The verdict allows for persistence, unequal cells and a shaking stage. The Rayleigh and Hotelling
-    tests take tracks as independent, so they are reported but decide nothing.
+    are not used. The verdict rests on repeats, else movies, else cells and stretches of time. Rayleigh's and
+    Hotelling's tests take tracks as independent, so they are reported but decide nothing.
 
     Returns
     -------
@@ -83,7 +85,7 @@ def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
         },
         drawings={"ends": moved.iloc[evenly(len(moved), DRAWN_TRACKS)].reset_index(drop=True)},
         units=tracks.units,
-        warnings=tracks.provenance.drift_warnings,
+        warnings=tracks.provenance.drift_warnings + diagnose(tracks).replication.warnings,
     )
 
 
@@ -136,28 +138,31 @@ def rayleigh_p(angles: Array) -> float:
 
 
 def _tests(tracks: Tracks, resolved: Array, per_track: pd.DataFrame, options: CueOptions) -> pd.DataFrame:
-    clusters, units = Clusters.of(tracks), tracks.units
+    clusters, units = Clusters.of(tracks, diagnose(tracks).replication), tracks.units
 
-    def velocities(steps: Array) -> Estimate:
+    def velocities(steps: Array) -> tuple[Estimate, Row]:
         """Of each component, tested by itself."""
-        means = [clustered_mean(column[:, None], clusters).take((0, 0)) for column in steps.T]
-        return Estimate(*map(np.array, zip(*means, strict=True))).scaled(1 / units.per_frame)
+        found = [mean_and_level(column[:, None], clusters) for column in steps.T]
+        means = zip(*(mean.take((0, 0)) for mean, _ in found), strict=True)
+        levels = {name: [level[name][0] for _, level in found] for name in found[0][1]}
+        return Estimate(*map(np.array, means)).scaled(1 / units.per_frame), levels
 
-    velocity = velocities(resolved)
+    velocity, levels = velocities(resolved)
     p, own = velocity.p, np.zeros(2)
     if options.target:
         # Undirected cells that spread out do leave a point, but not as seen from their own starts. Seen from there,
         # cells that enter the field of view approach it. Only a real cue shows in both.
         from_start = resolved_steps(tracks, options, tracks.position[tracks.starts[tracks.cell_index]])
-        approach = velocities(from_start[:, :1])
+        approach, _ = velocities(from_start[:, :1])
         # A uniform drift passes for circling wherever more cells lie to one side of the point.
-        undrifted = velocities(resolved_steps(tracks, options, without_drift=True))
+        undrifted, _ = velocities(resolved_steps(tracks, options, without_drift=True))
         own = undrifted.value
         p = np.array([confirmed_p(velocity.take(k), check.take(k)) for k, check in enumerate((approach, undrifted))])
     index = ragged_average(per_track[["fmi_along", "fmi_across"]].to_numpy(), np.ones(len(per_track)))
-    columns = {**velocity.columns("velocity"), "fmi": index.value, "without_drift": own, "tracks": velocity.n[0]}
+    stepping = np.count_nonzero(tracks.step_counts)
+    columns = {**velocity.columns("velocity"), "fmi": index.value, "without_drift": own, "tracks": stepping}
     unit = f"{units.length}/{units.time}"
-    return table_of_tests(COMPONENTS, family="direction", kind="velocity", unit=unit, p=p, **columns)
+    return table_of_tests(COMPONENTS, family="direction", kind="velocity", unit=unit, p=p, **columns, **levels)
 
 
 def _classic_tests(moved: pd.DataFrame) -> pd.DataFrame:

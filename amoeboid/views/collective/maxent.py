@@ -11,9 +11,10 @@ from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import box, verdicts as words
 from amoeboid.views.collective.parts import Curves, Parts, field_size, joined_points
 from amoeboid.views.drawing import GREY, INK, Axis, Figure, Heatmap, Layer, Panel, Points, Rule
+from amoeboid.views.headed import with_interval
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import field_panel
-from amoeboid.views.words import count, number, p_value
+from amoeboid.views.words import count, interval, number, over, p_value
 
 FIT = {"status": "Status", **box.MULTIPLIERS, "n": "N", "sigma": "σ", "undefined": "Undefined share"}
 
@@ -31,6 +32,8 @@ def present(findings: Findings, options: MaxentOptions) -> Page:
     sections = [_overview(findings, parts)] if len(solutions) > 1 else []
     if "bounds" in tables:
         sections.append(box.box_section(parts.by_zone(tables["bounds"]), tables["bounds"], parts.table, parts.note))
+    if solutions["replicates"].any():
+        sections.append(_intervals(solutions, parts))
     sections.append(_against_sigma(findings, parts))
     if "image" in findings.drawings:
         sections.append(_image(findings, parts))
@@ -59,18 +62,20 @@ def _one_fit(findings: Findings, parts: Parts) -> tuple[str, list[str]]:
         return box.solution_words(row), [row["reason"]]
     basis = (
         f"Report J and H with the rounding step, σ = {number(row['sigma'])} {parts.length}, which leaves "
-        f"{number(100 * row['undefined'], 2)}% of steps without a direction. They depend on σ "
-        "and have no interval: the bounds allow for rounding, not for sampling."
+        f"{number(100 * row['undefined'], 2)}% of steps without a direction. They depend on σ."
     )
     if row["constraints"] == "equality" or row["undefined"] == 0:
-        basis = "The moments are taken as exact, so even independent cells would get J and H other than zero."
+        basis = "Nothing is rounded, so even independent cells would get J and H other than zero: see the intervals."
     elif row["undefined"] < FEW_UNDEFINED:
         basis += " With so few, the bounds are almost a point, and even independent cells would get J ≠ 0."
     found = "The cells have a net drift" if drift["significant"] else "No net drift is resolved"
-    net = "Drift cannot be tested." if math.isnan(drift["p"]) else f"{found} ({p_value(drift['p'])})."
+    evidence = f"{p_value(drift['p'])}, {over(drift['level'], drift['replicates'])}"
+    net = "Drift cannot be tested." if math.isnan(drift["p"]) else f"{found} ({evidence})."
     if drift["significant"] and not field_size(findings.tables["solution"])[0]:
-        net = f"There is a net drift ({p_value(drift['p'])}), too small for these bounds to show."
-    return box.solution_words(row), [f"Fitted to {count(row['n'], 'cell')} per frame. {basis}", net]
+        net = f"There is a net drift ({evidence}), too small for these bounds to show."
+    sampling = f"{interval(row['J_low'], row['J_high'])} for J, {over(row['level'], row['replicates'])}"
+    sampling = sampling if row["replicates"] else "too few frames for an interval"
+    return f"{box.solution_words(row)} ({sampling})", [f"Fitted to {count(row['n'], 'cell')} per frame. {basis}", net]
 
 
 def _many_fits(findings: Findings, parts: Parts) -> tuple[str, list[str]]:
@@ -116,6 +121,22 @@ def _overview(findings: Findings, parts: Parts) -> Section:
         caption="Colours give the verdict on alignment, which does not depend on J.",
         figure=words.overview(verdicts, _curves(solutions), parts),
         table=parts.table(table, {"verdict": "Verdict", **FIT, "drift": "Drift, adjusted p", "reason": "Note"}),
+    )
+
+
+def _intervals(solutions: pd.DataFrame, parts: Parts) -> Section:
+    rows = [
+        solutions.assign(name=name, value=solutions[name], low=solutions[f"{name}_low"], high=solutions[f"{name}_high"])
+        for name in ("J", "Hx", "Hy", "Hz")
+    ]
+    table = pd.concat(rows).sort_index(kind="stable").dropna(subset="value").reset_index(drop=True)
+    return Section(
+        key="intervals",
+        title="Sampling intervals of J and H",
+        caption="The bounds allow for rounding. These 95% intervals say how far J and H would differ in another "
+        "stretch of the same movie, at the same σ. They rest on 3 to 10 blocks of frames.",
+        table=parts.table(table, {"name": "Multiplier", **with_interval("value", "Estimate")}),
+        folded=len(solutions) > 2,
     )
 
 

@@ -42,13 +42,13 @@ def _answer(findings: Findings, parts: Parts, scale: Scale) -> tuple[str, list[s
         table = findings.tables.get(name)
         return pd.DataFrame() if table is None else table[table["quantity"] == quantity]
 
-    speeds = of("velocities", "speed")
-    steps, several = speeds["steps"].to_numpy(), parts.count > 1
-    vx, vy, speed = (np.average(of("velocities", name)["mean"], weights=steps) for name in ("vx", "vy", "speed"))
+    movies = findings.drawings["overall"]
+    steps, several = movies["steps"].to_numpy(), parts.count > 1
+    vx, vy, speed = (np.average(movies[name], weights=steps) for name in ("vx", "vy", "speed"))
     net = scale.value(np.hypot(vx, vy))
     headline = f"Cells move at {scale.value(speed)} on average; their net velocity in the xy plane is {net}."
     where = f" in {count(parts.count, parts.noun)}" * several
-    details = [f"From {count(steps.sum(), 'step')} of {count(speeds['tracks'].sum(), 'track')}{where}."]
+    details = [f"From {count(steps.sum(), 'step')} of {count(movies['tracks'].sum(), 'track')}{where}."]
     if len(fits := of("distributions", "speed")):
         best = fits[fits["rank"] == 1]
         name = best["distribution"].mode()[0]

@@ -61,7 +61,8 @@ def headline(verdicts: pd.DataFrame, parts: Parts) -> str:
     total = f"of {count(tested, parts.noun)}{' tested' * (tested < len(answers))}"
     if aligned and (verdicts["significant"].any() or _beyond_chance(aligned, tested, LEVEL)):
         return f"{ANSWERS['alignment']} in {aligned} {total}"
-    if moving and (moving == tested or _beyond_chance(moving, tested, CHANCE)):
+    clearest = verdicts["p_together"].min() * tested <= LEVEL
+    if moving and (clearest or moving == tested or _beyond_chance(moving, tested, CHANCE)):
         cause = f", in {jumping} most likely by a shaking stage or poor registration" * bool(jumping)
         return f"Motion is coordinated in {moving} {total}{cause}, but this does not show that cells interact"
     if moving:

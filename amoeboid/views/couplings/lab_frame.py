@@ -10,9 +10,9 @@ from amoeboid.analysis.couplings.second_order import MEASUREMENTS
 from amoeboid.analysis.result import Findings
 from amoeboid.views.dynamics.langevin.walk_tables import NO_SECTOR
 from amoeboid.views.effects import effects_figure
-from amoeboid.views.headed import CELL, VERDICT, headed, with_interval
+from amoeboid.views.headed import CELL, LEVEL, VERDICT, headed, with_interval
 from amoeboid.views.page import Page, Section
-from amoeboid.views.words import Scale, capitalised, count, listed, p_value
+from amoeboid.views.words import Scale, capitalised, count, listed, over, p_value
 
 SMALL = 0.3  # the paper's least effect
 
@@ -26,11 +26,11 @@ def present(findings: Findings, options: Options) -> Page:
     found = [row for row in rows if row["significant"]]
     untested = [row["quantity"] for row in rows if math.isnan(row["p"])]
     absent = [row["quantity"] for row in rows if not row["significant"] and row["quantity"] not in untested]
-    cells = count(max(row["cells"] for row in rows), "track")
+    cells = count(max(row["cells"] for row in rows), "cell")
     if found:
         headline = _headline(found, cells, options.alpha)
     elif absent:
-        headline = f"The {cells} give no evidence of {listed(absent, ' or ')}."
+        headline = f"The {cells} give no evidence of {listed(absent, ' or ')}{_basis(rows)}."
     else:
         headline = "The tracks are too few, too short or too still to be tested."
     clearest = sorted(found, key=lambda row: row["p_adjusted_all"])
@@ -41,7 +41,7 @@ def present(findings: Findings, options: Options) -> Page:
     if any(row["kind"] == "drift" for row in found):
         details.append("A creeping stage or tissue also gives a drift: check objects that should lie still.")
     if found and absent:
-        details.append(f"There is no evidence of {listed(absent, ' or ')}.")
+        details.append(f"There is no evidence of {listed(absent, ' or ')}{_basis(rows)}.")
     if untested and len(untested) < len(rows):
         details.append(f"The tracks are too few, too short or too still to test {listed(untested, ' or ')}.")
     drawn = tests.assign(reading="", quantity=[row["quantity"].capitalize() for row in rows])
@@ -50,8 +50,9 @@ def present(findings: Findings, options: Options) -> Page:
             key="effects",
             title="Effects",
             caption="Each effect with its 95% interval. Drift is the mean step over the root-mean-square step; "
-            "the others are correlations, between −1 and 1. Persistence compares steps two frames apart. Significance "
-            "rests on p alone, whatever the size. Evidence is weak if it fails the correction over all tests together. "
+            "the others are correlations, between −1 and 1. Persistence compares steps two frames apart, or more in "
+            "smoothed tracks. Significance rests on p alone, whatever the size. Evidence is weak if it fails the "
+            "correction over all tests together. "
             "The table has each estimate, with angles from +x towards +y.",
             figure=effects_figure(drawn, None, options),
             table=_table(tests, findings.units),
@@ -67,12 +68,17 @@ def present(findings: Findings, options: Options) -> Page:
     return Page(headline=headline, details=details, sections=sections)
 
 
+def _basis(rows: list[dict[Any, Any]]) -> str:
+    """That of the first test, unless it is the cells."""
+    return f" ({over(rows[0]['level'], rows[0]['replicates'])})" * (rows[0]["level"] in ("repeats", "movies"))
+
+
 def _table(tests: pd.DataFrame, units: Units) -> pd.DataFrame:
     scales = [Scale.of(unit, units) for unit in tests["unit"].tolist()]
     values = {name: tests[name] * [scale.factor for scale in scales] for name in ("estimate", "low", "high")}
     names = [scale.titled(name) for name, scale in zip(tests["quantity"].tolist(), scales, strict=True)]
     headings = {**CELL, "quantity": "Quantity", **with_interval("estimate", "Estimate"), **VERDICT}
-    return headed(tests.assign(quantity=names, **values), {**headings, "angle": "Angle (°)", "cells": "Tracks"})
+    return headed(tests.assign(quantity=names, **values), {**headings, "angle": "Angle (°)", "cells": "Cells", **LEVEL})
 
 
 def _headline(found: list[dict[Any, Any]], cells: str, alpha: float) -> str:
@@ -98,4 +104,5 @@ def _finding(row: dict[Any, Any], units: Units) -> str:
     else:
         particulars = f"correlation {scale.value(estimate)}"
     evidence = f"{scale.interval(row['low'], row['high'])}; adjusted {p_value(row['p_adjusted'])}"
+    evidence += f", {over(row['level'], row['replicates'])}"
     return f"{capitalised(row['reading'])}: {particulars} ({evidence})."

@@ -7,10 +7,10 @@ import numpy as np
 from amoeboid.analysis.motility import PETALS, DirectionOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import INK, Axis, Bars, Figure, Panel, Points, Rule
-from amoeboid.views.headed import CELL, headed
+from amoeboid.views.headed import CELL, LEVEL, VERDICT, headed, with_interval
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import cells_of, sample_note
-from amoeboid.views.words import Scale, count, number, p_value, speed_scale
+from amoeboid.views.words import Scale, count, number, over, p_value, speed_scale
 
 FIRM = 0.01  # a significant adjusted p above this is called weak evidence
 QUARTER_TURN = {"+x": "+y", "+y": "-x", "-x": "-y", "-y": "+x", "+z": "+x", "-z": "+x"}
@@ -33,12 +33,15 @@ def present(findings: Findings, options: DirectionOptions) -> Page:
         claim = (
             "Migration is directed" if clearest.p_adjusted <= FIRM else "There is weak evidence of directed migration"
         )
-        evidence = f"forward migration index {number(abs(clearest.fmi), 2)}, adjusted {p_value(clearest.p_adjusted)}"
-        headline = f"{claim}: on average the cells move {' and '.join(found)} ({evidence}, {tracks})."
+        evidence = f"adjusted {p_value(clearest.p_adjusted)}, {over(clearest.level, clearest.replicates)}"
+        headline = (
+            f"{claim}: on average the cells move {' and '.join(found)} ({evidence}). "
+            f"The forward migration index {senses[0][0]} is {number(along.fmi, 2)}."
+        )
     elif np.isnan(along.p) and np.isnan(across.p):
         headline = f"Too few cells or frames, or no random motion, to test for a direction ({tracks})."
     else:
-        headline = f"No evidence of directed migration {_scope(options)} ({tracks})."
+        headline = f"No evidence of directed migration {_scope(options)} ({over(along.level, along.replicates)})."
     details = [_component(row, sense[0], findings) for row, sense in zip(rows, senses, strict=True)]
     if options.target and along.significant and along.without_drift / along.velocity < 0.5:
         headline += " This does not show that the cells respond to the point."
@@ -53,9 +56,13 @@ def present(findings: Findings, options: DirectionOptions) -> Page:
         )
     if found:
         details.append(
-            "A stage or tissue that creeps steadily looks the same: check against something that should stand still. "
-            "The verdict holds for these movies; to compare conditions over repeats, use Compare."
+            "A stage that creeps the same way in every repeat looks the same: check something that should stand still."
+            if along.level == "repeats"
+            else "The verdict holds for these movies. A stage or tissue that creeps steadily looks the same: check "
+            "something that should stand still, or label three repeats."
         )
+    velocity = with_interval("velocity", "Mean velocity", scale)
+    headings = {"quantity": "Component", "fmi": "Index", **velocity, **VERDICT, "tracks": "Tracks", **LEVEL}
     classic = headed(findings.tables["classic_tests"], CLASSIC)
     caption = "These take tracks as independent, which a shaking stage or a flow breaks, so they decide nothing."
     return Page(
@@ -63,6 +70,7 @@ def present(findings: Findings, options: DirectionOptions) -> Page:
         details=details,
         sections=[
             _plots(findings, options),
+            Section(key="tests", title="The verdict's tests", table=headed(tests, headings)),
             Section(key="classic-tests", title="Rayleigh and Hotelling tests", caption=caption, table=classic),
             Section(
                 key="movies",

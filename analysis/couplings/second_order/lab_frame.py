@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ... import Array, Tracks, Units, UnsuitableData, report_progress
-from ...inference import CHIRALITY, CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, clustered_mean, table_of_tests
+from ...inference import CHIRALITY, CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, mean_and_level, table_of_tests
 from ...kinematics import SECTOR_AXES, moving_sectors
-from ...numerics import sum_by
+from ...numerics import cell_counts, sum_by
+from ...quality import diagnose
 from ...result import Findings
 
 Row = dict[str, Any]
@@ -37,21 +38,25 @@ def second_order_of_tracks(tracks: Tracks) -> Findings:
     """
     if np.count_nonzero(tracks.step_counts) < FEWEST_CELLS:
         raise UnsuitableData(f"These tests compare cells, and need at least {FEWEST_CELLS} tracks with a step.")
-    clusters, names, units = Clusters.of(tracks), list(tracks.cells["movie"].unique()), tracks.units
+    diagnosis, names, units = diagnose(tracks), list(tracks.cells["movie"].unique()), tracks.units
+    clusters = Clusters.of(tracks, diagnosis.replication)
     tests: list[Row] = []
     movies: list[Row] = []
     for m in moving_sectors(tracks):
         steps = tracks.increments(tracks.position[:, SECTOR_AXES[m]])
         step_length = np.sqrt(np.nanmean(np.vecdot(steps, steps))) or 1.0
-        for quantity, terms in chain([("drift", steps / step_length)], _correlations(tracks, steps, clusters)):
+        # A gap that was filled by a straight line moves its cell the right way, but is persistent by construction.
+        measured = np.where((diagnosis.filled | np.roll(diagnosis.filled, -1))[:, None], np.nan, steps)
+        correlations = _correlations(tracks, measured, clusters, diagnosis.reach)
+        for quantity, terms in chain([("drift", steps / step_length)], correlations):
             report_progress(len(tests) / 9, f"Testing {quantity}")
             scale = step_length / units.per_frame if quantity == "drift" else 1.0
-            (common,) = _described(m, quantity, clustered_mean(terms, clusters), scale, units)
+            (common,) = _described(m, quantity, *mean_and_level(terms, clusters), scale, units)
             tests.append(common)
             if quantity in ("drift", "anisotropy"):
                 each = [common]
                 if len(names) > 1:
-                    each = _described(m, quantity, clustered_mean(terms, clusters, by_movie=True), scale, units)
+                    each = _described(m, quantity, *mean_and_level(terms, clusters, by_movie=True), scale, units)
                     tests.append(_clearest(each))
                 movies += [{"movie": name} | row for name, row in zip(names, each, strict=True)]
     if tracks.provenance.drift_removed:  # it is then zero by construction
@@ -61,10 +66,11 @@ def second_order_of_tracks(tracks: Tracks) -> Findings:
     tables = {"tests": table, CHIRALITY: handed, "movies": pd.DataFrame(movies)}
     short = int((tracks.step_counts < FEWEST_STEPS).sum())
     warning = f"Tracks with fewer than {FEWEST_STEPS} steps count for drift only: {short:,} of {len(tracks.cells):,}."
-    return Findings(tables=tables, units=units, warnings=tracks.provenance.drift_warnings + (warning,) * bool(short))
+    warnings = tracks.provenance.drift_warnings + diagnosis.replication.warnings + (warning,) * bool(short)
+    return Findings(tables=tables, units=units, warnings=warnings)
 
 
-def _correlations(tracks: Tracks, steps: Array, clusters: Clusters) -> Iterator[tuple[str, Array]]:
+def _correlations(tracks: Tracks, steps: Array, clusters: Clusters, reach: int) -> Iterator[tuple[str, Array]]:
     """Each row's term of each correlation, over its cell's mean squared step; NaN where it has none."""
     own = _own_steps(tracks, steps, clusters)
     power, counts = _power(tracks, own)
@@ -73,7 +79,8 @@ def _correlations(tracks: Tracks, steps: Array, clusters: Clusters) -> Iterator[
     own /= np.sqrt(np.where(usable, power, np.nan))[tracks.cell_index, None]
     now = own[:, 0] + 1j * own[:, 1] if own.shape[1] == 2 else own[:, 0]
     # Neighbouring steps share a point, so noise and motion blur correlate them with no memory at all.
-    yield "persistence", (_later(tracks, now, 2) * now.conj()).real[:, None]
+    # Smoothing does so for `reach` frames more.
+    yield "persistence", (_later(tracks, now, 2 + reach) * now.conj()).real[:, None]
     if own.shape[1] == 2:
         yield "anisotropy", np.column_stack([(now**2).real, (now**2).imag])
         yield "circling", (_later(tracks, now, 1) * now.conj()).imag[:, None]
@@ -91,11 +98,12 @@ def _own_steps(tracks: Tracks, steps: Array, clusters: Clusters) -> Array:
 
     Fast cells weigh less in the mean. It would otherwise carry their motion into every slow cell.
     """
-    steps = steps - _means(steps, clusters.movie, tracks.has_step.astype(float))
+    known = np.isfinite(steps[:, 0])
+    steps = steps - _means(steps, clusters.movie, known.astype(float))
     power, counts = _power(tracks, steps)
     typical = np.mean(power[counts > 0]) or 1.0
-    weights = tracks.has_step / (power + typical)[tracks.cell_index]
-    crowded = (np.bincount(clusters.frame, tracks.has_step) >= CROWD)[clusters.frame, None]
+    weights = known / (power + typical)[tracks.cell_index]
+    crowded = (np.bincount(clusters.frame, known) >= CROWD)[clusters.frame, None]
     return steps - np.where(crowded, _means(steps, clusters.frame, weights), _means(steps, clusters.movie, weights))
 
 
@@ -107,11 +115,11 @@ def _means(steps: Array, codes: Array, weights: Array) -> Array:
 
 def _power(tracks: Tracks, steps: Array) -> tuple[Array, Array]:
     """Each cell's mean squared step, and its number of steps."""
-    counts = tracks.step_counts
+    counts = cell_counts(steps[:, 0], tracks.starts)
     return np.bincount(tracks.cell_index, np.nan_to_num(np.vecdot(steps, steps))) / np.maximum(counts, 1), counts
 
 
-def _described(m: int, quantity: str, found: Estimate, scale: float, units: Units) -> list[Row]:
+def _described(m: int, quantity: str, found: Estimate, level: Row, scale: float, units: Units) -> list[Row]:
     """A row per mean, which is the effect size; times `scale`, the estimate. A vector gives its length and angle."""
     mean, margin, p = found.value, found.high - found.value, found.p
     if mean.shape[1] == 2:
@@ -123,9 +131,9 @@ def _described(m: int, quantity: str, found: Estimate, scale: float, units: Unit
         low = size - reach
     if quantity == "persistence":
         p = np.where(size > 0, p / 2, 1 - p / 2)
-    names = ("estimate", "low", "high", "effect_size", "effect_low", "effect_high", "angle", "p", "cells")
+    names = ("estimate", "low", "high", "effect_size", "effect_low", "effect_high", "angle", "p", "cells", *level)
     effects = (size, low, size + reach)
-    rows = zip(*(effect * scale for effect in effects), *effects, angle, p, found.n, strict=True)
+    rows = zip(*(effect * scale for effect in effects), *effects, angle, p, found.n, *level.values(), strict=True)
     unit = f"{units.length}/{units.time}" if quantity == "drift" else ""
     labels = {"m": m, "kind": quantity, "quantity": quantity, "unit": unit}
     return [labels | dict(zip(names, row, strict=True)) for row in rows]
@@ -146,4 +154,5 @@ def _table(rows: pd.DataFrame) -> pd.DataFrame:
         reading=rows["quantity"].map(READINGS) + along,
         size=Estimate(rows["effect_size"], rows["effect_low"], rows["effect_high"]),
         **{name: rows[name] for name in ("m", "kind", "unit", "estimate", "low", "high", "angle", "cells", "p")},
+        **{name: rows[name] for name in ("level", "replicates")},
     )

@@ -31,7 +31,7 @@ def test_autocorrelations_equal_direct_sums(series):
     steps, vx, table = series
     centred = table - table.mean()
     expected = [(centred * centred.shift(lag)).sum(min_count=1) / (centred**2).sum() for lag in range(31)]
-    assert autocorrelations(steps, vx, 30) == pytest.approx(np.transpose(expected), nan_ok=True)
+    assert autocorrelations(steps, vx, 30)[1] == pytest.approx(np.transpose(expected), nan_ok=True)
 
 
 def test_direction_correlations_do_not_depend_on_where_angles_wrap(series):

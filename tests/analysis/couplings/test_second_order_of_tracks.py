@@ -91,7 +91,7 @@ def test_opposite_drifts_are_found_within_movies_and_not_in_common():
 def test_the_page_follows_the_chosen_sectors():
     tracks = simulate_persistent(replace(CELLS, dimensions=3, drift=(0, 0, 1)))
     assert present(judged(tracks, sectors=[0]), Options()).headline == (
-        "The 100 tracks show drift along z and persistence along z."
+        "The 100 cells show drift along z and persistence along z."
     )
     assert not present(judged(tracks, sectors=[2]), Options()).sections
 
