@@ -15,7 +15,7 @@ from amoeboid.views.words import AGLIARI, LOW, count, listed, uncapitalised
 _DONE = {
     "quality": "Each movie was screened for a shaking stage, rounding, smoothing, filled gaps and tracking errors",
     "motion": "Speed is the mean step between consecutive frames over the frame interval, and the mean squared "
-    "displacement (MSD) averages all pairs of points of a track, up to a lag of {max_lag} frames",
+    "displacement (MSD) averages all pairs of points of a track. Intervals rest on repeats, else movies, else cells",
     "modes": "Velocities, turning and shape modes were taken in a frame that follows the polarity axis by parallel "
     "transport, with steps resolved in the {half_step} half-step frame",
     "covariance": "Covariance functions were computed per cell up to a lag of {max_lag} frames, and averaged with "

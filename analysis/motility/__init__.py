@@ -3,5 +3,5 @@
 from .direction import PETALS, CueOptions, DirectionOptions, direction, forward_migration, resolved_steps
 from .glossary import MEASURES, MODEL_MEASURES, TRACK_MEASURES
 from .measures import measures
-from .motion import MotionOptions, motion, while_remaining
+from .motion import MotionOptions, motion
 from .track_measures import MeasureOptions, all_arrested, arrest_threshold, step_measures, window_measures

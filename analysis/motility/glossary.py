@@ -35,6 +35,12 @@ TRACK_MEASURES = {
     "fmi_along": Measure("forward migration index", "", _INTERVAL, has_percent=False),
     "fmi_across": Measure("migration index across", "", _INTERVAL, has_percent=False),
 }
+AXIS_MEASURES = {
+    "speed_xy": Measure("speed in xy", "{length}/{time}", _INTERVAL, skewed=True),
+    "speed_z": Measure("speed along z", "{length}/{time}", _INTERVAL, skewed=True),
+    "diffusion_xy": Measure("diffusion coefficient in xy", _DIFFUSIVITY, _LAGS),
+    "diffusion_z": Measure("diffusion coefficient along z", _DIFFUSIVITY, _LAGS),
+}
 MODEL_MEASURES = {
     "persistence_time": Measure("effective persistence", "{time}", sector=1, effective=True),
     "model_diffusion": Measure("effective diffusion", _DIFFUSIVITY, sector=1, effective=True),
@@ -46,4 +52,4 @@ MODEL_MEASURES = {
     "J": Measure("coupling J", has_percent=False),
     **{f"H{axis}": Measure(f"field H along {axis}", has_percent=False) for axis in "xyz"},
 }
-MEASURES = TRACK_MEASURES | MODEL_MEASURES
+MEASURES = TRACK_MEASURES | AXIS_MEASURES | MODEL_MEASURES

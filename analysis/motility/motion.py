@@ -8,10 +8,11 @@ import pandas as pd
 
 from ..data import Array, Tracks
 from ..errors import UnsuitableData
-from ..inference import ragged_average, skewed
-from ..kinematics import mean_squared_displacement, thinned_paths
+from ..inference import Replication, ragged_average, skewed
+from ..kinematics import in_xy_and_z, mean_squared_displacement, thinned_paths
 from ..numerics import cell_means, norms
 from ..options import Options, option
+from ..quality import diagnose
 from ..result import Findings, Result, per_condition
 from .track_measures import whole_track_measures
 
@@ -24,26 +25,28 @@ HISTOGRAM_BINS = 30
 class MotionOptions(Options):
     uses: ClassVar[tuple[str, ...]] = ("seed",)
 
-    max_lag: int = option(100, "Longest lag", "Longest lag of the MSD, in frames.", low=1, high=10_000)
+    max_lag: int | None = option(
+        None, "Longest lag", "Of the MSD, in frames. If empty: as far as the tracks reach.", low=1, high=10_000
+    )
 
 
 def motion(tracks: Tracks, options: MotionOptions = MotionOptions()) -> Result:
     """Speed and mean squared displacement (MSD), in all the dimensions that the tracks have.
 
-    A step joins two points of one track in consecutive frames; a gap gives no step. Intervals are 95%, with the
-    track as the independent unit. Speeds are in length units per `units.time`.
+    A step joins two points of one track in consecutive frames; a gap gives no step. Intervals are 95%, over
+    repeats, else movies, else cells: `level` says which. Speeds are in length units per `units.time`.
 
     Returns
     -------
     Result
         ``msd``: a row per lag, see `kinematics.mean_squared_displacement`.
-        ``speed``: one row, the mean over all steps with its interval.
+        ``speed``: one row, the mean over all steps with its interval; for 3-D tracks also `speed_xy` and `speed_z`.
         ``cells``: a row per track, with its duration, mean speed, path length, displacement and straightness.
     """
     return _with_quoted_lag(_motion(tracks, options))
 
 
-def while_remaining(msd: pd.DataFrame, share: float) -> pd.DataFrame:
+def _while_remaining(msd: pd.DataFrame, share: float) -> pd.DataFrame:
     """The rows up to the last lag that this share of the tracks reach."""
     tracks = msd["tracks"].to_numpy()
     return msd.iloc[: np.flatnonzero(tracks >= share * tracks.max())[-1] + 1]
@@ -53,7 +56,7 @@ def _with_quoted_lag(result: Result) -> Result:
     """Adds the drawing `quoted`: the MSD at the longest time that half of the tracks reach in every condition."""
     found = dict(result.by_condition)
     curves = {name: own.tables["msd"] for name, own in found.items() if len(own.tables.get("msd", ()))}
-    reach = {name: while_remaining(msd, 1 / 2)["time"].iloc[-1] for name, msd in curves.items()}
+    reach = {name: _while_remaining(msd, 1 / 2)["time"].iloc[-1] for name, msd in curves.items()}
     for name, msd in curves.items():
         time = min(reach[other] for other in curves if found[other].units.time == found[name].units.time)
         row = msd.iloc[[np.abs(msd["time"].to_numpy() - time).argmin()]].reset_index(drop=True)
@@ -65,16 +68,20 @@ def _with_quoted_lag(result: Result) -> Result:
 def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
     if tracks.lengths.max() < 2:
         raise UnsuitableData("Motion needs a track with at least two points. Every track here has one.")
-    step = norms(tracks.steps)
+    steps, replication = tracks.steps, diagnose(tracks).replication
+    step = norms(steps)
     cells = whole_track_measures(tracks)
     cells.insert(
         cells.columns.get_loc("path_length"), "speed", cell_means(step, tracks.starts) / tracks.units.per_frame
     )
-    speed = _speed(cells).assign(unit=f"{tracks.units.length}/{tracks.units.time}")
+    speed = _speed(cells, replication).assign(unit=f"{tracks.units.length}/{tracks.units.time}", **replication.columns)
+    if tracks.dimensions == 3 and tracks.has_step.any():
+        speed[["speed_xy", "speed_z"]] = [np.nanmean(norms(own)) / tracks.units.per_frame for own in in_xy_and_z(steps)]
+    msd = mean_squared_displacement(tracks, options.max_lag, replication).assign(level=replication.level)
     no_steps = "No track has points in two consecutive frames, so there is no step speed."
     drawn = np.random.default_rng(options.seed).permutation(np.flatnonzero(tracks.lengths > 1))[:DRAWN_TRACKS]
     return Findings(
-        tables={"msd": mean_squared_displacement(tracks, options.max_lag), "speed": speed, "cells": cells},
+        tables={"msd": msd, "speed": speed, "cells": cells},
         drawings={
             "paths": thinned_paths(tracks, np.sort(drawn), DRAWN_POINTS),
             "step_speeds": _histogram(step / tracks.units.per_frame),
@@ -85,8 +92,8 @@ def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
     )
 
 
-def _speed(cells: pd.DataFrame) -> pd.DataFrame:
-    average = ragged_average(cells[["speed"]].to_numpy(), cells["steps"].to_numpy())
+def _speed(cells: pd.DataFrame, replication: Replication) -> pd.DataFrame:
+    average = ragged_average(cells[["speed"]].to_numpy(), cells["steps"].to_numpy(), replication)
     return pd.DataFrame({**skewed(average).columns("speed"), "steps": cells["steps"].sum(), "tracks": average.n})
 
 
