@@ -1,7 +1,15 @@
 """What is measured on tracks without any model: steps, MSD, neighbours, body frames and sectors."""
 
 from .body_frames import BodyMotion, comoving_frames, lab_motion, polarity_axes
-from .msd import curve_table, default_lags, in_xy_and_z, mean_squared_displacement, msd_measures, pooled_curve, track_curves
+from .msd import (
+    curve_table,
+    default_lags,
+    in_xy_and_z,
+    mean_squared_displacement,
+    msd_measures,
+    pooled_curve,
+    track_curves,
+)
 from .neighbours import NEIGHBOURS, FrameTree, Neighbourhoods, in_spatial_order, neighbourhoods, pair_sums, z_score
 from .paths import thinned_paths
 from .sector import VXY, Sector, Variable

@@ -68,7 +68,13 @@ def mean_squared_displacement(
         report_progress(done / len(tracks.cells), "Mean squared displacement")
     msd, pairs = skewed(running.average), of_groups[1].sum(axis=0).round().astype(np.int64)
     kept = 1 + np.flatnonzero(well_sampled(msd.n[1:])) if len(lags) > 1 else lags[:0]
-    columns = {"lag": lags, "time": lags * tracks.units.per_frame, **msd.columns("msd"), "pairs": pairs, "tracks": msd.n}
+    columns = {
+        "lag": lags,
+        "time": lags * tracks.units.per_frame,
+        **msd.columns("msd"),
+        "pairs": pairs,
+        "tracks": msd.n,
+    }
     if tracks.dimensions == 3:
         columns |= {"msd_xy": msd.value - ratio(of_z, pairs), "msd_z": ratio(of_z, pairs)}
     exponent = _local_exponent(lags[kept], *of_groups[..., kept]).columns("exponent", "exponent_")

@@ -2,6 +2,7 @@
 
 from .direction import PETALS, CueOptions, DirectionOptions, direction, forward_migration, resolved_steps
 from .glossary import MEASURES, MODEL_MEASURES, TRACK_MEASURES
+from .limits import OK
 from .measures import measures
 from .motion import MotionOptions, motion
 from .track_measures import MeasureOptions, all_arrested, arrest_threshold, step_measures, window_measures

@@ -10,12 +10,14 @@ import pandas as pd
 from ..data import Array, Tracks
 from ..errors import UnsuitableData
 from ..inference import MOST_GROUPS, Estimate, deal, jackknife, ragged_average, skewed
-from ..kinematics import curve_table, default_lags, msd_measures, pooled_curve, track_curves
-from ..numerics import LaggedSums, cell_counts, cell_means, evenly, ratio
+from ..kinematics import curve_table, default_lags, in_xy_and_z, msd_measures, pooled_curve, track_curves
+from ..numerics import LaggedSums, cell_counts, cell_means, evenly, gathered, norms, ratio, squared_displacements
 from ..parts import conditions_of
 from ..progress import report_progress
+from ..quality import diagnose
 from ..result import Findings, Result, per_condition
 from .glossary import MEASURES
+from .limits import OK, limit_of, moving_axes
 from .track_measures import MeasureOptions, arrest_threshold, step_measures, whole_track_measures
 
 DRAWN_TRACKS = 500
@@ -26,13 +28,15 @@ def measures(tracks: Tracks, options: MeasureOptions = MeasureOptions()) -> Resu
     """Speed, displacement, straightness, arrest, turning, and the MSD's exponent and slope, per track and pooled.
 
     A step joins consecutive frames, so none crosses a gap; only a track's path length does, in a straight line. Steps
-    of length zero count towards speed and arrest, and have no direction. Intervals take tracks as independent.
+    of length zero count towards speed and arrest, and have no direction. Intervals rest on repeats, else
+    movies, else cells. The diffusion coefficient is per moving axis, and withheld for still or confined cells.
     The MSDs of all conditions are fitted up to the same time, which suits the one with the shortest tracks.
 
     Returns
     -------
     Tables `measures` (`pooled` over all steps or pairs with `low` and `high`, and `mean`, `median` and `sd` over
-    tracks), `tracks`, `direction_autocorrelation`, `turning_angles` (a histogram) and `settings`.
+    tracks), `tracks`, `direction_autocorrelation`, `turning_angles`
+    (a histogram), `settings`, and `spread` as in `motion`.
     """
     conditions = [tracks] if options.pool_conditions else [part.tracks for part in conditions_of(tracks)]
     return per_condition(partial(_of_condition, fit_times=_fit_times(conditions)))(tracks, options)
@@ -56,54 +60,95 @@ def _of_condition(tracks: Tracks, options: MeasureOptions, fit_times: dict[str, 
     report_progress(0.3, "Pairing points")
     max_lag = max(fit_lag, drawn)
     msd, memory = track_curves(tracks, max_lag)
+    replication, axes, limit = diagnose(tracks).replication, moving_axes(tracks), limit_of(tracks)
+    of_tracks, pooled = _msd_measures(tracks, msd, fit_lag, axes)
+    status = {"diffusion_coefficient": limit["status"]}
+    if tracks.dimensions == 3:
+        per_row |= {
+            f"speed_{name}": norms(steps) / tracks.units.per_frame
+            for name, steps in zip(("xy", "z"), in_xy_and_z(tracks.steps), strict=True)
+        }
+    if axes == 3:
+        status = _status_in_space(limit["status"], limit_of(tracks, 0)["status"])
+        of_z = gathered(
+            squared_displacements(tracks.position[:, 2:], tracks.frame, tracks.starts, fit_lag), len(msd.cells), max_lag
+        )
+        for name, part, count in (
+            ("diffusion_xy", msd._replace(sums=msd.sums - of_z.sums), 2),
+            ("diffusion_z", of_z, 1),
+        ):
+            of_tracks[name], pooled[name] = (
+                own["diffusion_coefficient"] for own in _msd_measures(tracks, part, fit_lag, count)
+            )
     per_track = whole_track_measures(tracks).assign(
-        **{name: cell_means(values, tracks.starts) for name, values in per_row.items()},
-        **msd_measures(msd.means, fit_lag, tracks),
+        **{name: cell_means(values, tracks.starts) for name, values in per_row.items()}, **of_tracks
     )
     weights = {name: cell_counts(values, tracks.starts) for name, values in per_row.items()}
     settings = {"fit_lag": fit_lag, "arrest_speed": arrest_threshold(tracks.units, options)}
-    autocorrelation = curve_table("autocorrelation", *pooled_curve([memory], max_lag), tracks.units.per_frame)
+    curve = pooled_curve([memory], max_lag, replication)
     return Findings(
         tables={
-            "measures": _summary(tracks, per_track, weights, _pooled_msd_measures(tracks, msd, fit_lag)),
+            "measures": _summary(tracks, per_track, weights, pooled, status),
             "tracks": per_track,
-            "direction_autocorrelation": autocorrelation,
+            "direction_autocorrelation": curve_table("autocorrelation", *curve, tracks.units.per_frame),
             "turning_angles": _turning_angles(per_row["turning_angle"]),
-            "settings": pd.DataFrame([settings | {"dimensions": tracks.dimensions}]),
+            "settings": pd.DataFrame([settings | {"dimensions": tracks.dimensions, "moving_axes": axes}]),
+            "spread": pd.DataFrame([limit]),
         },
         drawings={"sample": per_track.iloc[evenly(len(per_track), DRAWN_TRACKS)].reset_index(drop=True)},
         units=tracks.units,
-        warnings=_warnings(per_row["speed"], per_row["turning_angle"], per_track),
+        warnings=replication.warnings + _warnings(per_row["speed"], per_track),
     )
 
 
+def _status_in_space(in_xy: str, along_z: str) -> dict[str, str]:
+    whole = in_xy if along_z == OK or in_xy != OK else f"{along_z} along z"
+    return {"diffusion_coefficient": whole, "diffusion_xy": in_xy, "diffusion_z": along_z}
+
+
 def _summary(
-    tracks: Tracks, per_track: pd.DataFrame, weights: dict[str, Array], of_msd: dict[str, Estimate]
+    tracks: Tracks,
+    per_track: pd.DataFrame,
+    weights: dict[str, Array],
+    of_msd: dict[str, Estimate],
+    status: dict[str, str],
 ) -> pd.DataFrame:
-    rows = []
+    rows, replication = [], diagnose(tracks).replication
     for name, measure in MEASURES.items():
         if name not in per_track or per_track[name].isna().all():
             continue
-        values = per_track[name]
-        average = ragged_average(values.to_numpy(), weights.get(name, np.ones(len(values))))
+        values, own = per_track[name], status.get(name, OK)
+        average = ragged_average(values.to_numpy(), weights.get(name, np.ones(len(values))), replication)
         pooled = of_msd.get(name, skewed(average) if measure.skewed else average).interval
-        spread = (values.mean(), values.median(), values.std(), values.count())
-        rows.append((name, measure.unit_in(tracks.units), *map(float, pooled), *spread, measure.depends_on))
-    columns = ["measure", "measure_unit", "pooled", "low", "high", "mean", "median", "sd", "tracks", "depends_on"]
-    return pd.DataFrame(rows, columns=columns)
+        numbers = np.where(own == OK, [*pooled, values.mean(), values.median(), values.std()], np.nan)
+        rows.append((name, measure.unit_in(tracks.units), *numbers, values.count(), measure.depends_on, own))
+    numbered = ["pooled", "low", "high", "mean", "median", "sd", "tracks"]
+    table = pd.DataFrame(rows, columns=["measure", "measure_unit", *numbered, "depends_on", "status"])
+    return table.assign(**replication.columns)
 
 
-def _pooled_msd_measures(tracks: Tracks, msd: LaggedSums, fit_lag: int) -> dict[str, Estimate]:
-    """By a jackknife over groups that the tracks are dealt into by length."""
-    weights = msd.pairs[:, fit_lag]
-    _, sums, pairs = msd.grouped(deal(weights, int(np.clip(np.count_nonzero(weights), 1, MOST_GROUPS))))
-    whole = msd_measures(ratio(sums.sum(axis=0), pairs.sum(axis=0))[None], fit_lag, tracks)
-    without = msd_measures(ratio(sums.sum(axis=0) - sums, pairs.sum(axis=0) - pairs), fit_lag, tracks)
-    found = {name: jackknife(value, without[name]) for name, (value,) in whole.items()}
+def _msd_measures(
+    tracks: Tracks, msd: LaggedSums, fit_lag: int, axes: float
+) -> tuple[dict[str, Array], dict[str, Estimate]]:
+    """Of each track; and pooled, by a jackknife over groups of tracks or, if wider, over the replication's units."""
+    weights, replication = msd.pairs[:, fit_lag], diagnose(tracks).replication
+    read = partial(msd_measures, fit_lag=fit_lag, tracks=tracks, axes=axes)
+
+    def over(group: Array) -> dict[str, Estimate]:
+        _, sums, pairs = msd.grouped(group)
+        without = read(ratio(sums.sum(axis=0) - sums, pairs.sum(axis=0) - pairs))
+        whole = read(ratio(sums.sum(axis=0), pairs.sum(axis=0))[None])
+        return {name: jackknife(value, without[name]) for name, (value,) in whole.items()}
+
+    found = over(deal(weights, int(np.clip(np.count_nonzero(weights), 1, MOST_GROUPS))))
+    if replication.joins_tracks:
+        found = {name: found[name].widened(own) for name, own in over(deal(weights, replication=replication)).items()}
     # The slope is as skewed over cells as the MSD that it is read from.
-    last, slope = ragged_average(ratio(msd.sums[:, fit_lag], weights), weights), found["diffusion_coefficient"]
+    last = ragged_average(ratio(msd.sums[:, fit_lag], weights), weights, replication)
     stretch = np.fmax(ratio(skewed(last).high - last.value, last.high - last.value), 1)
-    return found | {"diffusion_coefficient": slope._replace(high=slope.value + (slope.high - slope.value) * stretch)}
+    slope = found["diffusion_coefficient"]
+    found["diffusion_coefficient"] = slope._replace(high=slope.value + (slope.high - slope.value) * stretch)
+    return read(msd.means), found
 
 
 def _turning_angles(turn: Array) -> pd.DataFrame:
@@ -111,15 +156,10 @@ def _turning_angles(turn: Array) -> pd.DataFrame:
     return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "turns": counts, "share": counts / max(counts.sum(), 1)})
 
 
-def _warnings(speed: Array, turn: Array, per_track: pd.DataFrame) -> tuple[str, ...]:
+def _warnings(speed: Array, per_track: pd.DataFrame) -> tuple[str, ...]:
     sentences = []
     if stepless := int((per_track["steps"] == 0).sum()):
         sentences.append(f"{stepless:,} of {len(per_track):,} tracks have no step, and so no speed.")
     if (still := np.count_nonzero(speed == 0) / per_track["steps"].sum()) > 0.05:
         sentences.append(f"{still:.0%} of steps have length zero. They count towards speed, and have no direction.")
-    if np.count_nonzero(turn > 90) > 0.55 * np.count_nonzero(~np.isnan(turn)) > 50:
-        sentences.append(
-            "Most steps turn back on the one before, as localisation noise makes them do. Much of this speed is then "
-            "noise: keep every n-th frame, or fit the Langevin model, which separates the two."
-        )
     return tuple(sentences)

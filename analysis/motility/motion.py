@@ -14,6 +14,7 @@ from ..numerics import cell_means, norms
 from ..options import Options, option
 from ..quality import diagnose
 from ..result import Findings, Result, per_condition
+from .limits import limit_of
 from .track_measures import whole_track_measures
 
 DRAWN_TRACKS = 500
@@ -41,6 +42,7 @@ def motion(tracks: Tracks, options: MotionOptions = MotionOptions()) -> Result:
     Result
         ``msd``: a row per lag, see `kinematics.mean_squared_displacement`.
         ``speed``: one row, the mean over all steps with its interval; for 3-D tracks also `speed_xy` and `speed_z`.
+        ``spread``: one row, whose `status` says whether cells are `still` or `confined` in xy, and within what radius.
         ``cells``: a row per track, with its duration, mean speed, path length, displacement and straightness.
     """
     return _with_quoted_lag(_motion(tracks, options))
@@ -81,14 +83,14 @@ def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
     no_steps = "No track has points in two consecutive frames, so there is no step speed."
     drawn = np.random.default_rng(options.seed).permutation(np.flatnonzero(tracks.lengths > 1))[:DRAWN_TRACKS]
     return Findings(
-        tables={"msd": msd, "speed": speed, "cells": cells},
+        tables={"msd": msd, "speed": speed, "cells": cells, "spread": pd.DataFrame([limit_of(tracks)])},
         drawings={
             "paths": thinned_paths(tracks, np.sort(drawn), DRAWN_POINTS),
             "step_speeds": _histogram(step / tracks.units.per_frame),
             "track_speeds": _histogram(cells["speed"].to_numpy()),
         },
         units=tracks.units,
-        warnings=() if tracks.has_step.any() else (no_steps,),
+        warnings=replication.warnings if tracks.has_step.any() else (no_steps,),
     )
 
 

@@ -1,15 +1,21 @@
 """The page of the classic track measures."""
 
+from typing import Any
+
 import numpy as np
 
-from amoeboid.analysis.motility import MeasureOptions, all_arrested
+from amoeboid.analysis import Units
+from amoeboid.analysis.motility import OK, MeasureOptions, all_arrested
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import GREY, Axis, Band, Figure, Line, Panel, Points, Rule
 from amoeboid.views.headed import headed, with_interval
+from amoeboid.views.motility.spread import no_diffusion, speed_headline, spread_of
 from amoeboid.views.motility.tables import COUNTS, by_measure, tracks_table
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import cells_of, sample_note
-from amoeboid.views.words import Scale, count, duration, number, speed_scale, time_scale
+from amoeboid.views.words import Scale, count, duration, number, over, speed_scale, time_scale
+
+PLACES = {1: " along the channels", 2: " in the cells' plane"}
 
 
 def present(findings: Findings, options: MeasureOptions) -> Page:
@@ -19,7 +25,8 @@ def present(findings: Findings, options: MeasureOptions) -> Page:
     speed, scale, steps = rows["speed"], speed_scale(units), int(findings.tables["tracks"]["steps"].sum())
     sampling = "from frame to frame" if units.frame_interval is None else f"every {duration(units.per_frame, units)}"
     details = [
-        f"Measured {sampling}; a longer interval gives a lower speed. With each track counted once, the mean is "
+        f"From {count(steps, 'step')} of {count(speed.tracks, 'track')}, measured {sampling}; a longer interval gives "
+        "a lower speed. With each track counted once, the mean is "
         f"{scale.value(speed.mean)} and the median {scale.value(speed.median)}."
     ]
     if row := rows.get("straightness"):
@@ -35,20 +42,33 @@ def present(findings: Findings, options: MeasureOptions) -> Page:
         details.append(f"{row.pooled:.0%} of steps are slower than {scale.value(settings.arrest_speed)}{reading}.")
     else:
         details.append("For the arrest coefficient, give an arrest speed: the usual 2 µm/min needs µm and an interval.")
-    if row := rows.get("msd_exponent"):
-        diffusion = rows["diffusion_coefficient"]
-        in_words = Scale.of(diffusion.measure_unit, units)
-        caveat = " Motion is persistent at these lags, so the long-time value can be larger." * int(row.pooled > 1.2)
-        details.append(
-            f"Up to a lag of {duration(settings.fit_lag * units.per_frame, units)}, the MSD exponent is "
-            f"{number(row.pooled)} (1 is a random walk, 2 a straight run) and the diffusion coefficient "
-            f"{in_words.value(diffusion.pooled)} ({in_words.interval(diffusion.low, diffusion.high)}).{caveat}"
-        )
+    spread = spread_of(findings)
+    if spread.status != OK:
+        details.append(no_diffusion(spread, units))
+    elif "msd_exponent" in rows:
+        details.append(_diffusion(rows, settings, units))
+    evidence = f"{scale.interval(speed.low, speed.high)}, {over(speed.level, speed.replicates)}"
     return Page(
-        headline=f"The cells move at {scale.value(speed.pooled)} ({scale.interval(speed.low, speed.high)}; "
-        f"{count(steps, 'step')} of {count(speed.tracks, 'track')}).",
+        headline=speed_headline(scale.value(speed.pooled), evidence, spread),
         details=details,
         sections=[_distributions(findings, settings.dimensions), _summary(findings), _per_track(findings)],
+    )
+
+
+def _diffusion(rows: dict[Any, Any], settings: Any, units: Units) -> str:
+    exponent, whole = rows["msd_exponent"].pooled, rows["diffusion_coefficient"]
+    scale, along = Scale.of(whole.measure_unit, units), rows.get("diffusion_z")
+    diffusion, place = whole, PLACES.get(settings.moving_axes, "") * (settings.moving_axes < settings.dimensions)
+    apart = ""
+    if along and along.status != OK:
+        diffusion, place, apart = rows["diffusion_xy"], " in xy", f" Along z cells are {along.status}."
+    elif along:
+        apart = f" It is {scale.value(rows['diffusion_xy'].pooled)} in xy, and {scale.value(along.pooled)} along z."
+    caveat = " Motion is persistent at these lags, so the long-time value can differ." * int(exponent > 1.2)
+    return (
+        f"Up to a lag of {duration(settings.fit_lag * units.per_frame, units)}, the MSD exponent is {number(exponent)} "
+        f"(1 is a random walk, 2 a straight run) and the diffusion coefficient{place} {scale.value(diffusion.pooled)} "
+        f"({scale.interval(diffusion.low, diffusion.high)}).{apart}{caveat}"
     )
 
 
@@ -87,10 +107,13 @@ def _distributions(findings: Findings, dimensions: int) -> Section:
 def _summary(findings: Findings) -> Section:
     summary = findings.tables["measures"]
     headers = {"pooled": "Pooled", "low": "Low", "high": "High", "mean": "Mean of tracks", "median": "Median"}
-    table = by_measure(summary, headers, findings.units).join(headed(summary, COUNTS | {"depends_on": "Depends on"}))
+    notes = {"depends_on": "Depends on"} | ({"status": "Status"} if (summary["status"] != OK).any() else {})
+    table = by_measure(summary, headers, findings.units).join(headed(summary, COUNTS | notes))
     lag = duration(findings.tables["settings"]["fit_lag"].iloc[0] * findings.units.per_frame, findings.units)
+    basis = over(summary["level"].iloc[0], summary["replicates"].iloc[0])
     caption = (
-        f"The MSD is fitted up to a lag of {lag}. Low and high bound a 95% interval. Displacement and straightness "
+        f"The MSD is fitted up to a lag of {lag}. Low and high bound a 95% interval, {basis}. "
+        "Displacement and straightness "
         "depend on the length of the tracks, and most measures on the frame interval: to compare conditions, use "
         "Compare."
     )

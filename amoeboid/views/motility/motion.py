@@ -6,34 +6,41 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis import AXES, Array, Units
-from amoeboid.analysis.motility import MotionOptions, while_remaining
+from amoeboid.analysis.motility import OK, MotionOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import GREY, INK, Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.headed import headed, with_interval
+from amoeboid.views.headed import LEVEL, headed, with_interval
+from amoeboid.views.motility.spread import no_diffusion, speed_headline, spread_of
 from amoeboid.views.motility.tables import COUNTS, tracks_table
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import broken, cells_of
-from amoeboid.views.words import Scale, count, duration, interval, number, speed_scale, time_scale
+from amoeboid.views.words import Scale, count, duration, interval, number, over, speed_scale, time_scale
 
 TRACK_COLOURS = 7
+PARTS = {"xy": "In xy", "z": "Along z"}
 
 
 def present(findings: Findings, options: MotionOptions) -> Page:
     units, cells, msd = findings.units, findings.tables["cells"], findings.tables["msd"]
     speed, paths = findings.tables["speed"].iloc[0], findings.drawings["paths"]
-    scale = speed_scale(units)
+    scale, spread = speed_scale(units), spread_of(findings)
+    basis = over(speed["level"], speed["replicates"])
     if np.isnan(speed["speed"]):
         headline, details = "There is no step speed: no track has points in two consecutive frames.", []
     else:
-        spread = interval(speed["low"] * scale.factor, speed["high"] * scale.factor)
-        tracks = count(int(speed["tracks"]), "track")
-        headline = f"Cells move at {scale.value(speed['speed'])} on average ({spread}, {tracks})."
+        evidence = f"{interval(speed['low'] * scale.factor, speed['high'] * scale.factor)}, {basis}"
+        headline = speed_headline(scale.value(speed["speed"]), evidence, spread)
         step = f"{number(speed['speed'] * units.per_frame)} {units.length}"
         frame = f" of {duration(units.per_frame, units)}"
         details = [
-            f"The mean of {count(int(speed['steps']), 'step')} is {step} per frame"
+            f"The mean of {count(int(speed['steps']), 'step')} in {count(int(speed['tracks']), 'track')} "
+            f"is {step} per frame"
             + (f"{frame}." if units.frame_interval else ". Confirm the frame interval to get speeds per minute.")
         ]
+        if "speed_z" in speed:
+            details[0] += (
+                f" The speed is {scale.value(speed['speed_xy'])} in xy, and {scale.value(speed['speed_z'])} along z."
+            )
     filmed, *centred = _track_panels(paths, cells, units)
     caption = _tracks_caption(paths, cells)
     if filmed.z is None:
@@ -51,17 +58,19 @@ def present(findings: Findings, options: MotionOptions) -> Page:
             title="Speed",
             caption="The dashed line is the mean over all steps.",
             figure=_speed_figure(findings, speed["speed"]),
-            table=headed(findings.tables["speed"], {**with_interval("speed", "Speed", scale), **COUNTS}),
+            table=headed(findings.tables["speed"], {**with_interval("speed", "Speed", scale), **COUNTS, **LEVEL}),
         ),
     ]
     if len(msd):
-        details.append(_reach(msd, findings.drawings["quoted"].iloc[0], units))
+        free = spread.status == OK
+        details.append(_reach(msd, findings.drawings["quoted"].iloc[0], units) if free else no_diffusion(spread, units))
         sections.append(
             Section(
                 key="msd",
                 title="Mean squared displacement",
-                caption="The band is the 95% interval over tracks. The curve stops when few tracks remain.",
-                figure=_msd_figure(while_remaining(msd, 1 / 4), units),
+                caption=f"Bands are 95% intervals, {basis}. The local exponent is the slope of the left curve: 1 for "
+                "a random walk, 2 for a straight line, 0 on a plateau. Long lags rest on the tracks that last.",
+                figure=_msd_figure(msd, units),
                 table=_msd_table(msd, units),
             )
         )
@@ -71,7 +80,9 @@ def present(findings: Findings, options: MotionOptions) -> Page:
 
 def _msd_table(msd: pd.DataFrame, units: Units) -> pd.DataFrame:
     area = with_interval("msd", "MSD", Scale(f"{units.length}²"))
-    return headed(msd, {"lag": "Lag (frames)", "time": ("Lag", time_scale(units)), **area, **COUNTS})
+    parts = {f"msd_{axes}": (words, Scale(f"{units.length}²")) for axes, words in PARTS.items()}
+    lags = {"lag": "Lag (frames)", "time": ("Lag", time_scale(units))}
+    return headed(msd, {**lags, **area, **parts, "exponent": "Local exponent", **COUNTS})
 
 
 def _reach(msd: pd.DataFrame, row: pd.Series, units: Units) -> str:
@@ -148,11 +159,17 @@ def _msd_figure(msd: pd.DataFrame, units: Units) -> Figure:
     time, mean, low, high = (msd[name].to_numpy(float) for name in ("time", "msd", "low", "high"))
     unit, factor = time_scale(units)
     time, lag, area = time * factor, f"Lag ({unit})", f"MSD ({units.length}²)"
-    curve = [Band(x=time, low=low, high=high), Line(x=time, y=mean)]
-    panels = [Panel(title="Linear axes", layers=[*curve, Points(x=time, y=mean, size=3)], x=Axis(lag), y=Axis(area))]
-    if mean.min() > 0 and len(time) > 1:
-        ends = time[[0, -1]]
-        guide = Line(x=ends, y=mean[0] * ends / ends[0], name="Random walk (slope 1)", colour=GREY, dashed=True)
-        x, y = Axis(lag, log=True), Axis(area, log=True)
-        panels.append(Panel(title="Logarithmic axes", layers=[guide, *curve], x=x, y=y))
+    logarithmic = bool(mean.min() > 0 and len(time) > 1)
+    x, y = Axis(lag, log=logarithmic), Axis(area, log=logarithmic)
+    curve: list[Layer] = [Band(x=time, low=low, high=high), Line(x=time, y=mean)]
+    if not logarithmic:
+        return Figure([Panel(layers=[*curve, Points(x=time, y=mean, size=3)], x=x, y=y)], conditions="overlay")
+    ends = time[[0, -1]]
+    guide = Line(x=ends, y=mean[0] * ends / ends[0], name="Random walk (slope 1)", colour=GREY, dashed=True)
+    exponent, least, most = (msd[f"exponent{end}"].to_numpy(float) for end in ("", "_low", "_high"))
+    slope = [Rule(y=1, colour=GREY), Band(x=time, low=least, high=most), Line(x=time, y=exponent)]
+    panels = [
+        Panel(layers=[guide, *curve], x=x, y=y),
+        Panel(layers=slope, x=x, y=Axis("Local exponent", limits=(-0.25, 2.25))),
+    ]
     return Figure(panels, columns=2, panel_height=360, conditions="overlay")

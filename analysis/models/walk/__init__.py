@@ -5,10 +5,10 @@ describes them and why not, and to how many dimensions D refers. Its `estimates`
 """
 
 from .estimates import HIDDEN, WalkEstimates
-from .fit import CONVINCING, WalkFit
+from .fit import CONVINCING, WalkFit, fit_walk
 from .likelihood import advantage
 from .model import WalkModel, WalkSector
 from .moves import FEWEST_TRACKS
 from .process import PersistentWalk, unit_msd
 from .single_cells import fit_single_cells
-from .support import Support
+from .support import Support, support_of
