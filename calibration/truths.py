@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from amoeboid import Tracks, simulate
-from amoeboid.analysis.simulate import APPENDIX_A
+from amoeboid.analysis.simulate import APPENDIX_A, flawed
 from amoeboid.analysis.simulate.planted import fluctuations, in_plane, switching, walks, with_stretch
 
 SECTOR_2 = ("s2_2_re", "s2_2_im", "s3_2_re", "s3_2_im")
@@ -30,6 +30,21 @@ def series(tracks: Tracks, memory: float, rng: np.random.Generator) -> np.ndarra
 def with_steps_times(tracks: Tracks, factor: np.ndarray) -> Tracks:
     """Each step, as x + iy, multiplied by the factor of the row on which it ends."""
     return in_plane(tracks, np.cumsum(np.diff(tracks.position @ [1, 1j], prepend=0) * factor))
+
+
+def broken(seed, cells):
+    return flawed.broken(flawed.walkers(seed, cells, time=10), stream(seed))
+
+
+def own_drifts(seed, cells):
+    tracks = walks(seed, cells=cells, movies=6, frames=30, drift=())
+    drift = 0.5 * np.exp(2j * np.pi * stream(seed).random(6))[tracks.movie_index[tracks.cell_index]]
+    return in_plane(tracks, tracks.position @ [1, 1j] + drift * tracks.frame)
+
+
+def flock(seed, cells):
+    """The aligning demo, which has no cue."""
+    return simulate("aligning", seed=seed, cells=cells)
 
 
 def stop_and_go(seed, cells):
@@ -65,8 +80,8 @@ def flawed_shapes(seed, cells):
     """Stretch is skewed, differs in amplitude between cells, and is wrong by 10 SD in 2% of frames."""
     tracks, rng = shapes(seed, cells=cells, gaps=0.05, variability=0), stream(seed)
     score = (tracks.columns["s2_0"] - tracks.columns["s2_0"].mean()) / tracks.columns["s2_0"].std()
-    flawed = np.exp(0.3 * score) / 0.3 + 10 * (rng.random(len(score)) < 0.02)
-    return with_stretch(tracks, flawed * per_cell(tracks, rng.lognormal, 0, 0.5) - score)
+    spoilt = np.exp(0.3 * score) / 0.3 + 10 * (rng.random(len(score)) < 0.02)
+    return with_stretch(tracks, spoilt * per_cell(tracks, rng.lognormal, 0, 0.5) - score)
 
 
 def restless_shapes(seed, cells):

@@ -1,6 +1,7 @@
 """Maximum entropy and alignment of cells filmed together (Agliari et al.)."""
 
 from .alignment import AlignmentOptions, alignment
+from .flocks import FLOCK, NO_CUE_NEEDED, UNTESTABLE, is_flock
 from .maxent import MaxentOptions, maxent
 from .motion_statistics import ANGLE_BINS, MotionStatisticsOptions, motion_statistics
 from .typed_bounds import PUBLISHED, BoundsOptions, bounds

@@ -27,6 +27,7 @@ from ..quality import diagnose
 from ..result import Findings, per_condition
 from .alignment import as_tests, verdict_row, verdict_warnings, with_verdicts_as_tests
 from .consistency import consistency_rows
+from .flocks import UNTESTABLE
 from .paths import zone_drawings
 from .solution import bound_rows, by_axis, case_rows, multipliers, solution_row
 from .uncertainty import sigma_from_image
@@ -35,6 +36,7 @@ from .uncertainty import sigma_from_image
 SIGMA_SWEEP = (0, 0.125, 0.25, 0.375, 0.75, 1, 1.5)
 FINEST_SIGMA = 1e-12
 LARGEST_DRAWN_SIDE = 96
+ONE_FLOCK = {name: UNTESTABLE[name] for name in ("p", "level", "replicates")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +98,7 @@ def _describe(zone: Zone, options: MaxentOptions, given_sigma: float | None) -> 
     sigma = default_sigma(step) if given_sigma is None else given_sigma
     fitted = cache(partial(_fit, steps))
     snapshots, box, fit, solution = solved = fitted(constraints, sigma)
+    verdict = verdict_row(zone, options.seed)
     sweep = sorted({sigma, *(step * multiple for multiple in SIGMA_SWEEP)})
 
     def in_window(window: Part) -> Row:
@@ -105,8 +108,8 @@ def _describe(zone: Zone, options: MaxentOptions, given_sigma: float | None) -> 
         "solution": [solution | _intervals(solved, tight)],
         "bounds": bound_rows(box, fit),
         "cases": case_rows(box, fit),
-        "verdict": [verdict_row(zone, options.seed)],
-        "drift": [_drift(zone)],
+        "verdict": [verdict],
+        "drift": [_drift(zone) | (ONE_FLOCK if verdict["verdict"] == "alignment" else {})],
         "constraints": [fitted(kind, sigma).row for kind in CONSTRAINTS],
         "sigma": [fitted("tight" if tight else "term-wise", value).row for value in sweep],
         "consistency": consistency_rows(snapshots, tight, box.n, fit),

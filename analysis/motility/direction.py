@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from ..collective import UNTESTABLE, is_flock
 from ..data import AXES, DRIFT_REMOVED, Array, Tracks
 from ..errors import InputError, UnsuitableData
 from ..inference import Clusters, Estimate, confirmed_p, mean_and_level, ragged_average, table_of_tests
@@ -162,7 +163,8 @@ def _tests(tracks: Tracks, resolved: Array, per_track: pd.DataFrame, options: Cu
     stepping = np.count_nonzero(tracks.step_counts)
     columns = {**velocity.columns("velocity"), "fmi": index.value, "without_drift": own, "tracks": stepping}
     unit = f"{units.length}/{units.time}"
-    return table_of_tests(COMPONENTS, family="direction", kind="velocity", unit=unit, p=p, **columns, **levels)
+    columns |= {"p": p, **levels} | (UNTESTABLE if not options.target and is_flock(tracks) else {})
+    return table_of_tests(COMPONENTS, family="direction", kind="velocity", unit=unit, **columns)
 
 
 def _classic_tests(moved: pd.DataFrame) -> pd.DataFrame:

@@ -77,9 +77,8 @@ def _of_condition(tracks: Tracks, options: MeasureOptions, fit_times: dict[str, 
             ("diffusion_xy", msd._replace(sums=msd.sums - of_z.sums), 2),
             ("diffusion_z", of_z, 1),
         ):
-            of_tracks[name], pooled[name] = (
-                own["diffusion_coefficient"] for own in _msd_measures(tracks, part, fit_lag, count)
-            )
+            each, together = _msd_measures(tracks, part, fit_lag, count)
+            of_tracks[name], pooled[name] = each["diffusion_coefficient"], together["diffusion_coefficient"]
     per_track = whole_track_measures(tracks).assign(
         **{name: cell_means(values, tracks.starts) for name, values in per_row.items()}, **of_tracks
     )

@@ -7,9 +7,11 @@ import numpy as np
 import scipy.stats
 
 import amoeboid
+from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.planted import in_a_flow, walks
 
-from ..declare import Calibration, coverage, covers, false_claim, finding, significant
+from ..declare import Calibration, coverage, covers, false_claim, finding, holds, significant
+from ..truths import broken, flock, own_drifts, stream
 
 
 def crossing(seed, cells):
@@ -57,6 +59,49 @@ UNDIRECTED = [false_claim("directed", significant())]
 ALONG = [finding("along", significant(where="quantity == 'along'"))]
 CIRCLING = ("circling", significant(where="quantity == 'across'"))
 ONE_SIDE = partial(in_a_flow, start=(-20, 100))
+
+
+def step_length(time):
+    """The mean of `flawed.walkers`."""
+    return np.sqrt(np.pi / 2 * (8 * time**2 * (1 / time - 1 + np.exp(-1 / time)) + 2 * 0.3**2))
+
+
+def speed_covered(per_minute):
+    return [coverage("speed", covers("speed", "tracks > 0", per_minute / 60))]
+
+
+def days(seed, cells):
+    """Three repeats whose steps differ by a factor with mean 1."""
+    rng = stream(seed)
+    dishes = [(flawed.walkers(rng, cells, 30), factor) for factor in rng.lognormal(-(0.15**2) / 2, 0.15, 3)]
+    return flawed.joined([replace(own, position=own.position * factor) for own, factor in dishes], repeat="123")
+
+
+def drifting(seed, cells):
+    return flawed.drifting(flawed.walkers(seed, cells), (step_length(4) / 6, 0))
+
+
+def swaying(seed, cells):
+    """The whole field sways by 0.5 µm a frame, with a memory of 10 frames."""
+    tracks, stage = flawed.walkers(seed, cells), flawed.walkers(stream(seed), 1, time=10, velocity=0.5, noise=0)
+    return replace(tracks, position=tracks.position + stage.position[tracks.frame])
+
+
+@cache
+def swirl_speed():
+    return np.mean([np.nanmean(np.linalg.norm(flawed.swirling(seed).steps, axis=1)) for seed in range(300)])
+
+
+def spread_is(status):
+    return holds("spread", f"status == '{status}'")
+
+
+# The slope of the MSD of `flawed.walkers` over lags 7 to 14, which are the default ones.
+SLOPE = np.polyfit(LAGS := np.arange(7, 15), 16 * (LAGS - 4 * (1 - np.exp(-LAGS / 4))), 1)[0] / 60
+DIFFUSION = [coverage("D", covers("measures", "measure == 'diffusion_coefficient'", SLOPE))]
+FREE = [false_claim("still, confined or unsafely linked", holds("spread", "status != 'ok'"))]
+SWIRL_SPEED = [coverage("speed", lambda run: speed_covered(swirl_speed())[0].happened(run))]
+NO_D = holds("measures", "status == 'confined' and pooled != pooled", "measure == 'diffusion_coefficient'")
 axis = partial(Calibration, "direction")
 point = partial(Calibration, "direction", options={"target": (0, 0)})
 
@@ -67,6 +112,23 @@ CALIBRATIONS = [
         for cells in (10, 50)
     ),
     *(axis("no cue", in_a_flow, UNDIRECTED, *size) for size in ((10, 300), (60, 300), (1000, 100))),
+    Calibration("motion", "broken tracks", broken, speed_covered(step_length(10)) + FREE, 40, 300),
+    Calibration("motion", "3 repeats that differ by 15%", days, speed_covered(step_length(4)), 20, 300),
+    Calibration("motion", "a swirling flow", flawed.swirling, SWIRL_SPEED, 150, 300),
+    Calibration("motion", "still cells", flawed.still, [finding("still", spread_is("still"), 0.9)], 60, 300),
+    Calibration("measures", "flat cells whose z is noise", flawed.flat, DIFFUSION + FREE, 60, 300),
+    Calibration("measures", "channels at 30°", partial(flawed.in_channels, angle=30), DIFFUSION + FREE, 60, 300),
+    Calibration("measures", "round wells", flawed.in_wells, [finding("confined, with no D", NO_D, 0.9)], 60, 300),
+    *(axis("a swirling flow", flawed.swirling, UNDIRECTED, *size) for size in ((10, 100), (150, 300), (1000, 30))),
+    *(axis("broken tracks", broken, UNDIRECTED, *size) for size in ((10, 100), (40, 300), (1000, 30))),
+    *(
+        axis("3 repeats of 4 fields that creep by repeat", flawed.creeping_dishes, UNDIRECTED, *size)
+        for size in ((10, 100), (60, 300))
+    ),
+    axis("6 movies that each drift their own way", own_drifts, UNDIRECTED, 15, 300),
+    axis("a swaying field", swaying, UNDIRECTED, 60, 300),
+    axis("a flock with no cue", flock, UNDIRECTED, 100, 100),
+    axis("a drift of a sixth of the step", drifting, [finding("along", ALONG[0].happened, 0.95)], 60, 300),
     axis("no cue, shaking stage", partial(in_a_flow, shake=2), UNDIRECTED, 60, 300),
     axis("0.2 µm a frame along x", partial(in_a_flow, drift=(0.2,)), ALONG, 60, 100),
     axis("0.4 µm a frame along x", partial(in_a_flow, drift=(0.4,)), ALONG, 60, 100),

@@ -8,12 +8,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import amoeboid
-from amoeboid.analysis.simulate.planted import in_plane, walks
+from amoeboid.analysis.simulate import flawed
+from amoeboid.analysis.simulate.planted import walks
 from amoeboid.analysis.simulate.surfaces import OutlineSimulation, crawling_cells
 from tests.shape_files import write_label_movie
 
 from ..declare import Calibration, false_claim, finding, significant
-from ..truths import per_cell, series, shapes, stream, with_steps_times
+from ..truths import broken, own_drifts, per_cell, series, shapes, stream, with_steps_times
 
 persistent = partial(walks, frames=30, drift=())
 brownian = partial(persistent, persistence=(0,), diffusion=(0.5,))
@@ -25,10 +26,12 @@ def wandering_stage(seed, size, truth=persistent, **changes):
     return replace(tracks, position=tracks.position + stage[tracks.frame])
 
 
-def own_drifts(seed, cells):
-    tracks = persistent(seed, cells=cells, movies=6)
-    drift = 0.5 * np.exp(2j * np.pi * stream(seed).random(6))[tracks.movie_index[tracks.cell_index]]
-    return in_plane(tracks, tracks.position @ [1, 1j] + drift * tracks.frame)
+def filled(seed, cells):
+    return flawed.gaps_filled(flawed.walkers(seed, cells, time=0), stream(seed))
+
+
+def smoothed(seed, cells):
+    return flawed.moving_average(flawed.walkers(seed, cells, time=0))
 
 
 def stretched(seed, **changes):
@@ -98,7 +101,14 @@ CALIBRATIONS = [
     tracks("walks stretched by 20% along x", stretched, 100, P, "anisotropy", runs=100),
     tracks("walks that turn by 4° a frame", turning, 100, P, "circling", runs=100),
     tracks("6 movies of walks", partial(persistent, movies=6), 15, P, runs=200),
-    tracks("6 movies that each drift their own way", own_drifts, 15, P, "drift within movies", runs=200),
+    tracks("6 movies that each drift their own way", own_drifts, 15, P, "drift within movies"),
+    tracks("a swirling flow", flawed.swirling, 150, P),
+    tracks("broken tracks", broken, 40, P),
+    *(
+        tracks("Brownian walks with filled gaps", filled, n, runs=runs)
+        for n, runs in ((10, 100), (60, 300), (1000, 30))
+    ),
+    tracks("Brownian walks, smoothed over 3 points", smoothed, 60),
     tracks("Brownian walks", brownian, 100),
     tracks("Brownian walks, stage wanders by 0.5 µm", partial(wandering_stage, size=0.5, truth=brownian), 15),
     tracks("Brownian walks, drift 0.1", partial(brownian, drift=(0.1,)), 100, "drift"),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis import Array
-from amoeboid.analysis.collective import MaxentOptions
+from amoeboid.analysis.collective import FLOCK, NO_CUE_NEEDED, MaxentOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import box, verdicts as words
 from amoeboid.views.collective.parts import Curves, Parts, field_size, joined_points
@@ -71,9 +71,11 @@ def _one_fit(findings: Findings, parts: Parts) -> tuple[str, list[str]]:
     found = "The cells have a net drift" if drift["significant"] else "No net drift is resolved"
     evidence = f"{p_value(drift['p'])}, {over(drift['level'], drift['replicates'])}"
     net = "Drift cannot be tested." if math.isnan(drift["p"]) else f"{found} ({evidence})."
+    if drift["level"] == FLOCK:
+        net = f"Drift is not tested. {NO_CUE_NEEDED}"
     if drift["significant"] and not field_size(findings.tables["solution"])[0]:
         net = f"There is a net drift ({evidence}), too small for these bounds to show."
-    sampling = f"{interval(row['J_low'], row['J_high'])} for J, {over(row['level'], row['replicates'])}"
+    sampling = f"J's {interval(row['J_low'], row['J_high'])}, {over(row['level'], row['replicates'])}"
     sampling = sampling if row["replicates"] else "too few frames for an interval"
     return f"{box.solution_words(row)} ({sampling})", [f"Fitted to {count(row['n'], 'cell')} per frame. {basis}", net]
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from amoeboid.analysis import Options, Units
+from amoeboid.analysis.collective import FLOCK
 from amoeboid.analysis.couplings.second_order import MEASUREMENTS
 from amoeboid.analysis.result import Findings
 from amoeboid.views.dynamics.langevin.walk_tables import NO_SECTOR
@@ -20,6 +21,7 @@ SMALL = 0.3  # the paper's least effect
 def present(findings: Findings, options: Options) -> Page:
     tests = findings.tables["tests"]
     tests = tests[tests["family"] != MEASUREMENTS]
+    tests = tests[tests["level"] != FLOCK]  # a warning says why
     rows = tests.to_dict("records")
     if not rows:
         return Page(headline=NO_SECTOR)

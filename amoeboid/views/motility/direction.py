@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from amoeboid.analysis.collective import FLOCK, NO_CUE_NEEDED
 from amoeboid.analysis.motility import PETALS, DirectionOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import INK, Axis, Bars, Figure, Panel, Points, Rule
@@ -38,6 +39,8 @@ def present(findings: Findings, options: DirectionOptions) -> Page:
             f"{claim}: on average the cells move {' and '.join(found)} ({evidence}). "
             f"The forward migration index {senses[0][0]} is {number(along.fmi, 2)}."
         )
+    elif along.level == FLOCK:
+        headline = f"There is no telling whether migration is directed. {NO_CUE_NEEDED}"
     elif np.isnan(along.p) and np.isnan(across.p):
         headline = f"Too few cells or frames, or no random motion, to test for a direction ({tracks})."
     else:

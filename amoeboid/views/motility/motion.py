@@ -9,7 +9,7 @@ from amoeboid.analysis import AXES, Array, Units
 from amoeboid.analysis.motility import OK, MotionOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import GREY, INK, Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Rule
-from amoeboid.views.headed import LEVEL, headed, with_interval
+from amoeboid.views.headed import LEVEL, Headings, headed, with_interval
 from amoeboid.views.motility.spread import no_diffusion, speed_headline, spread_of
 from amoeboid.views.motility.tables import COUNTS, tracks_table
 from amoeboid.views.page import Page, Section
@@ -81,7 +81,7 @@ def present(findings: Findings, options: MotionOptions) -> Page:
 def _msd_table(msd: pd.DataFrame, units: Units) -> pd.DataFrame:
     area = with_interval("msd", "MSD", Scale(f"{units.length}²"))
     parts = {f"msd_{axes}": (words, Scale(f"{units.length}²")) for axes, words in PARTS.items()}
-    lags = {"lag": "Lag (frames)", "time": ("Lag", time_scale(units))}
+    lags: Headings = {"lag": "Lag (frames)", "time": ("Lag", time_scale(units))}
     return headed(msd, {**lags, **area, **parts, "exponent": "Local exponent", **COUNTS})
 
 

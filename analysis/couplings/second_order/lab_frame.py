@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ... import Array, Tracks, Units, UnsuitableData, report_progress
+from ...collective import NO_CUE_NEEDED, UNTESTABLE, is_flock
 from ...inference import CHIRALITY, CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, mean_and_level, table_of_tests
 from ...kinematics import SECTOR_AXES, moving_sectors
 from ...numerics import cell_counts, sum_by
@@ -61,13 +62,18 @@ def second_order_of_tracks(tracks: Tracks) -> Findings:
                 movies += [{"movie": name} | row for name, row in zip(names, each, strict=True)]
     if tracks.provenance.drift_removed:  # it is then zero by construction
         tests, movies = ([row for row in rows if row["kind"] != "drift"] for rows in (tests, movies))
+    if flock := is_flock(tracks):
+        untested = UNTESTABLE | dict.fromkeys(("effect_low", "effect_high"), np.nan)
+        tests, movies = (
+            [row | untested if row["kind"] == "drift" else row for row in rows] for rows in (tests, movies)
+        )
     table = _table(pd.DataFrame(tests))
     handed = table[table["family"] == CHIRALITY].reset_index(drop=True)  # it is in `tests` too
     tables = {"tests": table, CHIRALITY: handed, "movies": pd.DataFrame(movies)}
     short = int((tracks.step_counts < FEWEST_STEPS).sum())
     warning = f"Tracks with fewer than {FEWEST_STEPS} steps count for drift only: {short:,} of {len(tracks.cells):,}."
     warnings = tracks.provenance.drift_warnings + diagnosis.replication.warnings + (warning,) * bool(short)
-    return Findings(tables=tables, units=units, warnings=warnings)
+    return Findings(tables=tables, units=units, warnings=warnings + (NO_CUE_NEEDED,) * flock)
 
 
 def _correlations(tracks: Tracks, steps: Array, clusters: Clusters, reach: int) -> Iterator[tuple[str, Array]]:
