@@ -36,8 +36,6 @@ TRACK_MEASURES = {
     "fmi_across": Measure("migration index across", "", _INTERVAL, has_percent=False),
 }
 AXIS_MEASURES = {
-    "speed_xy": Measure("speed in xy", "{length}/{time}", _INTERVAL, skewed=True),
-    "speed_z": Measure("speed along z", "{length}/{time}", _INTERVAL, skewed=True),
     "diffusion_xy": Measure("diffusion coefficient in xy", _DIFFUSIVITY, _LAGS),
     "diffusion_z": Measure("diffusion coefficient along z", _DIFFUSIVITY, _LAGS),
 }

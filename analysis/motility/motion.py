@@ -78,7 +78,9 @@ def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
     )
     speed = _speed(cells, replication).assign(unit=f"{tracks.units.length}/{tracks.units.time}", **replication.columns)
     if tracks.dimensions == 3 and tracks.has_step.any():
-        speed[["speed_xy", "speed_z"]] = [np.nanmean(norms(own)) / tracks.units.per_frame for own in in_xy_and_z(steps)]
+        speed[["speed_xy", "speed_z"]] = [
+            norms(own)[tracks.has_step].mean() / tracks.units.per_frame for own in in_xy_and_z(steps)
+        ]
     msd = mean_squared_displacement(tracks, options.max_lag, replication).assign(level=replication.level)
     no_steps = "No track has points in two consecutive frames, so there is no step speed."
     drawn = np.random.default_rng(options.seed).permutation(np.flatnonzero(tracks.lengths > 1))[:DRAWN_TRACKS]
