@@ -60,7 +60,10 @@ def estimate_walk(fit: WalkFit, support: Support) -> WalkEstimates:
         found = replace(found, diffusion_5=refits_of(model).diffusion(lambda walk: walk.diffusion_within(SHORT_LAG)))
     # The speed over one frame follows from longer moves only if these are persistent.
     if support.short_lags and (every_frame or fit.walk.times[-1] > fit.moves.lens.shortest_time):
-        found = replace(found, speed=either(lambda walk: np.sqrt(support.dimensions * replace(walk, noise=0).msd(1))))
+        speed = either(lambda walk: np.sqrt(support.dimensions * replace(walk, noise=0).msd(1)))
+        # Of straight tracks, the main doubt is how much of their motion went into the drift. A jackknife misses that.
+        taken = np.average(fit.fits[model].drift_variance[fit.moves.movie], weights=fit.moves.counts)
+        found = replace(found, speed=_widened(speed, np.sqrt(1 + taken / fit.walks[model].msd(1))))
     return found
 
 
@@ -91,7 +94,7 @@ def _long_lags(fit: WalkFit, model: str, refits_of: Callable[[str], Refits], mis
         diffusion = diffusion._replace(low=min(diffusion.low, diffusion_of("one").low))
     # A misfit that is too small to withhold them for still says how far off they may be.
     factor = 1 if np.isnan(times[0].value) else max(misfit, 1 / misfit)
-    times[0], diffusion = (own._replace(low=own.low / factor, high=own.high * factor) for own in (times[0], diffusion))
+    times[0], diffusion = _widened(times[0], factor), _widened(diffusion, factor)
     return WalkEstimates(
         times=times,
         diffusion=diffusion,
@@ -100,6 +103,10 @@ def _long_lags(fit: WalkFit, model: str, refits_of: Callable[[str], Refits], mis
         second_time_suspected=suspected,
         reason=reason,
     )
+
+
+def _widened(estimate: Estimate, factor: float) -> Estimate:
+    return estimate._replace(low=estimate.low / factor, high=estimate.high * factor)
 
 
 def _second_time(fit: WalkFit) -> tuple[bool, bool]:

@@ -14,8 +14,7 @@ from ...data import Array
 from ...inference import SHORTEST_RESOLVED
 from .process import PersistentWalk, unit_msd
 
-# Smoothing may take more off the MSD than the diagnosed filter would: by this share of the variance of a move's change.
-SLACK = 0.015
+SLACK, MOST_SLACK = 0.005, 0.035  # per frame of the stride, and in all
 HARMONICS = np.pi * np.arange(1, 33)
 
 
@@ -42,6 +41,14 @@ class Lens:
     def shortest_time(self) -> float:
         """No shorter time can be told from the flaws."""
         return SHORTEST_RESOLVED * max(self.stride - 1, 1)
+
+    @property
+    def slack(self) -> float:
+        """By what share of the variance of a move's change smoothing may take more off the MSD than its filter would.
+
+        The filter is only diagnosed, and a fit that is held at its limit would have too narrow an interval.
+        """
+        return min(SLACK * self.stride, MOST_SLACK)
 
     @property
     def rounding_variance(self) -> float:
@@ -72,7 +79,7 @@ class Lens:
         times, diffusions = walks[..., 0:4:2], walks[..., 1:4:2]
         excess = 2 * np.sinh(self._lags / np.maximum(times, self.shortest_time)[..., None] / 2) ** 2 @ self.overlap
         lost = unit_msd(np.abs(self._lags), times[..., None]) @ self.overlap
-        lost += SLACK * (4 * unit_msd(self.stride, times) - unit_msd(2 * self.stride, times))
+        lost += self.slack * (4 * unit_msd(self.stride, times) - unit_msd(2 * self.stride, times))
         seen = walks.copy()
         seen[..., 1:4:2] *= 1 + excess
         seen[..., 4] += np.vecdot(diffusions, times * excess - lost / 2)

@@ -10,7 +10,7 @@ from hypothesis import given, strategies as st
 import amoeboid
 from amoeboid.analysis.models import fit_model
 from amoeboid.analysis.models.walk import PersistentWalk
-from amoeboid.analysis.models.walk.lens import SLACK, Lens
+from amoeboid.analysis.models.walk.lens import Lens
 from amoeboid.analysis.simulate import flawed
 
 MANY = 250
@@ -56,7 +56,7 @@ def test_beyond_its_reach_a_filter_is_allowed_for_exactly(weights, time, noise):
     lens, msd = Lens(size, np.correlate(weights, weights, "full")), walk.msd(scipy.linalg.toeplitz(np.arange(30)))
     changes = [np.roll(np.pad(weights, (0, 30 - size)), lag) - np.pad(weights, (0, 30 - size)) for lag in range(20)]
     literal = np.array([-change @ msd @ change / 2 for change in changes])
-    slack = SLACK * (4 * replace(walk, noise=0).msd(size) - replace(walk, noise=0).msd(2 * size))
+    slack = lens.slack * (4 * replace(walk, noise=0).msd(size) - replace(walk, noise=0).msd(2 * size))
     fitted = replace(walk, noise=noise * np.linalg.norm(weights))  # a fit finds the noise that smoothing has left
     assert lens.fitted_msd(fitted, np.arange(size, 20)) + slack == pytest.approx(literal[size:])
     assert lens.step_covariance(walk, np.arange(1, 19)) == pytest.approx(np.diff(literal, 2) / 2, abs=1e-9)
