@@ -8,6 +8,8 @@ from amoeboid import Tracks, simulate
 from amoeboid.analysis.simulate import APPENDIX_A, flawed
 from amoeboid.analysis.simulate.planted import fluctuations, in_plane, switching, walks, with_stretch
 
+from .declare import Calibration
+
 SECTOR_2 = ("s2_2_re", "s2_2_im", "s3_2_re", "s3_2_im")
 
 
@@ -109,3 +111,33 @@ def outlines(seed, cells):
     columns = {"c2_even": even[:, 0], "c2_odd": odd[:, 0], "c3_even": even[:, 1], "c3_odd": odd[:, 1]}
     columns |= {"uropod_x": uropod.real, "uropod_y": uropod.imag}
     return replace(tracks, position=np.column_stack([centre.real, centre.imag]), columns=columns)
+
+
+def in_sector(tracks: Tracks, name: str, added: np.ndarray) -> Tracks:
+    """With so many of its standard deviations added to a shape column."""
+    return replace(tracks, columns={**tracks.columns, name: tracks.columns[name] + added * tracks.columns[name].std()})
+
+
+# Identical Gaussian walks, as microscopes and trackers deliver them.
+RECORDINGS = {
+    "channels": lambda seed, cells: flawed.in_channels(seed, cells, across=0),
+    "channels at 30°, with noise across": lambda seed, cells: flawed.in_channels(seed, cells, angle=30),
+    "steps of 0.7 pixels": lambda seed, cells: flawed.pixelated(flawed.walkers(seed, cells), 3.6),
+    "z in slices of 5": lambda seed, cells: flawed.pixelated(flawed.walkers(seed, cells, dimensions=3), (0, 0, 5)),
+    "a 5-point average": lambda seed, cells: flawed.moving_average(flawed.walkers(seed, cells), 5),
+    "a Savitzky-Golay filter": lambda seed, cells: flawed.savitzky_golay(flawed.walkers(seed, cells)),
+    "an exponential average": lambda seed, cells: flawed.exponential_average(flawed.walkers(seed, cells)),
+    "a stage that shakes by 2 µm": lambda seed, cells: flawed.shaken(flawed.walkers(seed, cells), stream(seed)),
+    "filled gaps": lambda seed, cells: flawed.gaps_filled(flawed.walkers(seed, cells), stream(seed)),
+    "broken tracks": lambda seed, cells: flawed.broken(flawed.walkers(seed, cells), stream(seed), 0.05),
+}
+
+
+def recorded(analysis: str, outcomes, *names: str, cells: int = 60, runs: int = 300, **options) -> list[Calibration]:
+    return [Calibration(analysis, name, RECORDINGS[name], outcomes, cells, runs, options) for name in names]
+
+
+def in_movies(seed, cells, movie, movies=6):
+    """`movie(generator, cells)` makes each."""
+    rng = np.random.default_rng(seed)
+    return flawed.joined([movie(rng, cells // movies) for _ in range(movies)])

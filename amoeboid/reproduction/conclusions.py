@@ -34,7 +34,7 @@ def _found(tests: pd.DataFrame, noun: str) -> str:
 
 
 def _artefacts(runs: Runs) -> Iterator[Conclusion]:
-    groups = runs["tsne"].tables["tests"].set_index("quantity").loc[TWO_GROUPS]
+    groups = runs["tsne"].tables["tests"].query("m == 0").set_index("quantity").loc[TWO_GROUPS]
     evidence = f"The test for two groups has adjusted {p_value(groups['p_adjusted'])}."
     yield Conclusion("No discrete states of shape are found", _verdict(not groups["significant"]), evidence)
     peaks = runs["artefacts"].tables["tests"]
@@ -72,7 +72,7 @@ def _beyond_the_model(runs: Runs) -> Iterator[Conclusion]:
 def _variability(runs: Runs) -> Iterator[Conclusion]:
     spread, temporal = (runs["variability"].tables[name] for name in ("variability", "temporal"))
     yield Conclusion("Cells differ from each other", _verdict(spread["significant"].any()), _found(spread, "test"))
-    activity = runs["tsne"].tables["tests"].set_index("quantity").loc[ACTIVITY]
+    activity = runs["tsne"].tables["tests"].query("m == 0").set_index("quantity").loc[ACTIVITY]
     yield Conclusion(
         "No change within a cell over time is found",
         _verdict(not temporal["significant"].any(), not activity["significant"]),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from amoeboid.analysis import Options
 from amoeboid.views.drawing import GREY, INK, Axis, Figure, Layer, Panel, Points, Rule
+from amoeboid.views.panels import cells_of
 from amoeboid.views.words import number, p_value
 
 ROW_HEIGHT = 22  # pixels
@@ -94,7 +95,7 @@ def effects_figure(
 def _single_cells(cells: pd.DataFrame, quantities: list[str]) -> Points:
     row, value = pd.Index(quantities).get_indexer(cells["quantity"]), cells["effect_size"].to_numpy(float)
     shown = np.flatnonzero((row >= 0) & np.isfinite(value))
-    owners = list(zip(cells["movie"].iloc[shown].tolist(), cells["cell"].iloc[shown].tolist(), strict=True))
+    owners = cells_of(cells.iloc[shown])
     scatter = np.random.default_rng(0).uniform(-0.25, 0.25, len(shown))
     return Points(
         x=value[shown],

@@ -7,11 +7,13 @@ from amoeboid.analysis import Units
 from amoeboid.analysis.kinematics.moments import DRAWN_CELLS
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.variability import MEAN_SPEED, SECOND_ORDER, VariabilityOptions
+from amoeboid.views.couplings.many_tests import NEGLIGIBLE, matters, tested_over
 from amoeboid.views.drawing import INK, Axis, Figure, Panel, Points, Rule
 from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import TESTED, VERDICT, headed
 from amoeboid.views.page import Page, Section
-from amoeboid.views.words import Scale, capitalised, count, duration, interval, number, p_value, speed_scale
+from amoeboid.views.panels import cells_of
+from amoeboid.views.words import Scale, capitalised, count, duration, interval, listed, number, p_value, speed_scale
 
 PANELS = 6
 MOST_ROWS = 30
@@ -27,6 +29,7 @@ SPREADS = {
     "spread_high": "SD, high",
     "unit": "Unit",
     "ratio": "Ratio",
+    "doubt": "p raised for",
 }
 PAIRS = {
     "first": "Quantity",
@@ -47,7 +50,7 @@ def present(findings: Findings, options: VariabilityOptions) -> Page:
     tests, handed = tables["variability"], tables["chirality"]
     if tests.empty:
         return Page(headline="The chosen sectors have nothing to compare between cells in these data.")
-    order = np.lexsort((-tests["effect_size"], tests["kind"] == SECOND_ORDER, ~tests["significant"]))
+    order = np.lexsort((-tests["effect_size"], tests["kind"] == SECOND_ORDER, ~matters(tests)))
     leading = _as_quoted(tests.iloc[order[:PANELS]], findings.units).to_dict("records")
     cells = int(tests["cells"].iloc[0])
     sample = f"A random {DRAWN_CELLS} cells" if cells > DRAWN_CELLS else "Cells"
@@ -85,9 +88,12 @@ def present(findings: Findings, options: VariabilityOptions) -> Page:
             )
     sections += [_pairs_section(tables["pairs"])] if len(tables["pairs"]) else []
     details = [_spread_sentence(row) for row in leading[:LISTED]]
+    details += _doubts(tests, options.alpha)
     details.append(_others(handed, tables["temporal"], tables["memory"]))
     window = duration(tables["windows"]["time"].iloc[0], findings.units)
     details.append(f"A difference here is one that lasts longer than {window}; it need not be permanent.")
+    if tests["level"].iloc[0] != "cells":
+        details.append(f"Cells are compared within their movie. Changes within cells: {tested_over(tests)}.")
     return Page(headline=_headline(tests, leading, options.alpha), details=details, sections=sections)
 
 
@@ -100,16 +106,28 @@ def _as_quoted(tests: pd.DataFrame, units: Units) -> pd.DataFrame:
 
 
 def _headline(tests: pd.DataFrame, leading: list[dict], alpha: float) -> str:
-    significant, cells = tests["significant"].to_numpy(), count(int(tests["cells"].iloc[0]), "cell")
+    significant, cells = matters(tests), tested_over(tests).partition(",")[0]
     if not significant.any():
+        if tests["significant"].any():
+            return f"The {cells} differ more than by chance, but too little to matter (effect under {NEGLIGIBLE})."
         if (tests["p_adjusted"] <= alpha).any():
             return f"The {cells} differ more than by chance, but in nothing by as much as the least effect."
         return f"No difference between the {cells} is established. That does not show that they are alike."
-    names = " and ".join(row["reading"] for row in leading[:LISTED] if row["significant"])
+    names = " and ".join(row["reading"] for row in leading[: min(LISTED, significant.sum())])
     more = f" (in all, {significant.sum()} of the {len(tests)} quantities tested)" * int(significant.sum() > LISTED)
     if not (tests["p_adjusted_all"].to_numpy()[significant] <= alpha).any():
         return f"The {cells} may differ in {names}{more}, but not once all sectors are corrected together."
     return f"The {cells} differ more than by chance in {names}{more}."
+
+
+def _doubts(tests: pd.DataFrame, alpha: float) -> list[str]:
+    """On quantities that would have passed but for a check."""
+    passes = tests["p_unchecked"] * tests.groupby("family")["p"].transform("size") <= alpha
+    doubted = tests[passes & (tests["doubt"] != "") & (tests["p_adjusted"] > alpha)]
+    return [
+        f"Tracks differ in {listed(own['reading'].tolist()[:LISTED])}, but that cannot be told from {doubt}."
+        for doubt, own in doubted.groupby("doubt")
+    ]
 
 
 def _unit(row: dict) -> str:
@@ -134,8 +152,10 @@ def _others(handed: pd.DataFrame, temporal: pd.DataFrame, memory: pd.DataFrame) 
         (temporal, "bursts or changes within a cell"),
         (memory, "correlations that outlive the model's"),
     ):
-        if table["significant"].any():
-            found.append(f"There are {name} ({table['reading'][table['p'][table['significant']].idxmin()]}).")
+        if (large := matters(table)).any():
+            found.append(f"There are {name} ({table['reading'][table['p'][large].idxmin()]}).")
+        elif table["significant"].any():
+            found.append(f"Any {name} are too slight to matter.")
         elif table["p"].notna().any():
             absent.append(name)
     found += [f"Not established: {'; '.join(absent)}."] * bool(absent)
@@ -146,7 +166,7 @@ def _others(handed: pd.DataFrame, temporal: pd.DataFrame, memory: pd.DataFrame) 
 
 def _cells_figure(leading: list[dict], cells: pd.DataFrame) -> Figure:
     rows = cells.groupby("quantity", sort=False).indices
-    value, error, movie, cell = (cells[name].to_numpy() for name in ("value", "error", "movie", "cell"))
+    value, error, cell = (cells[name].to_numpy() for name in ("value", "error", "cell"))
     panels = []
     for row in leading:
         own = rows[row["quantity"]][np.argsort(value[rows[row["quantity"]]])]
@@ -156,7 +176,7 @@ def _cells_figure(leading: list[dict], cells: pd.DataFrame) -> Figure:
             y=y,
             y_interval=(y - margin, y + margin),
             labels=cell[own].tolist(),
-            cells=list(zip(movie[own], cell[own], strict=True)),
+            cells=cells_of(cells.iloc[own]),
             colour=int(row["significant"]),
             hollow=not row["significant"],
         )

@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from .. import Array, Tracks, report_progress
-from ..inference import POWER_SUMS, average_from_sums, confirmed_p, power_sums, ragged_average
+from .. import Array, Tracks, UnsuitableData, report_progress
+from ..inference import Replication, RunningAverage, confirmed_p, ragged_average
 from ..kinematics import Sector
 from ..kinematics.moments import (
     Estimator,
@@ -23,7 +23,7 @@ from ..kinematics.moments import (
     trend_reading,
 )
 from ..numerics import about_cell_means, cell_means
-from ..quality import without_shaking
+from ..quality import diagnose, repaired
 from ..result import Findings, per_condition
 from .tables import CellAverages, ManyTestsOptions, Tested, joined, left_out
 
@@ -51,18 +51,27 @@ def stationarity(tracks: Tracks, options: StationarityOptions) -> Findings:
         ``course``: by `part` of the track (0 to 1), each variable's mean and the size of its steps, both relative
         to the cell's whole track.
     """
-    tracks, shaking = without_shaking(tracks)
-    sectors = sectors_to_test(tracks, options)
-    tests, cells = joined(trend_tests(sectors, options.seed))
+    sectors = sectors_to_test(measured := _settled(tracks), options)
+    replication = diagnose(tracks).replication_of(sectors[0].tracks)
+    tests, cells = joined(trend_tests(sectors, replication, options.seed))
     return Findings(
-        tables={"tests": tests, "course": _course(sectors)},
+        tables={"tests": tests, "course": _course(sectors, replication)},
         drawings={"cells": cells},
         units=tracks.units,
-        warnings=left_out(tracks) + shaking,
+        warnings=left_out(measured) + replication.warnings,
     )
 
 
-def trend_tests(sectors: Sectors, seed: int) -> Iterator[Tested]:
+def _settled(tracks: Tracks) -> Tracks:
+    """The `repaired` tracks. Smoothed ones lose their ends, where a filter makes a trend of its own."""
+    reach, measured = diagnose(tracks).reach * (tracks.level == "tracks"), repaired(tracks)
+    inner = (measured.age >= reach) & (measured.spans[measured.cell_index] - measured.age >= reach)
+    if not inner.any():
+        raise UnsuitableData(f"These tracks were smoothed, and none is longer than the {2 * reach} frames at its ends.")
+    return measured if inner.all() else measured.take_rows(inner)
+
+
+def trend_tests(sectors: Sectors, replication: Replication, seed: int) -> Iterator[Tested]:
     """By order, the trends of the quantities that a mirror leaves as they are.
 
     In a Gaussian process, a trend of odd order is symmetric about zero, and so is that of a variance, since one
@@ -72,9 +81,9 @@ def trend_tests(sectors: Sectors, seed: int) -> Iterator[Tested]:
     tracks, symbols, by_order = sectors[0].tracks, symbols_of(sectors), {}
     for order in FAMILIES:
         if quantities := [q for q in quantities_of_order(symbols, order) if not q.handed]:
-            by_order[order] = CellAverages(Estimator(symbols, quantities), sectors, seed)
+            by_order[order] = CellAverages(Estimator(symbols, quantities), sectors, replication, seed)
     pairs = by_order[2].estimator
-    plain = np.zeros((POWER_SUMS, len(pairs.quantities)))
+    plain = RunningAverage((len(pairs.quantities),), replication)
     for cells, batch in batches_of([about_common_mean(sector) for sector in sectors]):
         report_progress(cells.start / len(tracks.cells), "Testing for trends")
         series, time = series_of(batch), batch[0].tracks.age
@@ -82,12 +91,12 @@ def trend_tests(sectors: Sectors, seed: int) -> Iterator[Tested]:
         for order, averages in by_order.items():
             own = series if order < 3 else series_of([_level(sector, time) for sector in batch])
             averages.add(cells, averages.estimator.trends(own, time), moments)
-        plain += power_sums(pairs.trends(series_of(batch, own_means=False), time), tracks.lengths[cells])
+        plain.add(pairs.trends(series_of(batch, own_means=False), time), tracks.lengths[cells], cells)
     for order, averages in by_order.items():
         p = averages.normalised.p
         if order == 2:
             first, second = pairs.factors.T // 2
-            p = np.where(first == second, p, confirmed_p(averages.normalised, average_from_sums(plain)))
+            p = np.where(first == second, p, confirmed_p(averages.normalised, plain.average))
         labels = {"family": FAMILIES[order], "order": order, "secondary": order == 3}
         yield averages.tested(p, read=trend_reading, size_decides=False, **labels)
 
@@ -105,7 +114,7 @@ def _level(sector: Sector, time: Array) -> Sector:
     return replace(sector, x=level(sector.x), w=level(sector.w)) if sector.m == 0 else sector
 
 
-def _course(sectors: Sectors) -> pd.DataFrame:
+def _course(sectors: Sectors, replication: Replication) -> pd.DataFrame:
     tracks, tables = sectors[0].tracks, []
     time, cell = tracks.age, tracks.cell_index
     part = cell * PARTS + np.minimum(time * PARTS // tracks.spans[cell], PARTS - 1)
@@ -116,7 +125,7 @@ def _course(sectors: Sectors) -> pd.DataFrame:
             np.bincount(part, own, whole.size * PARTS) for own in (np.nan_to_num(values), ~np.isnan(values))
         )
         means = (sums / np.where(counts > 0, counts, np.nan)).reshape(-1, PARTS)
-        average = ragged_average(means / np.where(whole > 0, whole, np.nan) ** power, tracks.lengths)
+        average = ragged_average(means / np.where(whole > 0, whole, np.nan) ** power, tracks.lengths, replication)
         quantity = f"mean {words}" if kind == "mean" else f"variance of {words}"
         labels = {"m": m, "quantity": quantity, "kind": kind, "variable": words}
         tables.append(pd.DataFrame({**labels, "part": (np.arange(PARTS) + 0.5) / PARTS, **average.columns("value")}))

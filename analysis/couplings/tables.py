@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks, option
-from ..inference import CHIRALITY, Estimate, average_from_sums, power_sums, table_of_tests
+from ..inference import CHIRALITY, Estimate, Replication, RunningAverage, table_of_tests
 from ..kinematics.moments import (
     LEAST_TERMS,
     Estimator,
@@ -49,29 +49,36 @@ class Tested(NamedTuple):
 class CellAverages:
     """Averages of an estimator's quantities over cells, weighted by their frames, gathered batch by batch."""
 
-    def __init__(self, estimator: Estimator, sectors: Sectors, seed: int) -> None:
-        self.estimator, self.sectors, self._tracks = estimator, sectors, sectors[0].tracks
+    def __init__(self, estimator: Estimator, sectors: Sectors, replication: Replication, seed: int) -> None:
+        self.estimator, self.sectors, self.replication, self._tracks = (
+            estimator,
+            sectors,
+            replication,
+            sectors[0].tracks,
+        )
         self._drawn = drawn_cells(len(self._tracks.cells), seed)
         self._drawn_values: list[Array] = []
-        self._sums: dict[str, Any] = dict.fromkeys(("normalised", "values", "moments", "positive"), 0)
+        self._normalised, self._values = (RunningAverage((len(estimator.quantities),), replication) for _ in range(2))
+        self._moments = RunningAverage((3, *[len(estimator.symbols)] * 2))
+        self._positive = np.zeros(len(estimator.quantities), int)
 
     def add(self, cells: slice, values: Array, moments: Array) -> None:
         """Some cells' values as measured, and their `second_moments`."""
         normalised = values / self.estimator.scales(moments)
-        for name, own in (("normalised", normalised), ("values", values), ("moments", moments)):
-            self._sums[name] += power_sums(own, self._tracks.lengths[cells])
-        self._sums["positive"] += (normalised > 0).sum(axis=0)
+        for average, own in ((self._normalised, normalised), (self._values, values), (self._moments, moments)):
+            average.add(own, self._tracks.lengths[cells], cells)
+        self._positive += (normalised > 0).sum(axis=0)
         drawn = self._drawn - (cells.start or 0)
         self._drawn_values.append(values[drawn[(drawn >= 0) & (drawn < len(values))]])
 
     @property
     def normalised(self) -> Estimate:
         """Of each cell's value over its own scale."""
-        return average_from_sums(self._sums["normalised"])
+        return self._normalised.average
 
     @property
     def values(self) -> Estimate:
-        return average_from_sums(self._sums["values"])
+        return self._values.average
 
     def tested(
         self, p: Array, references: Any = None, spurious: Any = 0, read: Reader = reading, **columns: Any
@@ -80,8 +87,8 @@ class CellAverages:
         quantities, symbols = self.estimator.quantities, self.estimator.symbols
         normalised, values = self.normalised, self.values
         if references is None:
-            references = self.estimator.references(average_from_sums(self._sums["moments"]).value)
-        signs, positive = (normalised.value > 0).tolist(), self._sums["positive"]
+            references = self.estimator.references(self._moments.average.value)
+        signs, positive = (normalised.value > 0).tolist(), self._positive
         usual = {
             **({} if "m" in columns else {"sectors": [q.sectors for q in quantities]}),
             "family": [CHIRALITY if q.handed else GROUPS[q.kind.group] for q in quantities],
@@ -95,6 +102,7 @@ class CellAverages:
             "size_decides": size_decides(self.sectors[0]),
             "cells": normalised.n,
             "agreeing": np.where(signs, positive, normalised.n - positive),
+            **self.replication.columns,
             "secondary": False,
         }
         tests = table_of_tests([q.name for q in quantities], p=p, **(usual | columns))
@@ -103,9 +111,13 @@ class CellAverages:
         return Tested(tests, by_cell(self._tracks, self._drawn, tests["quantity"].iloc[kept], effect_size=effects))
 
 
-def mean_normalised(estimator: Estimator, batches: Iterable[Sectors]) -> Estimate:
-    sums = [power_sums(normalised_values(estimator, batch), batch[0].tracks.lengths) for batch in batches]
-    return average_from_sums(np.sum(sums, axis=0))
+def mean_normalised(
+    estimator: Estimator, batches: Iterable[tuple[slice, Sectors]], replication: Replication | None = None
+) -> Estimate:
+    running = RunningAverage((len(estimator.quantities),), replication)
+    for cells, batch in batches:
+        running.add(normalised_values(estimator, batch), batch[0].tracks.lengths, cells)
+    return running.average
 
 
 def joined(parts: Iterable[Tested]) -> Tested:

@@ -10,6 +10,7 @@ from .. import Array, Tracks, UnsuitableData, report_progress
 from ..inference import monte_carlo_test, table_of_tests
 from ..models import FittedModel, SimulationOptions, per_model
 from ..numerics import map_threads
+from ..quality import repaired
 from ..result import Findings
 
 SPEED, TURNING, MSD = "speed", "turning", "msd"
@@ -31,10 +32,11 @@ class ModelCheckOptions(SimulationOptions):
 
 @per_model
 def model_check(model: FittedModel, options: ModelCheckOptions) -> Findings:
-    """Simulate the fitted model with the data's own lengths, gaps and noise, and test where the two differ.
+    """Simulate the fitted model and film it as the data were filmed, and test where the two differ.
 
     Tracks alone are checked against their persistent random walk, polar cells against the linear model of sectors
-    0 and 1. Above 100,000 points, a random sample of the tracks is fitted and checked.
+    0 and 1. Jolts of the stage, filled points and doubles are first taken out of the data.
+    Above 100,000 points, a random sample of the tracks is fitted and checked.
 
     Returns
     -------
@@ -44,7 +46,7 @@ def model_check(model: FittedModel, options: ModelCheckOptions) -> Findings:
     tests : per `quantity`, the clearest misfit and its `p`. There, `data` and `model` are the share of steps up to
         `at`, or the MSD at that lag.
     """
-    tracks, warnings = _sample(model.tracks, options.seed)
+    tracks, warnings = _sample(repaired(model.tracks), options.seed)
     model, units = model.refit(tracks), tracks.units
     measures = _Measures(tracks, model.stretch)
     report_progress(0, "Fitting the model")

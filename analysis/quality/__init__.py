@@ -6,29 +6,13 @@
 
 from .axes import Axes
 from .diagnosis import FLAWS, Diagnosis, Flaw, diagnose, repaired
+from .dither import DITHER, dithered
 from .filming import Filming
 from .filters import Filter
-from .flaws import BLUR, blur_rounding, filled_in, sign_agreement, steadied
 from .notes import flaw_notes, phrase
 from .smoothing import bend_spectra
-from .steadying import without_shaking
 
 __all__ = [
-    "BLUR",
-    "FLAWS",
-    "Axes",
-    "Diagnosis",
-    "Filming",
-    "Filter",
-    "Flaw",
-    "bend_spectra",
-    "blur_rounding",
-    "diagnose",
-    "filled_in",
-    "flaw_notes",
-    "phrase",
-    "repaired",
-    "sign_agreement",
-    "steadied",
-    "without_shaking",
+    "DITHER", "FLAWS", "Axes", "Diagnosis", "Filming", "Filter", "Flaw", "bend_spectra", "diagnose", "dithered",
+    "flaw_notes", "phrase", "repaired",
 ]  # fmt: skip

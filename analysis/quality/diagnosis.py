@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from .. import AXES, Array, Tracks
@@ -133,6 +134,13 @@ class Diagnosis:
     def replication(self) -> Replication:
         """What is independent, with the pieces of one cell as one."""
         return Replication.of(self.tracks, self.cell)
+
+    def replication_of(self, kept: Tracks) -> Replication:
+        """The same for those of the tracks that an analysis has kept."""
+        if len(kept.cells) == len(self.tracks.cells):
+            return Replication.of(kept, self.cell)
+        every, own = (pd.MultiIndex.from_frame(tracks.cells[["movie", "cell"]]) for tracks in (self.tracks, kept))
+        return Replication.of(kept, self.cell[every.get_indexer(own)])
 
     @cached_property
     def filming(self) -> Filming:

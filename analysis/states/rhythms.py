@@ -1,21 +1,19 @@
 """Is an oscillation real? Power spectra, and the rhythm that wavelets find in any series (Low, section 4)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from .. import Array, UnsuitableData, option, report_progress
-from ..inference import monte_carlo_test, table_of_tests
-from ..kinematics import shared_motion
-from ..models import FittedModel, per_model
+from .. import Array, Tracks, UnsuitableData, option, report_progress, stage
+from ..inference import Clusters, monte_carlo_test, table_of_tests
+from ..models import FittedModel, SimulationOptions, per_model
 from ..numerics import gaussian_slope, map_threads, mexican_hat, run_lengths, transform, window_starts
-from ..quality import sign_agreement
+from ..quality import diagnose
 from ..result import Findings
-from .series import ModelledSeries, OneSectorOptions, batch_size
-from .switching import prepared_series
+from .series import ModelledSeries, batch_size, each_sector, modelled_series
 
 WIDTHS = np.arange(1, 12.5, 0.5)
 WIDTH_RATIO = 1.5  # of hat to derivative: where Cavanagh et al. found the clearest oscillation
@@ -24,6 +22,7 @@ LEAST_SEGMENTS = 20
 # Subtracting a mean lowers the first two bins of a Hann-tapered spectrum, which would pass for the flank of a peak.
 FIRST_TESTED_BIN = 2
 PEAK_MARGIN = 0.1
+LEAST_GAIN = 0.2  # share of the power that smoothing must leave at a frequency for it to be searched
 BAND_SIMULATIONS = 39
 LEAST_WINDOWS, MOST_WINDOWS, DRAWN_WINDOWS = 20, 4000, 150
 WINDOWS_AT_ONCE = 200  # so that their copies stay in the cache
@@ -31,7 +30,7 @@ DATA, MODEL, WHITE_NOISE = "data", "model", "white noise"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ArtefactOptions(OneSectorOptions):
+class ArtefactOptions(SimulationOptions):
     uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction", "seed")
 
     width: float = option(
@@ -43,7 +42,8 @@ class ArtefactOptions(OneSectorOptions):
 def artefacts(model: FittedModel, options: ArtefactOptions) -> Findings:
     """Look for a rhythm in the power spectrum, and show the one that wavelets make in any series.
 
-    One sector is used: the lowest chosen, or the xy velocity of tracks alone. No segment or wavelet crosses a gap.
+    Every chosen sector is tested, in one family; tracks alone have the xy velocity. No segment or wavelet
+    crosses a gap.
 
     Returns
     -------
@@ -51,28 +51,30 @@ def artefacts(model: FittedModel, options: ArtefactOptions) -> Findings:
         its mean and range in simulations of the fitted model (`model`, `model_low`, `model_high`).
     tests : per variable (`quantity`), the `period` and `height` (a ratio) of the most prominent peak, and its `p`.
     oscillation : per `source` (`data`, `model`, `white noise`) and wavelet `width` (frames), the mean time per turn
-        (`period`) of the first variable's two coefficients, and the share of steps that turn the usual way (`one_way`).
-        The model's are medians over its simulations, whose periods range from `low` to `high`.
+        (`period`) of the two coefficients of each sector's first variable, and the share of steps that turn the usual
+        way (`one_way`). The model's are medians over its simulations, whose periods range from `low` to `high`.
     """
     report_progress(0, "Fitting the linear model")
-    tracks = model.tracks
-    series, warnings = prepared_series(model, options)
-    segments = _segments(series)
-    report_progress(0.3, "Simulating spectra")
+    with stage(0, 0.3):
+        sectors, warnings = modelled_series(model, options)
+    with stage(0.3, 1):
+        found = each_sector(sectors, lambda series: _rhythms(series, options))
+    return replace(found, units=model.tracks.units, warnings=warnings + found.warnings)
+
+
+def _rhythms(series: ModelledSeries, options: ArtefactOptions) -> Findings:
+    tracks, segments, warnings = series.tracks, _segments(series), list[str]()
+    report_progress(0, "Simulating spectra")
     spectra, simulated = _spectra(series, segments, options.seed)
-    tests = peak_tests(series, options)
+    tests = _peak_tests(series, segments, options)
     oscillation, loops = _oscillation(series, simulated, options.seed)
     if left_out := len(tracks.cells) - tests["cells"].iloc[0]:
         needed = segments.shape[1] + series.are_velocities
-        warnings += (
-            f"The spectra leave out {left_out:,} of {len(tracks.cells):,} tracks, which lack {needed} frames in a row.",
+        warnings.append(
+            f"The spectra leave out {left_out:,} of {len(tracks.cells):,} tracks, which lack {needed} frames in a row."
         )
-    return Findings(
-        tables={"spectra": spectra, "tests": tests, "oscillation": oscillation},
-        drawings={"loops": loops},
-        units=tracks.units,
-        warnings=warnings,
-    )
+    tables = {"spectra": spectra.assign(**series.tag), "tests": tests, "oscillation": oscillation.assign(**series.tag)}
+    return Findings(tables=tables, drawings={"loops": loops.assign(**series.tag)}, warnings=tuple(warnings))
 
 
 def _segments(series: ModelledSeries) -> Array:
@@ -127,13 +129,30 @@ def _spectra(series: ModelledSeries, segments: Array, seed: int) -> tuple[pd.Dat
     return table, firsts.T
 
 
-def _prominence(values: Array, segments: Array) -> Array:
+def _log_gain(tracks: Tracks, segments: Array) -> Array:
+    """The mean ln of the power that smoothing leaves, in the tested bins up to the first of which it leaves too little.
+
+    Beyond that are the filter's own dips and lobes, which depend on details that tracks do not show.
+    """
+    size, filters = segments.shape[1], diagnose(tracks).filters
+    shares = np.bincount(tracks.movie_index[tracks.cell_index[segments[:, 0]]], minlength=len(filters)) / len(segments)
+    angles = 2 * np.pi * np.arange(FIRST_TESTED_BIN, size // 2) / size
+    gains = np.ones((len(filters), len(angles)))
+    for movie, own in enumerate(filters):
+        if own and shares[movie]:
+            gains[movie] = np.abs(np.polyval(own.weights, np.exp(1j * angles))) ** 2
+    passed = np.logical_and.accumulate(gains.min(axis=0) >= LEAST_GAIN)
+    return shares @ np.log(gains[:, passed])
+
+
+def _prominence(values: Array, segments: Array, log_gain: Array) -> Array:
     """How far each bin of the mean log spectrum stands above the higher of the lowest points on its two sides.
 
     In logarithms every segment counts alike, however active its cell. The last bin, being real, is lower, and left out.
+    Only the bins of `log_gain` are used, and it is taken off.
     """
-    power = _periodograms(values, segments)[..., FIRST_TESTED_BIN:-1, :]
-    level = np.log(power + 1e-12 * power.mean(axis=(-2, -3), keepdims=True) + 1e-300).mean(axis=-3)
+    power = _periodograms(values, segments)[..., FIRST_TESTED_BIN : FIRST_TESTED_BIN + len(log_gain), :]
+    level = np.log(power + 1e-12 * power.mean(axis=(-2, -3), keepdims=True) + 1e-300).mean(axis=-3) - log_gain[:, None]
     before, after = np.minimum.accumulate(level, axis=-2), np.minimum.accumulate(level[..., ::-1, :], axis=-2)
     return level - np.maximum(before, after[..., ::-1, :])
 
@@ -143,39 +162,51 @@ def _white_noise(series: ModelledSeries, rng: np.random.Generator, replicates: i
     return rng.standard_normal((*shape, 2)) @ [1, 1j] if series.is_complex else rng.standard_normal(shape)
 
 
-def peak_tests(series: ModelledSeries, options: ArtefactOptions) -> pd.DataFrame:
+def _shared_share(changes: Array, moment: Array) -> float:
+    """The correlation between two cells of one frame, from the signs of their changes, which outliers cannot sway."""
+    signs = np.nan_to_num(np.sign(changes)).T
+    total, cells = (np.array([np.bincount(moment, column) for column in part]) for part in (signs, signs**2))
+    return np.sin(np.pi / 2 * abs(np.sum(total**2 - cells)) / max(np.sum(cells * (cells - 1)), 1))
+
+
+def _peak_tests(series: ModelledSeries, segments: Array, options: ArtefactOptions) -> pd.DataFrame:
     """Of all spectra without a peak, a flat one shows the highest by chance: white noise is the null.
 
     The fitted model would not do, since it can oscillate itself. Cells filmed together share as much of the
     noise as they share of their changes in the data, where a disturbance of the whole image repeats in every track.
     """
-    segments, tracks = _segments(series), series.tracks
-    moment = shared_motion(tracks, steady=False).row
-    shared = np.sin(np.pi / 2 * abs(sign_agreement(tracks.increments(series.values.real), moment)[0]))
+    tracks = series.tracks
+    moment, log_gain = Clusters.of(tracks).frame, _log_gain(tracks, segments)
+    shared, flat = _shared_share(tracks.increments(series.values.real), moment), np.zeros_like(log_gain)
 
     def draw(batch: int) -> Array:
-        rng = np.random.default_rng([options.seed, 2, batch])
+        rng = np.random.default_rng([options.seed, 2, batch, series.m])
         own, common = (_white_noise(series, rng, batch_size(tracks)) for _ in range(2))
-        return _prominence(np.sqrt(1 - shared) * own + np.sqrt(shared) * common[:, moment], segments).max(axis=-2)
+        return _prominence(np.sqrt(1 - shared) * own + np.sqrt(shared) * common[:, moment], segments, flat).max(axis=-2)
 
-    prominence = _prominence(series.values, segments)
-    height, duration = prominence.max(axis=0), segments.shape[1] * tracks.units.per_frame
-    test = monte_carlo_test(
-        height - PEAK_MARGIN,
-        draw,
-        options.simulations,
-        lambda fraction: report_progress(0.5 + 0.4 * fraction, "Testing the peaks"),
-    )
+    duration, unknown = segments.shape[1] * tracks.units.per_frame, np.full(len(series.variables), np.nan)
+    height = period = p = unknown
+    if searched := len(log_gain) > 2:  # a peak needs a bin on either side
+        prominence = _prominence(series.values, segments, log_gain if series.are_velocities else flat)
+        height = prominence.max(axis=0)
+        period = np.where(height > 0, duration / (FIRST_TESTED_BIN + prominence.argmax(axis=0)), np.nan)
+        p = monte_carlo_test(
+            height - PEAK_MARGIN,
+            draw,
+            options.simulations,
+            lambda fraction: report_progress(0.3 + 0.6 * fraction, "Testing the peaks"),
+        ).p
     return table_of_tests(
         [variable.name for variable in series.variables],
+        **series.tag,
         kind="rhythm",
         words=[variable.words for variable in series.variables],
         family="peaks",
-        period=np.where(height > 0, duration / (FIRST_TESTED_BIN + prominence.argmax(axis=0)), np.nan),
+        period=period,
         height=np.exp(height),
-        p=test.p,
-        shortest_period=duration / (FIRST_TESTED_BIN + len(prominence) - 2),
-        longest_period=duration / (FIRST_TESTED_BIN + 1),
+        p=p,
+        shortest_period=duration / (FIRST_TESTED_BIN + len(log_gain) - 2) if searched else np.nan,
+        longest_period=duration / (FIRST_TESTED_BIN + 1) if searched else np.nan,
         cells=len(np.unique(tracks.cell_index[segments[:, 0]])),
     )
 

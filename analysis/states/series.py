@@ -1,43 +1,58 @@
-"""One sector's series beside the fitted linear model that simulates them, at every level of data."""
+"""Each sector's series beside the fitted linear model that simulates them, at every level of data."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .. import Array, Tracks
+from .. import Array, Tracks, UnsuitableData, stage
 from ..kinematics import VXY, Sector, Variable
-from ..models import FittedModel, SimulationOptions
+from ..models import FittedModel, SectorModel, SimulationOptions, gaussian_null, sector_models
+from ..result import Findings
 
 ROWS_IN_A_BATCH = 100_000
 LARGEST_BATCH = 20
 
 
-@dataclass(frozen=True, kw_only=True)
-class OneSectorOptions(SimulationOptions):
-    """Options of an analysis that looks at the lowest chosen sector only."""
-
-    def for_storage(self) -> Self:
-        return replace(super().for_storage(), sectors=self.sectors[:1])
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class ModelledSeries:
     """A sector's shape variables and measurements or, if it has none, its velocities.
 
-    Attributes
-    ----------
-    values : (rows, variables) on the rows of `tracks`, NaN where missing.
-    simulate : (rng, replicates) -> (replicates, rows, variables), with a value wherever the data have one.
+    `tag` ties the rows of a table to the sector, so that unticking it drops them. It is empty where there is no choice.
     """
 
-    tracks: Tracks
-    m: int
-    variables: tuple[Variable, ...]
-    are_velocities: bool
-    values: Array
-    simulate: Callable[[np.random.Generator, int], Array]
+    fit: SectorModel
+    tag: dict[str, Any]
+
+    @property
+    def tracks(self) -> Tracks:
+        return self.fit.sector.tracks
+
+    @property
+    def m(self) -> int:
+        return self.fit.sector.m
+
+    @property
+    def are_velocities(self) -> bool:
+        return not self.fit.sector.positions
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return self.fit.sector.positions or self.fit.sector.velocities
+
+    @property
+    def values(self) -> Array:
+        """(rows, variables) on the rows of `tracks`, NaN where missing."""
+        return self._of(self.fit.sector)
+
+    def simulate(self, rng: np.random.Generator, replicates: int) -> Array:
+        """(replicates, rows, variables), with a value wherever the data have one."""
+        return np.stack([self._of(copy) for copy in self.fit.simulate(rng, replicates)])
+
+    def _of(self, sector: Sector) -> Array:
+        return sector.w if self.are_velocities else sector.x
 
     @property
     def is_planar_velocity(self) -> bool:
@@ -61,21 +76,31 @@ def batch_size(tracks: Tracks) -> int:
     return int(np.clip(ROWS_IN_A_BATCH // len(tracks.frame), 1, LARGEST_BATCH))
 
 
-def modelled_series(model: FittedModel, m: int) -> ModelledSeries:
-    """Sector `m`, unless that is a velocity in the lab or is missing there: then the velocity in xy."""
-    if model.sectors[1].in_lab_frame and not (m in model.sectors and model.sectors[m].positions):
-        m = 1
-    fit = model[m]
-    sector = fit.sector
+def modelled_series(model: FittedModel, options: SimulationOptions) -> tuple[list[ModelledSeries], tuple[str, ...]]:
+    """Of each chosen sector, and warnings. Tracks alone have the velocity in xy, and any measurements."""
+    null, rounded = gaussian_null(model, options.seed)
+    sectors = [own for own in null.sectors.values() if own.positions or own.m or not own.in_lab_frame]
+    if has_choice := len(sectors) > 1:
+        offered, sectors = [own.m for own in sectors], [own for own in sectors if own.m in options.sectors]
+        if not sectors:
+            choice = ", ".join(map(str, offered))
+            raise UnsuitableData(f"These data have no sector {options.sectors[0]}. Choose one of: {choice}.")
+    fits, left_out = sector_models(null, sectors)
+    return [ModelledSeries(fit, {"m": fit.sector.m} if has_choice else {}) for fit in fits], rounded + left_out
 
-    def chosen(series: Sector) -> Array:
-        return series.x if sector.positions else series.w
 
-    return ModelledSeries(
-        tracks=model.tracks,
-        m=m,
-        variables=sector.positions or sector.velocities,
-        are_velocities=not sector.positions,
-        values=chosen(sector),
-        simulate=lambda rng, replicates: np.stack([chosen(copy) for copy in fit.simulate(rng, replicates)]),
+def each_sector(series: Sequence[ModelledSeries], analyse: Callable[[ModelledSeries], Findings]) -> Findings:
+    """The findings of all sectors, table by table."""
+    parts = []
+    for number, own in enumerate(series):
+        with stage(number / len(series), (number + 1) / len(series)):
+            parts.append(analyse(own))
+
+    def stacked(tables: Sequence[Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+        return {name: pd.concat([own[name] for own in tables], ignore_index=True) for name in tables[0]}
+
+    return Findings(
+        tables=stacked([part.tables for part in parts]),
+        drawings=stacked([part.drawings for part in parts]),
+        warnings=tuple(dict.fromkeys(sentence for part in parts for sentence in part.warnings)),
     )

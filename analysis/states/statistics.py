@@ -65,15 +65,20 @@ def two_directions(velocity: Array) -> Array:
     return following * two_groups(velocity)
 
 
-def activity_memory(series: Array) -> Array:
-    """Per cell, the rank autocorrelation of the squared second differences, averaged over `ACTIVITY_LAGS`."""
+def activity(series: Array) -> Array:
+    """Per cell, the ranks of the squared second differences, with a mean of 0 and a variance of 1."""
     squares = np.diff(series, 2) ** 2
     order = _ranks(np.sum(squares / (squares.mean(axis=-1, keepdims=True) + TINY), axis=-2))
     frames = order.shape[-1]
-    centred = order - (frames - 1) / 2
+    return (order - (frames - 1) / 2) / np.sqrt((frames**2 - 1) / 12)
+
+
+def activity_memory(centred: Array) -> Array:
+    """Per cell, the autocorrelation of its `activity`, averaged over `ACTIVITY_LAGS`."""
+    frames = centred.shape[-1]
     lags = [lag for lag in ACTIVITY_LAGS if lag < frames]
     products = reduce(np.add, (np.vecdot(centred[..., lag:], centred[..., :-lag]) for lag in lags))
-    return products / sum(frames - lag for lag in lags) / ((frames**2 - 1) / 12)
+    return products / sum(frames - lag for lag in lags)
 
 
 def normal_scores(series: Array) -> Array:

@@ -1,18 +1,18 @@
 """t-SNE maps of wavelet features, for the data and for simulations of the linear model (Low, section 4 and Fig. 4)."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import scipy
 
 from .. import Array, UnsuitableData, option, report_progress, stage
-from ..models import FittedModel, per_model
+from ..models import FittedModel, SimulationOptions, per_model
 from ..numerics import FULL_REACH, embed, map_threads, run_lengths, transform, wavelet_bank, window_starts
 from ..result import Findings
-from .series import ModelledSeries, OneSectorOptions
-from .switching import prepared_series, state_tests
+from .series import ModelledSeries, each_sector, modelled_series
+from .switching import state_tests
 
 LEAST_REACH = 2
 LEAST_POINTS = 20
@@ -21,7 +21,7 @@ BANDWIDTH, GRID, BORDER, LEAST_PEAK = 5.0, 50, 10.0, 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
-class TsneOptions(OneSectorOptions):
+class TsneOptions(SimulationOptions):
     uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction", "seed")
 
     perplexity: float = option(30.0, "Perplexity", "About how many neighbours a point keeps close.", low=2, high=200)
@@ -30,28 +30,35 @@ class TsneOptions(OneSectorOptions):
         2500, "Points per map", "Above this, the maps show a random sample.", low=100, high=20_000, advanced=True
     )
 
+    def for_storage(self) -> Self:
+        """The lowest sector is the one that is mapped, so only unticking that needs another result."""
+        stored = super().for_storage()
+        return replace(stored, sectors=stored.sectors[self.sectors[0] :])
+
 
 @per_model
 def tsne(model: FittedModel, options: TsneOptions) -> Findings:
     """Map the data beside simulations of the fitted linear model, and test for discrete states.
 
-    One sector is used: the lowest chosen, or the xy velocity of tracks alone. Nothing is resampled, and no wavelet
-    crosses a gap. The maps of a model without states have peaks too, so only the test gives a verdict.
+    Every chosen sector is tested, in one family, and the lowest is mapped. Tracks alone have the xy velocity.
+    Nothing is resampled, and no wavelet crosses a gap.
+    The maps of a model without states have peaks too, so only the test gives a verdict.
 
     Returns
     -------
     embedding : `source` (`data`, `simulation 1`, ...), `movie`, `cell`, `frame`, the map's `x` and `y`, and `value`,
         the first variable there, about the cell's mean and in units of its spread.
-    tests : per `quantity`, the `statistic`, its median and 95% range in simulations (`model`, `model_low`,
+    tests : per sector and `quantity`, the `statistic`, its median and 95% range in simulations (`model`, `model_low`,
         `model_high`), and the one-sided `p` of exceeding them by `margin`. It uses all the data.
     maps : per `source`, the `peaks` of its density, and what was mapped.
     """
     report_progress(0, "Fitting the linear model")
     tracks = model.tracks
-    series, warnings = prepared_series(model, options)
-    windows = _Windows.of(series, options)
+    with stage(0, 0.1):
+        sectors, warnings = modelled_series(model, options)
+    windows = _Windows.of(series := sectors[0], options)
     with stage(0.1, 0.5):
-        tested = state_tests(series, options)
+        tested = each_sector(sectors, lambda own: state_tests(own, options))
     with stage(0.5, 1):
         embedding, density, maps = _maps(series, windows, options)
     return Findings(

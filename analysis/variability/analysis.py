@@ -8,6 +8,7 @@ import pandas as pd
 
 from .. import FitError, UnsuitableData, option, report_progress
 from ..models import FittedModel, ModelOptions, per_model
+from ..quality import diagnose, repaired
 from ..result import Findings
 from .design import FEWEST_RUNS, compared_cells
 from .size import size_sector
@@ -45,19 +46,22 @@ def variability(model: FittedModel, options: VariabilityOptions) -> Findings:
     Result
         ``variability``: a row per quantity. `mean` and `spread`, the standard deviation between cells beyond chance,
         are in `unit`. `ratio` is the variance between cells over the paper's reference, and `effect_size` its root.
+        A difference must hold within movies, with a cell's pieces as one, and beyond what localisation noise gives.
+        If it does not, `doubt` says which, and `p_unchecked` is the p without these checks.
         ``chirality``: the same for the quantities that a mirror would reverse.
         ``pairs``: whether two quantities vary between cells in more than one direction.
         ``temporal``: whether a quantity fluctuates within cells more than the fitted model allows.
         ``memory``: whether a variable's correlations outlive the model's.
         ``windows``: the reach of Eq. 14.
     """
+    recorded, model = diagnose(model.tracks), model.refit(repaired(model.tracks))
     tracks, sectors = model.tracks, list(model.sectors.values())
-    design = compared_cells(tracks, sectors, options.window)
+    design = compared_cells(tracks, sectors, recorded, options.window)
     size = size_sector(tracks, sectors[0])
     if size is not None and np.isfinite(size.x[np.isfinite(sectors[0].x).all(axis=1)]).all():
         sectors.insert(0, size)
     chosen = [sector for sector in sectors if sector.m in options.sectors] or sectors
-    fits, warnings = [], []
+    fits, warnings = [], list(design.replication.warnings)
     for number, sector in enumerate(chosen):
         report_progress(number / (len(chosen) + 1), f"Simulating identical cells in sector {sector.m}")
         try:

@@ -1,14 +1,15 @@
 """Which cells are compared, how long each is, and how far Eq. 14 reaches in it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import Array, Tracks, UnsuitableData
-from ..inference import FEWEST_CELLS, typical_span
+from ..inference import FEWEST_CELLS, Replication, typical_span
 from ..kinematics import Sector
 from ..kinematics.moments import Sectors, batches_of, few_and_long
+from ..quality import Diagnosis
 
 FEWEST_RUNS = 5  # of four frames, which a diffusivity needs
 MOST_CLASSES = 12
@@ -24,12 +25,14 @@ class ComparedCells:
     """Attributes
     ----------
     cells : the numbers of the cells that are long enough.
+    replication : what is independent among them.
     sizes : each one's usable frames, the paper's N. Without gaps, its length.
     classes : each one's class of similar size, from 0. The model is simulated per class.
     window, memory_window : S of Eq. 14 in frames, for variability and for the test of long memory.
     """
 
     cells: Array
+    replication: Replication
     sizes: Array
     classes: Array
     few_and_long: bool
@@ -53,7 +56,9 @@ class ComparedCells:
             yield members[own], batch
 
 
-def compared_cells(tracks: Tracks, sectors: Iterable[Sector], window: int | None = None) -> ComparedCells:
+def compared_cells(
+    tracks: Tracks, sectors: Iterable[Sector], recorded: Diagnosis, window: int | None = None
+) -> ComparedCells:
     whole = tracks.has_step.copy()
     for sector in sectors:
         whole &= np.isfinite(tracks.increments(sector.x)).all(axis=1) & np.isfinite(sector.w).all(axis=1)
@@ -68,6 +73,7 @@ def compared_cells(tracks: Tracks, sectors: Iterable[Sector], window: int | None
     typical, like_paper = typical_span(sizes, sizes), few_and_long(sizes)
     return ComparedCells(
         cells=cells,
+        replication=recorded.replication_of(replace(tracks, columns={}).take_cells(runs >= FEWEST_RUNS)),
         sizes=sizes,
         classes=_classes(sizes),
         few_and_long=like_paper,

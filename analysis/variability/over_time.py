@@ -41,12 +41,15 @@ def _excess(null: IdenticalCells, measured: Array, expected: Array, by_paper: Ar
     error = np.where(excess.error > 0, excess.error * np.sqrt(null.simulation_error), np.nan)
     freedom = max(sizes.sum() ** 2 / np.square(sizes, dtype=float).sum() - 1, 1)
     found = Estimate.of(excess.value, error, freedom, excess.n)
+    if design.replication.joins_tracks:
+        found = found.widened(ragged_average(measured - expected, sizes, design.replication))
     return table_of_tests(
         **labels,
         m=sector.m,
         size=found.scaled(1 / np.where(level > 0, level, np.nan)),
         size_decides=size_decides(sector),
         cells=found.n,
+        **design.replication.columns,
         p=np.maximum(found.p, found.value <= 0),
         p_paper=ragged_average(measured - by_paper[design.classes], sizes).p,
     )

@@ -22,10 +22,12 @@ from ..kinematics.moments import (
     symbols_of,
 )
 from ..models import SectorModel
-from ..numerics import about_cell_means
+from ..numerics import about_cell_means, about_group_means, cell_means, ratio
+from ..quality import diagnose
 
 MEANS = "means"
 MEAN_SPEED, MEAN, SECOND_ORDER = "speed", "mean", "second order"  # the kinds, which differ in their units
+WITHOUT_NOISE = " without noise"  # ends the name of a quantity that only serves to check another
 VELOCITIES = ("speed", "v0", "v1")
 # `family` is that of the tests. `shifted` marks values that depend on a track's length, since its own mean is removed.
 # `amplitude` marks those that set the size of their own noise, such as a variance. `subject` starts a sentence.
@@ -95,7 +97,12 @@ class SectorMoments(SectorQuantities):
 
 
 class StepMeasures(SectorQuantities):
-    """Tracks alone: the length of a step, and the cosine and sine of the turn to the next."""
+    """Tracks alone: the length of a step, and the cosine and sine of the turn to the next.
+
+    Localisation noise lengthens steps and sharpens turns, most of all in slow or dim cells. So speed and persistence
+    each have a counterpart in which it cancels. With c the covariance of steps by lag, these are c₀ + 2c₁, and c₂ less
+    the share of that sum which it has in the average cell.
+    """
 
     def __init__(self, sector: Sector) -> None:
         suffix, where = ("xy", " in the xy plane") if sector.is_complex else ("z", " along z")
@@ -103,17 +110,23 @@ class StepMeasures(SectorQuantities):
         rows = [
             (f"speed_{suffix}", f"speed{where}", MEAN_SPEED, family),
             (f"persistence_{suffix}", f"persistence{where}", MEAN, family),
-            ("turning_xy", "preferred side of turning", MEAN, CHIRALITY),
-        ][: 2 + sector.is_complex]
+        ]
+        rows += [(name + WITHOUT_NOISE, *rest) for name, *rest in rows]  # type: ignore[misc]
+        if sector.is_complex and any(axes.moving > 1 for axes in diagnose(sector.tracks).axes):
+            rows.append(("turning_xy", "preferred side of turning", MEAN, CHIRALITY))
         super().__init__(
             sector, [(name, words, words, kind, own, False, kind == MEAN_SPEED) for name, words, kind, own in rows]
         )
+        near, far, size = _without_noise(sector)
+        self._balance = np.arctan2(np.nansum(ratio(far, size)), np.nansum(ratio(near, size)))
 
     def terms(self, sector: Sector) -> Array:
         length = np.abs(sector.w[:, 0])
         direction = sector.w[:, 0] * (1 / np.where(length == 0, np.inf, length))
         turn = np.roll(direction, -1) * direction.conj()
-        return np.array([length, turn.real, turn.imag][: len(self.labels)])
+        near, far, size = _without_noise(sector)
+        lasting = (np.cos(self._balance) * far - np.sin(self._balance) * near) / np.where(size > 0, size, np.inf)
+        return np.array([length, turn.real, near, lasting, turn.imag][: len(self.labels)])
 
     def scales(self, values: Array) -> Array:
         return np.where(np.arange(len(self.labels)) > 0, 1.0, np.where(values > 0, values, np.nan))
@@ -123,3 +136,12 @@ class StepMeasures(SectorQuantities):
         terms = self.terms(self.sector).T
         within = np.nanmean(about_cell_means(terms, self.sector.tracks.starts) ** 2, axis=0)
         return self.scales(np.nanmean(terms, axis=0)), np.diag(within)
+
+
+def _without_noise(sector: Sector) -> tuple[Array, Array, Array]:
+    """On each row, the terms of c₀ + 2c₁ and of c₂, and the cell's c₀. The movie's drift is left out."""
+    tracks = sector.tracks
+    first = about_group_means(sector.w, tracks.starts, tracks.movie_index)[:, 0]
+    second, third = np.roll(first, -1), np.roll(first, -2)
+    size = cell_means(np.abs(first) ** 2, tracks.starts)[tracks.cell_index]
+    return (second * (first + second + third).conj()).real, (first * third.conj() + 0 * second).real, size

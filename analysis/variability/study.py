@@ -14,10 +14,11 @@ from ..models import SectorModel
 from ..models.linear import match_moments
 from ..result import Findings
 from .chance import IdenticalCells, observe, simulate_chance
+from .checks import Checked, checked_p
 from .design import ComparedCells
 from .over_time import memory_tests, temporal_tests
 from .pairs import pair_tests
-from .quantities import MEAN, MEAN_SPEED, SECOND_ORDER, SectorMoments, StepMeasures
+from .quantities import MEAN, MEAN_SPEED, SECOND_ORDER, WITHOUT_NOISE, SectorMoments, StepMeasures
 from .size import SIZE, match_exponential
 from .spread import CalibratedSpread, Spread, calibrated_spread, comparable, diagonals, paper_covariance
 
@@ -49,7 +50,9 @@ def study(nulls: list[IdenticalCells], tracks: Tracks, seed: int) -> Findings:
     covariance = paper_covariance(nulls, np.concatenate(scales), crossed)[:, kept[:, None], kept]
     values = np.hstack([comparable(null, cells, null.paper_chance) for null, cells in by_sector])[:, kept]
     paper = Spread(values, diagonals(covariance)[design.classes] / design.sizes[:, None])
-    checks = [(*own.spread, own.above, own.below) for own in starmap(calibrated_spread, by_sector)]
+    spreads = list(starmap(calibrated_spread, by_sector))
+    checked = Checked(*(np.concatenate(own)[kept] for own in zip(*map(checked_p, nulls, spreads), strict=True)))
+    checks = [(*own.spread, own.above, own.below) for own in spreads]
     *spread, above, below = (np.concatenate(own, axis=-1)[..., kept] for own in zip(*checks, strict=True))
     calibrated = CalibratedSpread(Spread(*spread), above, below)
     shown = Spread(*np.where(labels["model"] == "moments", paper, calibrated.spread))
@@ -64,13 +67,19 @@ def study(nulls: list[IdenticalCells], tracks: Tracks, seed: int) -> Findings:
         size=variance.scaled(per_reference).mapped(np.sqrt),
         size_decides=sized,
         cells=len(design.cells),
-        p=calibrated.p(calibrated.spread.statistic),
+        **design.replication.columns,
+        p=checked.p,
+        p_unchecked=checked.unchecked,
+        doubt=checked.doubt,
         p_paper=scipy.special.chdtrc(len(design.cells) - 1, paper.statistic),
     )
     temporal = pd.concat(starmap(temporal_tests, by_sector), ignore_index=True)
+    # Two quantities cannot vary in two directions unless each of them varies.
+    pairs, of_one = pair_tests(labels, paper, calibrated, covariance, reference, design, sized), _doubted(tests)
+    pairs["p"] = np.max([pairs["p"], *(of_one[pairs[member]] for member in ("first", "second"))], axis=0)
     tables = {
         **chirality_apart(tests, "variability"),
-        "pairs": pair_tests(labels, paper, calibrated, covariance, reference, design, sized),
+        "pairs": pairs,
         "temporal": temporal[temporal["quantity"].isin(labels["quantity"])].reset_index(drop=True),
         "memory": pd.concat(starmap(memory_tests, by_sector), ignore_index=True),
     }
@@ -80,15 +89,21 @@ def study(nulls: list[IdenticalCells], tracks: Tracks, seed: int) -> Findings:
     return Findings(tables=tables, drawings={"cells": some}, units=tracks.units)
 
 
+def _doubted(tests: pd.DataFrame) -> pd.Series:
+    """By quantity, the p of a check that it failed, or 0."""
+    return tests["p"].where(tests["doubt"] != "", 0).set_axis(tests["quantity"])
+
+
 def _labels(null: IdenticalCells, units: Units) -> pd.DataFrame:
     """Speeds are given per unit of time. Second-order quantities stay in frames, as in the paper."""
     kind = null.quantities.labels["kind"]
     unit = {MEAN_SPEED: f"{units.length}/{units.time}", MEAN: "", SECOND_ORDER: f"{units.length} and frames"}
+    tested = (kind == MEAN) | (null.quantities.sector.positions != (SIZE,))  # of size, only the mean
     return null.quantities.labels.assign(
         unit=kind.map(unit),
         factor=np.where(kind == MEAN_SPEED, 1 / units.per_frame, 1),
         model="likelihood" if null.paper_chance is null.chance else "moments",
-        reported=(kind == MEAN) | (null.quantities.sector.positions != (SIZE,)),  # of size, only the mean is tested
+        reported=tested & ~null.quantities.labels["quantity"].str.endswith(WITHOUT_NOISE),
     )
 
 

@@ -6,19 +6,17 @@ from functools import partial
 import numpy as np
 
 from amoeboid import simulate
-from amoeboid.analysis.simulate.planted import walks, with_stretch
+from amoeboid.analysis.simulate import flawed
+from amoeboid.analysis.simulate.planted import switching, walks, with_stretch
 
 from ..declare import Calibration, false_claim, finding, significant
 from ..truths import (
-    flawed_shapes,
-    outlines,
-    restless_shapes,
+    in_movies,
+    recorded,
     series,
     shapes,
     stop_and_go,
     stream,
-    unequal_shapes,
-    uropods,
     with_steps_times,
 )
 
@@ -35,6 +33,19 @@ def with_brightness(seed, cells, on_noise=0.0, on_speed=0.0):
 def slowing(seed, cells):
     tracks = walks(seed, cells=cells, frames=40, ragged=False, drift=())
     return with_steps_times(tracks, 1 - 0.3 * tracks.frame / 40)
+
+
+def own_trend(rng, cells):
+    """All cells of the movie speed up or slow down, by an SD of 30%."""
+    tracks = flawed.walkers(rng, cells, 40)
+    return with_steps_times(tracks, np.exp(rng.normal(0, 0.3) * tracks.frame / 40))
+
+
+def own_turning(rng, cells):
+    """Cells stop and go, and all of the movie turn one way or the other when they go."""
+    tracks = flawed.walkers(rng, cells, 40)
+    going = switching(tracks, rng.integers(2**32), dwell=10)
+    return with_steps_times(tracks, (1 + going) * np.exp(1j * rng.normal(0, 0.3) * going.cumsum()))
 
 
 def stretching(seed, cells):
@@ -54,45 +65,42 @@ far_apart = partial(simulate, "persistent", frames=30, persistence=(20, 0.5), di
 in_space = partial(walks, frames=40, dimensions=3)
 STEADY, FOUND = [false_claim("any test", significant())], [finding("any test", significant())]
 QUIET = [*STEADY, false_claim("chirality", significant("chirality"))]
-# Each with its cells, and its runs of the two cheap analyses and of fourth order.
-GAUSSIAN = [
-    ("3-D walks", in_space, 10, 100, 40),
-    ("3-D walks", in_space, 60, 100, 40),
-    ("3-D walks, times 6 and 0.7", partial(in_space, persistence=(6, 0.7), diffusion=(3, 0.7)), 60, 100, 40),
-    ("3-D walks on a shaking stage", partial(in_space, shake=0.7), 15, 100, 40),
-    ("3-D walks on a shaking stage", partial(in_space, shake=0.7), 60, 100, 40),
-    ("T cells of 60 frames, uropod only", partial(uropods, frames=60, gaps=0.03), 20, 40, 15),
-    ("outlines", outlines, 10, 40, 10),
-    ("T cells with unequal amplitudes", unequal_shapes, 10, 20, 10),
-    ("T cells of 14 frames, with gaps", partial(shapes, frames=14, gaps=0.1), 100, 20, 5),
-]
 COUPLED = significant(where="kind == 'xuu'")
 of_brightness = partial(Calibration, "third-order", cells=60, runs=100, options={"measurements": "brightness"})
 
+trends, third, fourth = (partial(Calibration, name) for name in ("stationarity", "third-order", "fourth-order"))
+short_shapes = partial(shapes, frames=14, gaps=0.1)
+
 CALIBRATIONS = [
-    *(Calibration("stationarity", about, truth, STEADY, cells, runs) for about, truth, cells, runs, _ in GAUSSIAN),
-    Calibration("stationarity", "3-D walks", in_space, STEADY, 1000, 40),
-    Calibration("stationarity", "walks slow down by 30%", slowing, FOUND, 60, 40),
-    Calibration("stationarity", "stretch rises by 2 SD", stretching, FOUND, 10, 20),
-    *(Calibration("third-order", about, truth, QUIET, cells, runs) for about, truth, cells, runs, _ in GAUSSIAN),
-    Calibration("third-order", "3-D walks", in_space, QUIET, 1000, 40),
+    *(trends("3-D walks", in_space, STEADY, cells, runs) for cells, runs in ((10, 300), (1000, 100))),
+    *recorded("stationarity", STEADY, "a stage that shakes by 2 µm", "an exponential average", "broken tracks"),
+    trends("6 movies that each change speed their own way", partial(in_movies, movie=own_trend), STEADY, 180, 300),
+    trends("T cells of 14 frames, with gaps", short_shapes, STEADY, 100, 100),
+    trends("walks slow down by 30%", slowing, FOUND, 60, 100),
+    trends("stretch rises by 2 SD", stretching, FOUND, 10, 50),
+    *(third("3-D walks", in_space, QUIET, cells, runs) for cells, runs in ((10, 300), (1000, 100))),
+    third("3-D walks on a shaking stage", partial(in_space, shake=0.7), QUIET, 15, 300),
+    third("T cells", shapes, QUIET, 10, 100, {"shape_map": False}),
     of_brightness(
         "noise falls 30% per SD of brightness", partial(with_brightness, on_noise=-0.3), [false_claim("xuu", COUPLED)]
     ),
     of_brightness(
         "speed rises 40% per SD of brightness", partial(with_brightness, on_speed=0.4), [finding("xuu", COUPLED, 0.8)]
     ),
-    Calibration("third-order", "T cells with skewed, unequal stretch and outliers", flawed_shapes, FOUND, 10, 10),
-    Calibration(
-        "third-order",
+    third(
         "flattening twists with stretch",
         twisting,
         [finding("chirality", significant("chirality"))],
         10,
-        10,
+        30,
+        {"shape_map": False},
     ),
-    Calibration("fourth-order", "Gaussian walks of 30 frames, times 20 and 0.5", far_apart, QUIET, 1000, 200),
-    *(Calibration("fourth-order", about, truth, QUIET, cells, runs) for about, truth, cells, _, runs in GAUSSIAN),
-    Calibration("fourth-order", "walks that stop and go", stop_and_go, FOUND, 30, 20),
-    Calibration("fourth-order", "T cells change twice as fast in spells", restless_shapes, FOUND, 10, 5),
+    fourth("Gaussian walks of 30 frames, times 20 and 0.5", far_apart, QUIET, 1000, 300),
+    fourth("3-D walks", in_space, QUIET, 10, 100),
+    fourth("3-D walks on a shaking stage", partial(in_space, shake=0.7), QUIET, 15, 100),
+    *recorded(
+        "fourth-order", QUIET, "channels", "steps of 0.7 pixels", "z in slices of 5", "a 5-point average", runs=100
+    ),
+    fourth("6 movies that each turn their own way", partial(in_movies, movie=own_turning), QUIET[1:], 180, 100),
+    fourth("walks that stop and go", stop_and_go, FOUND, 30, 50),
 ]

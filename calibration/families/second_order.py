@@ -50,6 +50,8 @@ def measured(seed, cells, frames, follows):
     a, b, *shared = (series(tracks, 10, rng) for _ in range(4))
     if follows == "nothing, but each has a part that all cells share":
         a, b = (own + 0.5 * part[tracks.frame] for own, part in zip((a, b), shared, strict=True))
+    if follows == "nothing, but both have the same error":
+        a, b = np.array([a, b]) + rng.normal(0, 0.5, len(a))
     b = b + {"a at once": a, "a after 4 frames": 0.5 * np.roll(a, 4)}.get(follows, 0)
     columns = {
         name: (own + rng.normal(0, 0.1, len(own))) * per_cell(tracks, rng.lognormal, 0, 0.3)
@@ -89,7 +91,7 @@ P = "persistence"
 UNCOUPLED = false_claim("any coupling", significant(where="m == 0"))
 LEADS = ("a leads b", significant(where="quantity == 'L(a,b)'"))
 STEERS = finding("bend steers", significant(where="quantity == '<c3_odd th>'"))
-MOVES = false_claim("a coupling to motion, or a lead", significant(where="quantity.str.contains('th|v0|v1|^L')"))
+INERT = false_claim("any coupling", significant())
 
 CALIBRATIONS = [
     *(tracks("walks", persistent, cells, P, runs=runs) for cells, runs in ((10, 300), (100, 300), (1000, 100))),
@@ -115,10 +117,18 @@ CALIBRATIONS = [
     pair("nothing", UNCOUPLED, 10, 200),
     pair("nothing", UNCOUPLED, 1000, 12),
     pair("nothing, but each has a part that all cells share", UNCOUPLED, 30, 100),
+    pair("nothing, but both have the same error", UNCOUPLED, 30, 100),
     pair("a at once", false_claim(*LEADS), 10, 200),
     pair("a at once", false_claim(*LEADS), 300, 12),
     pair("a after 4 frames", finding(*LEADS), 10, 200),
     Calibration("second-order", "T cells", shapes, [false_claim("chirality", significant("chirality"))], 10, 100),
-    Calibration("second-order", "masks whose shape does not steer", partial(masks, coupling=0), [MOVES], 12, 10),
-    Calibration("second-order", "masks whose bend steers", partial(masks, coupling=0.7), [STEERS], 12, 5),
+    Calibration(
+        "second-order",
+        "outlines with no coupling",
+        partial(amoeboid.simulate, "outlines", frames=60, coupling=0),
+        [INERT],
+        12,
+        100,
+    ),
+    Calibration("second-order", "masks whose bend steers", partial(masks, coupling=0.7), [STEERS], 12, 10),
 ]

@@ -5,19 +5,18 @@ from functools import partial
 
 import numpy as np
 
+from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.planted import running, steered, switching, walks, with_stretch
 
 from ..declare import Calibration, false_claim, finding, significant
 from ..truths import (
-    flawed_shapes,
+    in_sector,
     outliers,
-    outlines,
     per_cell,
+    recorded,
     restless_shapes,
     shapes,
     stream,
-    uropods,
-    whole_pixels,
 )
 
 
@@ -27,25 +26,29 @@ def unequal_times(seed, **changes):
     return replace(kinds[0], position=np.choose(kinds[0].cell_index[:, None] % 3, [own.position for own in kinds]))
 
 
-def interpolated(seed, cells):
-    """A fifth of the frames, in stretches of five, lie on straight lines between the others."""
-    tracks = walks(seed, cells=cells, gaps=0)
-    rows = np.arange(len(tracks.frame))
-    kept = (stream(seed).random(len(rows)) > 0.2)[rows // 5]
-    kept[tracks.starts[:-1]] = kept[tracks.starts[1:] - 1] = True
-    position = np.column_stack([np.interp(rows, rows[kept], axis[kept]) for axis in tracks.position.T])
-    return replace(tracks, position=position.round(3))
+def flickering(seed, cells):
+    """In spells, stretch has an error that all cells share and one of each cell's own, both of 0.7 SD."""
+    tracks, rng = shapes(seed, cells=cells), stream(seed)
+    error = rng.normal(size=176)[tracks.frame] + rng.normal(size=len(tracks.frame))
+    tracks = replace(tracks, cells=tracks.cells.assign(movie="1"))
+    return with_stretch(tracks, 0.7 * error * switching(tracks, seed, dwell=20)[tracks.frame])
 
 
-def shape_jumps(seed, cells, size):
+def shape_jumps(seed, cells, column):
     tracks = shapes(seed, cells=cells)
-    return with_stretch(tracks, size * switching(tracks, seed))
+    return in_sector(tracks, column, 4 * (switching(tracks, seed) - 0.5))
 
 
-def shape_rhythm(seed, cells, period):
+def shape_rhythm(seed, cells, column):
     tracks = shapes(seed, cells=cells)
-    phase = tracks.frame / period + per_cell(tracks, stream(seed).uniform, 0, 1)
-    return with_stretch(tracks, 0.5 * np.sin(2 * np.pi * phase))
+    return in_sector(tracks, column, np.sin(2 * np.pi * (tracks.frame / 12 + per_cell(tracks, stream(seed).random))))
+
+
+def smoothed_rhythm(seed, cells):
+    """Cells swing along x with a period of 12 frames and an amplitude of 4 µm."""
+    tracks = flawed.walkers(seed, cells)
+    swing = 4 * np.sin(2 * np.pi * (tracks.frame / 12 + per_cell(tracks, stream(seed).random)))
+    return flawed.moving_average(replace(tracks, position=tracks.position + np.outer(swing, [1, 0])), 3)
 
 
 def found(quantity, at_least=0):
@@ -53,51 +56,46 @@ def found(quantity, at_least=0):
 
 
 short = partial(walks, frames=25)
-shaken = partial(walks, frames=40, ragged=False, gaps=0, shake=1)
 NO_STATES = [false_claim("states", significant())]
 NO_RHYTHM, RHYTHM = [false_claim("a rhythm", significant())], [finding("a rhythm", significant())]
 FITS, MISFITS = [false_claim("a misfit", significant())], [finding("a misfit", significant())]
-tsne = partial(Calibration, "tsne", options={"maps": 1, "max_points": 100})  # the test does not use the maps
+FEW_POINTS = {"maps": 1, "max_points": 100}  # the test does not use the maps
+tsne = partial(Calibration, "tsne", options=FEW_POINTS)
 artefacts = partial(Calibration, "artefacts")
 check = partial(Calibration, "model-check")
 
+SHAKING, PIXELS, AVERAGE = "a stage that shakes by 2 µm", "steps of 0.7 pixels", "a 5-point average"
+SHAPES = {"stretch": "s2_0", "tilt": "s2_1_re", "flattening": "s2_2_re"}
+STATES = [finding("states", significant(where="quantity != 'activity'"))]
+
 CALIBRATIONS = [
-    tsne("walks", walks, NO_STATES, 10, 40),
-    tsne("walks", walks, NO_STATES, 30, 40),
-    tsne("walks of up to 25 frames", short, NO_STATES, 1000, 15),
-    tsne("walks in whole pixels of one step", whole_pixels, NO_STATES, 30, 20),
-    tsne("walks in whole pixels of three steps", partial(whole_pixels, pixel=3), NO_STATES, 30, 20),
-    tsne("walks with outliers", outliers, NO_STATES, 30, 20),
-    tsne("walks with interpolated stretches", interpolated, NO_STATES, 30, 20),
-    tsne("walks with unequal persistence", unequal_times, NO_STATES, 30, 20),
-    tsne("walks on a shaking stage", shaken, NO_STATES, 100, 20),
-    tsne("steady speed, wandering heading", steered, NO_STATES, 30, 20),
-    tsne("wandering speed, heading pulled along x", partial(steered, wander=0.4, pull=0.2), NO_STATES, 30, 20),
-    tsne("T cells", shapes, NO_STATES, 10, 20),
-    tsne("T cells, uropod only", uropods, NO_STATES, 10, 20),
-    tsne("T cells with skewed, unequal stretch and outliers", flawed_shapes, NO_STATES, 10, 20),
-    tsne("outlines", outlines, NO_STATES, 10, 20),
-    tsne("speed jumps by 4 SD", partial(steered, wander=0.4, jump=1.6), found("two groups"), 30, 10),
-    tsne("velocity jumps by 4 SD, from rest to a run", running, found("two groups"), 30, 10),
-    tsne("velocity jumps by 4 SD, to and fro", partial(running, back=2, forth=2), found("two directions"), 30, 10),
-    tsne("stretch jumps by 3 SD", partial(shape_jumps, size=3), found("two groups"), 10, 10),
-    tsne("T cells change twice as fast in spells", restless_shapes, found("activity"), 10, 10),
-    artefacts("walks", walks, NO_RHYTHM, 30, 100),
-    artefacts("walks of up to 25 frames", short, NO_RHYTHM, 1000, 15),
-    artefacts("Brownian walks", partial(walks, persistence=(0,), noise=0), NO_RHYTHM, 30, 40),
-    artefacts("walks with outliers", outliers, NO_RHYTHM, 30, 40),
-    artefacts("walks on a shaking stage", shaken, NO_RHYTHM, 10, 40),
-    artefacts("walks on a shaking stage", shaken, NO_RHYTHM, 100, 40),
-    artefacts("T cells", shapes, NO_RHYTHM, 10, 20),
-    artefacts("stretch oscillates by 0.5 SD, period 20", partial(shape_rhythm, period=20), RHYTHM, 10, 10),
-    artefacts("stretch oscillates by 0.5 SD, period 8", partial(shape_rhythm, period=8), RHYTHM, 10, 10),
-    check("walks", walks, FITS, 10, 100),
-    check("walks", walks, FITS, 30, 100),
-    check("walks of up to 25 frames", short, FITS, 1000, 20),
-    check("walks in whole pixels of one step", whole_pixels, FITS, 30, 40),
-    check("T cells", shapes, FITS, 10, 10),
-    check("outlines", outlines, FITS, 10, 10),
-    check("walks with outliers", outliers, MISFITS, 30, 10),
-    check("wandering speed and heading", partial(steered, wander=0.4), MISFITS, 30, 10),
-    check("velocity jumps by 4 SD, from rest to a run", running, MISFITS, 30, 10),
+    tsne("walks", walks, NO_STATES, 30, 100),
+    tsne("walks of up to 25 frames", short, NO_STATES, 1000, 30),
+    *recorded("tsne", NO_STATES, "channels", PIXELS, AVERAGE, SHAKING, "filled gaps", runs=100, **FEW_POINTS),
+    tsne("walks with outliers", outliers, NO_STATES, 30, 100),
+    tsne("walks with unequal persistence", unequal_times, NO_STATES, 30, 100),
+    tsne("wandering speed, heading pulled along x", partial(steered, wander=0.4, pull=0.2), NO_STATES, 30, 100),
+    tsne("T cells whose stretch flickers", flickering, NO_STATES, 10, 100, options=FEW_POINTS | {"sectors": (0,)}),
+    tsne("speed jumps by 4 SD", partial(steered, wander=0.4, jump=1.6), found("two groups"), 30, 30),
+    tsne("velocity jumps by 4 SD, to and fro", partial(running, back=2, forth=2), found("two directions"), 30, 30),
+    *(tsne(f"{name} jumps by 4 SD", partial(shape_jumps, column=own), STATES, 10, 20) for name, own in SHAPES.items()),
+    tsne("T cells change twice as fast in spells", restless_shapes, found("activity"), 10, 20),
+    artefacts("walks", walks, NO_RHYTHM, 30, 300),
+    artefacts("Brownian walks", partial(walks, persistence=(0,), noise=0), NO_RHYTHM, 30, 100),
+    artefacts("walks with outliers", outliers, NO_RHYTHM, 30, 100),
+    *recorded("artefacts", NO_RHYTHM, AVERAGE),
+    *recorded("artefacts", NO_RHYTHM, "a Savitzky-Golay filter", "channels", SHAKING, runs=100),
+    *recorded("artefacts", NO_RHYTHM, AVERAGE, cells=1000, runs=30),
+    artefacts("T cells", shapes, NO_RHYTHM, 10, 100),
+    artefacts("a swing of period 12, and a 3-point average", smoothed_rhythm, RHYTHM, 60, 30),
+    *(
+        artefacts(f"{name} oscillates by 1 SD", partial(shape_rhythm, column=own), RHYTHM, 10, 20)
+        for name, own in SHAPES.items()
+    ),
+    *(check("walks", walks, FITS, cells, 100) for cells in (10, 30)),
+    check("walks of up to 25 frames", short, FITS, 1000, 30),
+    *recorded("model-check", FITS, SHAKING),
+    *recorded("model-check", FITS, "channels", PIXELS, AVERAGE, "filled gaps", runs=100),
+    check("T cells", shapes, FITS, 10, 30),
+    check("wandering speed and heading", partial(steered, wander=0.4), MISFITS, 30, 20),
 ]

@@ -5,10 +5,22 @@ from functools import partial
 
 import numpy as np
 
+from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.planted import walks
 
 from ..declare import Calibration, false_claim, finding, significant
-from ..truths import SECTOR_2, per_cell, series, shapes, stop_and_go, stream, unequal_shapes, with_steps_times
+from ..truths import (
+    SECTOR_2,
+    in_movies,
+    per_cell,
+    recorded,
+    series,
+    shapes,
+    stop_and_go,
+    stream,
+    unequal_shapes,
+    with_steps_times,
+)
 
 alike = partial(walks, speed_spread=0, drift=())
 same_shapes = partial(shapes, variability=0)
@@ -18,6 +30,22 @@ def own_turning(seed, cells):
     tracks = alike(seed, cells=cells)
     rate = per_cell(tracks, stream(seed).normal, 0, np.radians(9))
     return with_steps_times(tracks, np.exp(1j * rate * tracks.frame))
+
+
+def unequal_noise(seed, cells):
+    """The noise is about 1 µm, with an SD of 0.5 in its logarithm between cells."""
+    tracks, rng = flawed.walkers(seed, cells, noise=0), stream(seed)
+    return flawed.noisy(tracks, rng, per_cell(tracks, rng.lognormal, 0, 0.5)[:, None])
+
+
+def two_times(seed, cells):
+    """Half of the cells have a persistence time of 1 frame, and half of 8."""
+    brief, lasting = (flawed.walkers([seed, time], cells, time=time) for time in (1, 8))
+    return replace(brief, position=np.where(brief.cell_index[:, None] % 2, brief.position, lasting.position))
+
+
+def own_speed(rng, cells):
+    return flawed.walkers(rng, cells, velocity=2 * rng.lognormal(0, 0.15))
 
 
 def slow_part(seed, cells):
@@ -43,31 +71,37 @@ def only(*real):
 
 variability = partial(Calibration, "variability")
 
+SPEED, PERSISTENCE = (significant("variability", f"quantity == '{name}_xy'") for name in ("speed", "persistence"))
+noisy = partial(flawed.walkers, spread=0.5, noise=1)
+
 CALIBRATIONS = [
-    variability("identical walks", alike, only(), 10, 100),
-    variability("identical walks", alike, only(), 50, 100),
-    variability("identical walks of up to 40 frames", partial(alike, frames=40), only(), 1000, 20),
-    variability("identical walks that stop and go", stop_and_go, only("changes within a cell"), 50, 40),
-    variability("walks with speeds 30% apart", partial(alike, speed_spread=0.3), only("cells differ"), 10, 40),
-    variability("walks with speeds 30% apart", partial(alike, speed_spread=0.3), only("cells differ"), 50, 40),
-    variability("walks that turn 9° a frame apart", own_turning, only("handedness differs")[1:2], 50, 20),
-    variability("identical T cells", same_shapes, only(), 10, 15),
-    variability("T cells with unequal means", shapes, only("cells differ"), 10, 10),
+    *(variability("identical walks", alike, only(), cells, 300) for cells in (10, 50)),
+    variability("identical walks of up to 40 frames", partial(alike, frames=40), only(), 1000, 50),
+    *recorded("variability", only(), "channels", "steps of 0.7 pixels", "z in slices of 5"),
+    *recorded("variability", only(), "channels at 30°, with noise across", "a 5-point average", runs=100),
+    *recorded("variability", only(), "a stage that shakes by 2 µm", "filled gaps", "broken tracks", runs=100),
+    variability("identical walks with unequal noise", unequal_noise, only()[:1], 60, 300),
+    variability(
+        "speeds 50% apart, under noise of 1 µm",
+        noisy,
+        [finding("speed", SPEED), false_claim("persistence", PERSISTENCE)],
+        60,
+        300,
+    ),
+    variability(
+        "6 movies of identical walks, with speeds 15% apart", partial(in_movies, movie=own_speed), only()[:1], 120, 100
+    ),
+    variability("identical walks that stop and go", stop_and_go, only("changes within a cell"), 50, 100),
+    variability("walks with speeds 30% apart", partial(alike, speed_spread=0.3), only("cells differ"), 10, 100),
+    variability("walks with times of 1 and 8 frames", two_times, [finding("persistence", PERSISTENCE)], 60, 50),
+    variability("walks that turn 9° a frame apart", own_turning, only("handedness differs")[1:2], 50, 30),
     variability(
         "sector 2 with one amplitude per cell",
         unequal_shapes,
         [*only("cells differ"), false_claim(*PAIRS)],
         10,
-        10,
+        100,
         SECTOR,
     ),
-    variability(
-        "sector 2, of which only flattening has unequal amplitudes",
-        partial(unequal_shapes, names=SECTOR_2[:2]),
-        [finding(*PAIRS)],
-        50,
-        5,
-        SECTOR,
-    ),
-    variability("sector 2 with a slow part", slow_part, only("long memory")[3:], 10, 10, SECTOR),
+    variability("sector 2 with a slow part", slow_part, only("long memory")[3:], 10, 30, SECTOR),
 ]

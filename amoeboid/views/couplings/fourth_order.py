@@ -14,6 +14,7 @@ from amoeboid.views.couplings.many_tests import (
     chirality_sentences,
     effects_section,
     firm,
+    matters,
     strongest,
     too_small,
     verdict,
@@ -54,7 +55,7 @@ LISTED = 3
 
 def present(findings: Findings, options: FourthOrderOptions) -> Page:
     tests = findings.tables["tests"]
-    significant, sure = tests["significant"], firm(tests, options)
+    significant, sure = matters(tests), firm(tests, options)
     heavy, bursts, simple = tests["pattern"] == HEAVY_TAILS, tests["pattern"] == BURSTS, tests["pattern"] != ""
     meaning = MEANINGS[bool((heavy & sure).any()), bool((bursts & sure).any())]
     if neither := not (significant & (heavy | bursts)).any():

@@ -15,6 +15,7 @@ from amoeboid.views.words import Scale, capitalised, count, interval, number, p_
 
 NOTHING_TO_TEST = "The chosen sectors have no such quantity in these data."
 LISTED = 2
+NEGLIGIBLE = 0.1  # where p alone decides, a finding with a smaller effect is not headlined
 TOO_FEW = "Too few cells: these tests compare cells, and need at least two in which the variables change."
 COLUMNS: Headings = {
     **TESTED,
@@ -48,10 +49,12 @@ def verdict(tests: pd.DataFrame, options: Options, noun: str, meaning: str) -> s
     tested, significant = int(tests["p"].notna().sum()), int(tests["significant"].sum())
     if not tested:
         return TOO_FEW if len(tests) else NOTHING_TO_TEST
-    among, cells = count(tested, noun), count(int(tests["cells"].max()), "cell")
+    among, cells = count(tested, noun), tested_over(tests)
     if not significant:
         return f"None of {among} is established ({cells}). That does not rule them out."
     found = f"{significant:,} of {among} {'is' if significant == 1 else 'are'} significant"
+    if not matters(tests).any():
+        return f"Nothing large enough to matter is found: {found}, with an effect under {NEGLIGIBLE} ({cells})."
     if not meaning:
         return f"{found}{' and large enough to matter' * bool(tests['effect'].notna().any())} ({cells})."
     if firm(tests, options).any():
@@ -60,16 +63,32 @@ def verdict(tests: pd.DataFrame, options: Options, noun: str, meaning: str) -> s
     return f"Borderline: {found}, but not once all {families} families of tests are allowed for ({cells})."
 
 
+def tested_over(tests: pd.DataFrame) -> str:
+    """The cells, and the level of replication if that is a higher one."""
+    level, replicates, tracks = tests["level"].iloc[0], int(tests["replicates"].max()), int(tests["cells"].max())
+    return (
+        count(min(replicates, tracks), "cell")
+        if level == "cells"
+        else f"{count(tracks, 'track')}, tested over {replicates} {level}"
+    )
+
+
+def matters(tests: pd.DataFrame) -> Array:
+    """The findings that are large enough to be headlined."""
+    slight = np.isnan(tests["effect"].to_numpy(float)) & (np.abs(tests["effect_size"].to_numpy(float)) < NEGLIGIBLE)
+    return tests["significant"].to_numpy(bool) & ~slight
+
+
 def firm(tests: pd.DataFrame, options: Options) -> Array:
     """Each family spends the whole level, so a verdict on all of them needs more than one narrow pass."""
     adjusted = tests["p_adjusted"].to_numpy() * tests["family"].nunique()
-    return tests["significant"].to_numpy(bool) & (adjusted <= options.alpha)
+    return matters(tests) & (adjusted <= options.alpha)
 
 
 def strongest(tests: pd.DataFrame, most: int) -> list[str]:
     """The largest findings, with the `secondary` ones last."""
     order = np.lexsort((-np.abs(tests["effect_size"].to_numpy()), tests["secondary"]))
-    return [_finding(tests.iloc[row]) for row in order[tests["significant"].to_numpy()[order]][:most]]
+    return [_finding(tests.iloc[row]) for row in order[matters(tests)[order]][:most]]
 
 
 def _finding(row: pd.Series) -> str:
@@ -98,6 +117,8 @@ def chirality_sentences(findings: Findings) -> list[str]:
     if found := strongest(handed, 1):
         return [f"Cells are chiral. {capitalised(found[0])}"]
     tested = int(handed["p"].notna().sum())
+    if slight := int(handed["significant"].sum()):
+        return [f"No chirality large enough to matter was found: {slight:,} passed, with an effect under {NEGLIGIBLE}."]
     return [f"No chirality was found ({count(tested, 'test')})."] if tested else []
 
 

@@ -6,17 +6,17 @@ from amoeboid.analysis.couplings.second_order import FORMS, MEASUREMENTS, Second
 from amoeboid.analysis.inference import CHIRALITY
 from amoeboid.analysis.result import Findings
 from amoeboid.views.couplings import lab_frame
-from amoeboid.views.couplings.many_tests import about_cells, chirality_sentences, summary
+from amoeboid.views.couplings.many_tests import about_cells, chirality_sentences, matters, summary
 from amoeboid.views.effects import MOST_ROWS, effects_figure
 from amoeboid.views.headed import TESTED, headed, with_interval
 from amoeboid.views.page import Page, Section
-from amoeboid.views.words import capitalised, listed, uncapitalised
+from amoeboid.views.words import capitalised, count, listed, uncapitalised
 
 TITLES: dict[object, str] = {0: "Couplings along the axis", 1: "Sideways couplings", 2: "Couplings of flattening"}
 COLUMNS = {**TESTED, **with_interval("estimate", "Normalised value"), "value": "Value, in frames"}
 GEOMETRY = (
-    "In shapes from outlines or surfaces, stretch goes with front narrowing, and tilt with bend, by geometry alone: "
-    "a coupling within either pair need not be the cells' doing."
+    "Not counted: {} that these variables can have by geometry alone, such as stretch with front narrowing. "
+    "They are marked 'or geometry', and cannot be told from the cells' doing."
 )
 
 
@@ -26,8 +26,10 @@ def present(findings: Findings, options: SecondOrderOptions) -> Page:
     tests, handed = findings.tables["tests"], findings.tables[CHIRALITY]
     if tests.empty and handed.empty:
         return Page(headline="The chosen sectors have no pair of variables to test in these data.")
-    headline, *details = _sentences(tests, options)
-    details += [GEOMETRY] * bool(tests["geometric"].any()) + chirality_sentences(findings)
+    headline, *details = _sentences(tests[~tests["geometric"]], options)
+    if geometric := int(tests["geometric"].sum()):
+        details.append(GEOMETRY.format(count(geometric, "coupling")))
+    details += chirality_sentences(findings)
     # A section per sector, so that ticking one off draws nothing again.
     groups = [(f"tests-{m}", f"{TITLES[m]} (m = {m})", own) for m, own in tests.groupby("m")]
     groups += [(CHIRALITY, "Chirality", handed)] * (not handed.empty)
@@ -49,7 +51,7 @@ def _of_tracks_alone(findings: Findings, options: SecondOrderOptions) -> Page:
 
 def _sentences(tests: pd.DataFrame, options: SecondOrderOptions) -> list[str]:
     sentences = summary(tests, options, "coupling", meaning="")
-    if ordered := (tests["significant"] & (tests["kind"] == FORMS["L"])).sum():
+    if ordered := (matters(tests) & (tests["kind"] == FORMS["L"])).sum():
         momenta = "one finding, an angular momentum" if ordered == 1 else f"{ordered} findings, the angular momenta"
         sentences.append(f"The movies would look different run backwards: one variable leads another in {momenta} L.")
     return sentences

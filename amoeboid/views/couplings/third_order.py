@@ -16,6 +16,7 @@ from amoeboid.views.couplings.many_tests import (
 from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Line, Panel, Points, Rule
 from amoeboid.views.headed import TESTED, Headings, headed, with_interval
 from amoeboid.views.page import Page, Section
+from amoeboid.views.panels import cells_of
 from amoeboid.views.words import Scale, capitalised, time_scale
 
 NOTE = (
@@ -122,7 +123,7 @@ def _shape_map(findings: Findings) -> list[Section]:
     panels = []
     for name, rows in cells.groupby("quantity", sort=False).indices.items():
         measured, mapped = (cells[column].to_numpy()[rows] for column in ("measured", "mapped"))
-        owners = list(zip(cells["movie"].iloc[rows], cells["cell"].iloc[rows], strict=True))
+        owners = cells_of(cells.iloc[rows])
         ends = [measured.min(), measured.max()]
         layers = [Line(x=ends, y=ends, colour=GREY, dashed=True), Points(x=measured, y=mapped, cells=owners)]
         panels.append(Panel(layers=layers, title=str(name), x=Axis("Measured"), y=Axis("From the map")))

@@ -10,7 +10,7 @@ from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import Axis, Figure, Panel, Rule
 from amoeboid.views.headed import VERDICT, headed
 from amoeboid.views.page import Page, Section
-from amoeboid.views.simulated_tests import UNDECIDED, adjusted, beside_simulations, out_of_simulations
+from amoeboid.views.simulated_tests import adjusted, beside_simulations, is_undecided, more_simulations
 from amoeboid.views.words import Scale, count, duration, listed, number, speed_scale, time_scale
 
 NAMES = {SPEED: "speeds", TURNING: "turning angles", MSD: "mean squared displacement"}
@@ -19,29 +19,33 @@ NAMES = {SPEED: "speeds", TURNING: "turning angles", MSD: "mean squared displace
 def present(findings: Findings, options: ModelCheckOptions) -> Page:
     tests, units = list(findings.tables["tests"].itertuples()), findings.units
     failed, first = [test for test in tests if test.significant], tests[0]
-    if failed:
-        headline = f"The fitted {first.simulated} does not reproduce the {_listed(failed)}."
-    elif out_of_simulations(tests, options.simulations):
-        headline = UNDECIDED
-    else:
-        headline = f"No misfit is found: the fitted {first.simulated} agrees with the {_listed(tests)}."
-    details = [_misfit(test, units) for test in failed]
-    if failed and len(failed) < len(tests):
-        details.append(f"No misfit is found in the {_listed([test for test in tests if not test.significant])}.")
+    pending = [test for test in tests if is_undecided(test, options)]
+    passed = [test for test in tests if not test.significant and test not in pending]
+    beyond = f"Not decided for the {_listed(pending)}: the data lie beyond every simulation" if pending else ""
+    sentences = [
+        *([f"The fitted {first.simulated} does not reproduce the {_listed(failed)}."] if failed else []),
+        *[f"{beyond}, but {more_simulations(tests, options)}"] * bool(pending),
+        *(_misfit(test, units) for test in failed + pending),
+    ]
+    if not sentences:
+        sentences.append(f"No misfit is found: the fitted {first.simulated} agrees with the {_listed(tests)}.")
+    elif passed:
+        sentences.append(f"No misfit is found in the {_listed(passed)}.")
+    headline, *details = sentences
     if failed:
         details.append(
-            "The model's displacements, and so its diffusion coefficient, should be read with care."
-            if tests[-1].significant
-            else "The model may still describe how far cells get, but not how they move from step to step."
+            "The model may still describe how far cells get, but not how they move from step to step."
+            if tests[-1] in passed
+            else "The model's displacements, and so its diffusion coefficient, should be read with care."
         )
-    caveat = "" if failed else " A small misfit can go unnoticed."
+    caveat = " A small misfit can go unnoticed." * (passed == tests)
     details.append(f"Checked on {count(first.steps, 'step')} of {count(first.cells, 'cell')}.{caveat}")
     curves = Section(
         key="curves",
         title="The data and simulations of their model",
         caption="The band holds 95% of simulations at each point, so a few points fall outside it by chance. A dashed "
         "line marks the clearest misfit of a failed test. The last speed bin includes all faster steps.",
-        figure=Figure([_panel(findings, test) for test in tests], columns=3),
+        figure=Figure([_panel(findings, test, test in pending) for test in tests], columns=3),
         table=_curves_table(findings.tables["curves"], units),
     )
     verdicts = headed(findings.tables["tests"], {"quantity": "Quantity", **VERDICT, "steps": "Steps", "cells": "Cells"})
@@ -85,7 +89,7 @@ def _misfit(test: Any, units: Units) -> str:
     return f"{number(100 * data, 2)}% of {what}, against {number(100 * model, 2)}% in the model ({adjusted(test)})."
 
 
-def _panel(findings: Findings, test: Any) -> Panel:
+def _panel(findings: Findings, test: Any, pending: bool) -> Panel:
     table, units = findings.tables["curves"], findings.units
     own = table["quantity"].to_numpy() == test.quantity
     along = _axis_scales(units)[test.quantity]
@@ -101,4 +105,5 @@ def _panel(findings: Findings, test: Any) -> Panel:
         MSD: (Axis(along.titled("lag"), log=True), Axis(f"MSD ({units.length}²)", log=True)),
     }[test.quantity]
     name = "MSD" if test.quantity == MSD else NAMES[test.quantity].capitalize()
-    return Panel(layers=layers, title=f"{name}: {'misfit' if test.significant else 'no misfit found'}", x=x, y=y)
+    verdict = "misfit" if test.significant else "not decided" if pending else "no misfit found"
+    return Panel(layers=layers, title=f"{name}: {verdict}", x=x, y=y)

@@ -1,8 +1,10 @@
 """The artefacts page: whether the spectrum has a peak, and the rhythm that wavelets show either way."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from amoeboid.analysis import Array
 from amoeboid.analysis.result import Findings
@@ -11,7 +13,7 @@ from amoeboid.views.drawing import GREY, INK
 from amoeboid.views.drawing.figure import Axis, Colour, Figure, Line, Panel, Rule, extent
 from amoeboid.views.headed import VERDICT, Headings, headed, with_interval
 from amoeboid.views.page import Page, Section
-from amoeboid.views.simulated_tests import UNDECIDED, adjusted, beside_simulations, out_of_simulations, simulated_band
+from amoeboid.views.simulated_tests import adjusted, beside_simulations, simulated_band, undecided
 from amoeboid.views.words import Scale, count, duration, listed, number, time_scale
 
 COLOURS: dict[str, Colour] = {DATA: 0, MODEL: INK, WHITE_NOISE: 4}
@@ -20,25 +22,30 @@ NAMES = {DATA: "Data", MODEL: "Linear model", WHITE_NOISE: "White noise"}
 
 def present(findings: Findings, options: ArtefactOptions) -> Page:
     tests, units = list(findings.tables["tests"].itertuples()), findings.units
-    table = findings.tables["oscillation"]
-    clock = time_scale(units)
+    if not tests:
+        return Page(headline="The chosen sectors have no series in these data.")
+    first = max(tests, key=lambda test: test.height if test.significant else 0)
+    wavelets = _of_one_sector(findings, getattr(first, "m", None))
+    table, clock = wavelets.tables["oscillation"], time_scale(units)
     periods = dict(zip(COLOURS, clock.factor * table["period"].to_numpy().reshape(-1, len(COLOURS)).T, strict=True))
     widths = table["width"].to_numpy()[:: len(COLOURS)]
     chosen = int(np.abs(widths - options.width).argmin())
-    first = tests[0]
-    searched = f"periods of {number(first.shortest_period * clock.factor)} to {duration(first.longest_period, units)}"
-    details = [f"Searched for {searched}, in {count(first.cells, 'cell')}. Slower or weak rhythms are missed."]
-    if peaks := [test for test in tests if test.significant]:
-        peak = max(peaks, key=lambda test: test.height)
+    details = []
+    if not np.isnan(first.p):
+        shortest, longest = number(first.shortest_period * clock.factor), duration(first.longest_period, units)
+        searched = f"Searched for periods of {shortest} to {longest}, in {count(first.cells, 'cell')}."
+        details.append(f"{searched} Other periods, and weak rhythms, are missed.")
+    if first.significant:
         headline = (
-            f"The spectrum of {peak.words} has a peak at a period of about {duration(peak.period, units)}, "
-            f"{number(peak.height, 2)} times the power beside it ({adjusted(peak)})."
+            f"The spectrum of {first.words} has a peak at a period of about {duration(first.period, units)}, "
+            f"{number(first.height, 2)} times the power beside it ({adjusted(first)})."
         )
         details.append("This rhythm is in the data. It may be the cells' or the microscope's, such as a refocusing.")
-    elif out_of_simulations(tests, options.simulations):
-        headline = UNDECIDED
+    elif np.isnan(first.p):
+        headline = "No rhythm can be looked for: smoothing has removed the periods that tracks of this length can show."
     else:
-        headline = f"No rhythm is found in {' or '.join(test.words for test in tests)}: no spectrum has a clear peak."
+        names = listed([test.words for test in tests], " or ")
+        headline = undecided(tests, options) or f"No rhythm is found in {names}: no spectrum has a clear peak."
     own, noise = (duration(periods[name][chosen] / clock.factor, units) for name in (DATA, WHITE_NOISE))
     details.append(
         f"Wavelets show an oscillation in any series: at a width of {widths[chosen]:g} frames, one turn takes {own} in "
@@ -47,8 +54,8 @@ def present(findings: Findings, options: ArtefactOptions) -> Page:
     peak_headings: Headings = {"words": "Variable", "period": ("Period", clock), "height": "Height (ratio)", **VERDICT}
     sections = [
         _spectra(findings, tests),
-        _loops(findings, widths[chosen], {name: p[chosen] for name, p in periods.items()}, options),
-        _periods(findings, widths, periods, widths[chosen]),
+        _loops(wavelets, widths[chosen], {name: p[chosen] for name, p in periods.items()}, options),
+        _periods(wavelets, widths, periods, widths[chosen]),
         Section(
             key="peaks",
             title="The test of each spectrum's highest peak",
@@ -59,15 +66,24 @@ def present(findings: Findings, options: ArtefactOptions) -> Page:
     return Page(headline=headline, details=details, sections=sections)
 
 
+def _of_one_sector(findings: Findings, m: int | None) -> Findings:
+    """Wavelets are shown for the sector with the highest peak, or else the lowest."""
+
+    def own(table: pd.DataFrame) -> pd.DataFrame:
+        return table if m is None else table[table["m"] == m]
+
+    tables, drawings = {"oscillation": own(findings.tables["oscillation"])}, {"loops": own(findings.drawings["loops"])}
+    return replace(findings, tables=tables, drawings=drawings)
+
+
 def _spectra(findings: Findings, tests: list[Any]) -> Section:
     table, clock = findings.tables["spectra"], time_scale(findings.units)
     time = clock.unit.replace("frames", "frame")
     columns = ("frequency", "power", "model", "model_low", "model_high")
     factors = dict.fromkeys(columns, clock.factor) | {"frequency": 1 / clock.factor}
-    curves = zip(*(factors[name] * table[name].to_numpy().reshape(len(tests), -1) for name in columns), strict=True)
-    panels = []
-    for test, curve in zip(tests, curves, strict=True):
-        layers = beside_simulations(*curve)
+    panels, rows = [], table.groupby("variable").indices
+    for test in tests:
+        layers = beside_simulations(*(factors[name] * table[name].to_numpy()[rows[test.quantity]] for name in columns))
         if test.significant:
             layers.append(Rule(x=1 / (test.period * clock.factor), colour=1, name="peak"))
         x, y = Axis(f"Frequency (cycles per {time})", log=True), Axis(f"Power / variance ({time})", log=True)

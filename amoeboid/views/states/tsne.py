@@ -4,20 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from amoeboid.analysis.kinematics import VXY
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.states import ACTIVITY, GRID, LEAST_FRAMES, TWO_DIRECTIONS, TWO_GROUPS, TsneOptions
 from amoeboid.views.drawing import GREY, Axis, Figure, Heatmap, Panel, Points, Rule
 from amoeboid.views.headed import CELL, VERDICT, headed
 from amoeboid.views.page import Page, Section
-from amoeboid.views.simulated_tests import UNDECIDED, adjusted, out_of_simulations
-from amoeboid.views.words import capitalised, count, p_value
+from amoeboid.views.simulated_tests import adjusted, undecided
+from amoeboid.views.words import capitalised, count, listed, p_value
 
 TITLES = {TWO_GROUPS: "Two groups", TWO_DIRECTIONS: "Two directions", ACTIVITY: "Activity"}
 MAP_AXES: dict[str, Any] = {"x": Axis("t-SNE 1 (no unit)"), "y": Axis("t-SNE 2 (no unit)")}
 
 
 def present(findings: Findings, options: TsneOptions) -> Page:
-    tests = {row.quantity: row for row in findings.tables["tests"].itertuples()}
+    tests = list(findings.tables["tests"].itertuples())
     maps = findings.tables["maps"]
     mapped = next(maps.itertuples())
     peaks = maps["peaks"].to_numpy()
@@ -31,40 +32,39 @@ def present(findings: Findings, options: TsneOptions) -> Page:
     return Page(headline=headline, details=details, sections=sections)
 
 
-def _verdict(tests: dict[str, Any], mapped: Any, options: TsneOptions) -> tuple[str, list[str]]:
-    groups = tests[TWO_GROUPS]
-    if not groups.cells:
+def _verdict(tests: list[Any], mapped: Any, options: TsneOptions) -> tuple[str, list[str]]:
+    tested = [test for test in tests if test.cells]
+    if not tested:
         return f"The tracks are too short to test for states: that takes {LEAST_FRAMES} usable frames in a track.", []
-    subject = mapped.value if TWO_DIRECTIONS in tests else mapped.variables
-    listed = ", ".join(f"{name} {p_value(row.p_adjusted)}" for name, row in tests.items())
+    variables = listed(list(dict.fromkeys(test.variables for test in tested)), "; and ", "; ")
     details = [
-        f"Tested on {mapped.variables}, in {count(groups.cells, 'cell')} and {count(groups.frames, 'frame')} "
-        f"(adjusted for {len(tests)} tests: {listed})."
+        f"Tested on {variables}, in {count(tested[0].cells, 'cell')} and {count(tested[0].frames, 'frame')}. "
+        f"p is adjusted for {len(tested)} tests."
     ]
-    found = {name for name, row in tests.items() if row.significant}
-    if found - {ACTIVITY}:
-        name = TWO_GROUPS if TWO_GROUPS in found else TWO_DIRECTIONS
-        what = f"values of {subject}" if name == TWO_GROUPS else "velocities along one axis"
-        headline = (
-            f"Within cells, {what} fall into two groups more than the linear model allows ({adjusted(tests[name])})."
-        )
+    # The clearest of each kind of test.
+    found = {test.quantity: test for test in sorted(tested, key=lambda test: -test.p) if test.significant}
+    if groups := found.get(TWO_GROUPS) or found.get(TWO_DIRECTIONS):
+        if groups.variables == VXY.words:
+            what = "values of speed" if groups.quantity == TWO_GROUPS else "velocities along one axis"
+        else:
+            what = f"values of {groups.variables}"
+        headline = f"Within cells, {what} fall into two groups more than the linear model allows ({adjusted(groups)})."
         details.append(
             "Switching between states does this, but so do a ceiling on the values, an oscillation, and a sudden "
             "change in the movie: look at single cells' time courses before calling them states."
         )
     elif found:
-        headline = f"No evidence of discrete states, but activity varies over time ({adjusted(tests[ACTIVITY])})."
-    elif out_of_simulations(tests.values(), options.simulations):
-        headline = UNDECIDED
+        headline = f"No evidence of discrete states, but activity varies over time ({adjusted(found[ACTIVITY])})."
     else:
-        headline = f"No evidence of discrete states in {subject}."
+        subject = variables.replace(VXY.words, "speed")
+        headline = undecided(tested, options) or f"No evidence of discrete states in {subject}."
     if ACTIVITY in found:
         details.append(
-            "Cells have calm and active spells, which may change gradually, or come from the imaging (such as "
-            "tracking that grows noisier with bleaching). The Variability page looks for bursts with other tests, and "
-            "can miss what this one finds."
+            f"In {found[ACTIVITY].variables}, cells have calm and active spells, beyond any that the cells of a movie "
+            "share. These may change gradually, or come from the imaging of one cell. The Variability page looks for "
+            "bursts with other tests, and can miss what this one finds."
         )
-    if not found - {ACTIVITY}:
+    if not groups:
         details.append(
             "States would be missed if they are close together, rare, shorter than three frames or longer than tracks. "
             "The model can still fail in other ways: see Model check."
@@ -116,10 +116,12 @@ def _map_title(number: int) -> str:
     return f"Linear model, simulation {number}" if number else "Data"
 
 
-def _tests(findings: Findings, tests: dict[str, Any]) -> Section:
+def _tests(findings: Findings, tests: list[Any]) -> Section:
     null, panels = findings.drawings["null"], []
-    for name, row in tests.items():
-        simulated = null[name].to_numpy()[:400]
+    for row in tests:
+        name, m = row.quantity, getattr(row, "m", None)
+        own = (null["quantity"] == name) & (m is None or null["m"] == m)
+        simulated = null["statistic"][own].to_numpy()[:400]
         spread = 0.5 * (np.arange(len(simulated)) * 0.618 % 1 - 0.5)
         layers = [
             Points(x=spread, y=simulated, colour=GREY, size=5, opacity=0.7, name="Simulations"),
@@ -128,16 +130,18 @@ def _tests(findings: Findings, tests: dict[str, Any]) -> Section:
         ]
         axis = Axis(ticks=["Model", "Data"], limits=(-0.5, 1.5))
         y = Axis("Rank autocorrelation" if name == ACTIVITY else "Score (no unit)")
-        panels.append(Panel(layers=layers, title=f"{TITLES[name]}: {p_value(row.p_adjusted)}", x=axis, y=y))
+        title = f"{TITLES[name]}{f' (m = {m})' * (m is not None)}: {p_value(row.p_adjusted)}"
+        panels.append(Panel(layers=layers, title=title, x=axis, y=y))
     return Section(
         key="tests",
         title="The test",
         caption="Data far above the simulations depart from the model. The dashed line is the data's score less a "
         "margin, which keeps a slight misfit of the model from passing for a state. p is about the share of "
         "simulations above that line, multiplied by up to the number of tests.",
-        figure=Figure(panels, columns=len(panels), panel_height=280) if len(null) else None,
+        figure=Figure(panels, columns=min(len(panels), 3), panel_height=280) if len(null) else None,
         table=headed(
-            findings.tables["tests"], {"quantity": "Test", "statistic": "Score", "margin": "Margin", **VERDICT}
+            findings.tables["tests"],
+            {"variables": "Variables", "quantity": "Test", "statistic": "Score", "margin": "Margin", **VERDICT},
         ),
     )
 

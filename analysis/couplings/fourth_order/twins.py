@@ -1,15 +1,16 @@
 """A t-test of fourth-order quantities that is calibrated on each cell's simulated twins.
 
 In a finite track these quantities are neither centred on zero nor symmetric, even if the process is Gaussian. Twins
-are drawn from the fitted model with the cell's own frames and missing values, and so share both faults.
+are drawn from the fitted model on the cell's own frames and filmed alike, and so share both faults.
 """
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ... import Array
+from ... import Array, Tracks
 from ...inference import Estimate
 from ...kinematics.moments import BATCH_CELLS, BATCH_ROWS, Estimator, Sectors, normalised_values
 from ...models import SectorModel
@@ -35,6 +36,14 @@ def twins_per_cell(sectors: Sectors) -> int:
     return max(LEAST_TWINS, min(-(-TWIN_CELLS // len(tracks.cells)), TWIN_ROWS // len(tracks.frame)))
 
 
+def stream_of(tracks: Tracks) -> int:
+    """A part of the seed that differs between datasets, though not with their unit.
+
+    The test allows for the twins' sampling error, but only as long as datasets of one size do not all get the same.
+    """
+    return zlib.crc32(np.packbits(tracks.steps > 0).tobytes())
+
+
 def simulated_twins(
     estimator: Estimator, fits: Sequence[SectorModel], batch: Sectors, count: int, seed: Sequence[int]
 ) -> Array:
@@ -53,12 +62,14 @@ def simulated_twins(
     return np.concatenate(list(map_threads(normalised, range(0, count, at_once)))).reshape(count, cells, -1)
 
 
-def cumulants_of(twins: Array) -> TwinCumulants:
+def cumulants_of(twins: Array, handed: Array) -> TwinCumulants:
+    """The mirror image of a Gaussian cell is as likely as the cell, so a `handed` quantity has no mean and no skew."""
     n, mean = len(twins), twins.mean(axis=0)
     deviations = twins - mean
     squares = deviations * deviations
     second, third = squares.sum(axis=0) / (n - 1), np.einsum("ncq,ncq->cq", squares, deviations) * n / (n - 1) / (n - 2)
-    return TwinCumulants(mean, np.nan_to_num(second) * (1 + 1 / n), np.nan_to_num(third) * (1 - 1 / n**2))
+    second, third = np.nan_to_num(second) * (1 + 1 / n), np.nan_to_num(third) * (1 - 1 / n**2)
+    return TwinCumulants(np.where(handed, 0, mean), second, np.where(handed, 0, third))
 
 
 def weighted_cumulants(of_twins: TwinCumulants, weights: Array) -> Array:

@@ -10,6 +10,7 @@ from ... import Array, FitError, UnsuitableData, report_progress, stage
 from ...inference import chirality_apart
 from ...kinematics import Sector, axis_warnings
 from ...models import FittedModel, ModelOptions, per_model
+from ...quality import diagnose, repaired
 from ...result import Findings
 from ..tables import joined
 from .lab_frame import second_order_of_tracks
@@ -38,12 +39,14 @@ def second_order(model: FittedModel, options: SecondOrderOptions) -> Findings:
         and `high` are the mean over cells of the value divided by the cell's own scale; `value` is undivided, in
         frames; `effect_size` is `value`, less what shared measurement error could explain, over the paper's reference;
         `reading` says what the sign means; it `leads` if it names an order, and `noise` marks what error could cause.
+        A `geometric` coupling is one that the definition of the variables gives too, and is never a finding.
         ``chirality``: the same for the quantities that a mirror would reverse, as one family.
     """
-    tracks, sectors = model.tracks, model.sectors
-    if sectors[1].in_lab_frame:
+    if model.tracks.level == "tracks":
         return _of_tracks_alone(model, options)
-    parts, warnings = [], list(axis_warnings(sectors))
+    recorded, model = diagnose(model.tracks), model.refit(repaired(model.tracks))
+    tracks, sectors, replication = model.tracks, model.sectors, recorded.replication_of(model.tracks)
+    parts, warnings = [], [*axis_warnings(sectors), *replication.warnings]
     for number, (m, sector) in enumerate(sectors.items()):
         with stage(number / len(sectors), (number + 1) / len(sectors)):
             report_progress(0, f"Testing sector {m}")
@@ -52,9 +55,9 @@ def second_order(model: FittedModel, options: SecondOrderOptions) -> Findings:
             except (FitError, UnsuitableData) as error:
                 long_time = np.full((len(sector.variables),) * 2, np.nan)
                 warnings.append(f"Some effect sizes of sector {m} need the fitted model, and are missing. {error}")
-        parts.append(sector_tests(sector, long_time, options.seed))
+        parts.append(sector_tests(sector, long_time, replication, options.seed))
         if m == 1 and not sector.is_complex:
-            parts.append(sidedness(sector, options.seed))
+            parts.append(sidedness(sector, replication, options.seed))
     tests, cells = joined(parts)
     return Findings(
         tables=chirality_apart(tests), drawings={"cells": cells}, units=tracks.units, warnings=tuple(warnings)
@@ -65,7 +68,8 @@ def _of_tracks_alone(model: FittedModel, options: SecondOrderOptions) -> Finding
     findings = second_order_of_tracks(model.tracks)
     if not options.measurements:
         return findings
-    measured, cells = sector_tests(model.sectors[0], None, options.seed)
+    sector = model.refit(repaired(model.tracks)).sectors[0]
+    measured, cells = sector_tests(sector, None, diagnose(model.tracks).replication_of(sector.tracks), options.seed)
     own = findings.tables["tests"].assign(leads=False, noise=False, geometric=False, secondary=False)
     tests = pd.concat([own, measured.assign(family=MEASUREMENTS)], ignore_index=True)
     return replace(findings, tables={**findings.tables, "tests": tests}, drawings={"cells": cells})

@@ -5,24 +5,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ... import FitError, UnsuitableData, option, report_progress, stage
-from ...inference import POWER_SUMS, Estimate, average_from_sums, chirality_apart, confirmed_p, power_sums
+from ...inference import Estimate, Replication, RunningAverage, chirality_apart, confirmed_p
 from ...kinematics import axis_warnings
 from ...kinematics.moments import (
     Estimator,
     Sectors,
     batches_of,
     cell_moments,
+    crowds_of,
     estimator_of,
+    less_shared,
     quantities_of_order,
     sectors_to_test,
     series_of,
+    shares_much,
     size_decides,
     symbols_of,
 )
 from ...models import FittedModel, per_model
-from ...quality import without_shaking
+from ...quality import diagnose, repaired
 from ...result import Findings
-from ..shared import crowds_of, less_shared, shares_much
 from ..tables import CellAverages, ManyTestsOptions, Tested, left_out, mean_normalised
 from .functions import covariance_functions
 from .measurement_error import CONTRIBUTIONS, WITH_DIFFUSIVITY, error_contributions
@@ -56,18 +58,18 @@ def third_order(model: FittedModel, options: ThirdOrderOptions) -> Findings:
         ``functions``: third-order covariance functions by `lag`, in frames.
         ``shape_factors``, ``shape_fit``: for 3-D shapes, the deformation behind them and its quadratic map.
     """
-    tracks, shaking = without_shaking(model.tracks)
-    sectors = sectors_to_test(tracks, options)
+    sectors = sectors_to_test(tracks := repaired(model.tracks), options)
+    replication = diagnose(model.tracks).replication_of(sectors[0].tracks)
     if not quantities_of_order(symbols_of(sectors), 3):
         raise UnsuitableData(
             "No product of three velocities in a plane is the same in all directions, so 2-D tracks alone have no "
             "third-order quantity. Choose measurements, or use data with a polarity axis or in 3-D."
         )
     with stage(0, 0.2):
-        tests, cells = _tested(sectors, options.seed)
+        tests, cells = _tested(sectors, replication, options.seed)
     with stage(0.2, 0.5):
-        tables, drawings = {"functions": covariance_functions(sectors)}, {}
-    warnings = [*left_out(tracks), *shaking, *axis_warnings({sector.m: sector for sector in sectors})]
+        tables, drawings = {"functions": covariance_functions(sectors, replication)}, {}
+    warnings = [*left_out(tracks), *replication.warnings, *axis_warnings({sector.m: sector for sector in sectors})]
     if options.shape_map and tracks.level == "shape" and tracks.dimensions == 3:
         try:
             with stage(0.5, 1):
@@ -82,7 +84,7 @@ def third_order(model: FittedModel, options: ThirdOrderOptions) -> Findings:
     return Findings(tables=tables, drawings=drawings, units=tracks.units, warnings=tuple(warnings))
 
 
-def _tested(sectors: Sectors, seed: int) -> Tested:
+def _tested(sectors: Sectors, replication: Replication, seed: int) -> Tested:
     """Each cell's values, over its own scales.
 
     Reversing every deviation from the mean leaves a Gaussian process and a cell's scales as they are, and reverses
@@ -90,30 +92,30 @@ def _tested(sectors: Sectors, seed: int) -> Tested:
     """
     tracks, estimator = sectors[0].tracks, estimator_of(symbols_of(sectors), 3)
     # Where p alone decides, no least effect stands between an error and a finding, which must outlast its removal.
-    averages, strict = CellAverages(estimator, sectors, seed), not size_decides(sectors[0])
+    averages, strict = CellAverages(estimator, sectors, replication, seed), not size_decides(sectors[0])
     errors = error_contributions(sectors, WITH_DIFFUSIVITY if strict else CONTRIBUTIONS)
-    error_sums, rest_sums = np.zeros((2, POWER_SUMS, len(estimator.quantities)))
+    of_error, of_rest = (RunningAverage((len(estimator.quantities),), own) for own in (None, replication))
     for cells, batch in batches_of(sectors):
         report_progress(cells.start / len(tracks.cells), "Third-order quantities")
         series = series_of(batch)
         values, error = estimator.values(series), errors(series)
         averages.add(cells, values, cell_moments(series))
-        error_sums += power_sums(error, tracks.lengths[cells])
+        of_error.add(error, tracks.lengths[cells])
         if strict:  # undivided, since a cell's own scale holds its error too, and would bring back a bias
-            rest_sums += power_sums(values - np.nan_to_num(error), tracks.lengths[cells])
-    checks = _beyond_what_is_shared(estimator, sectors) + [average_from_sums(rest_sums)] * strict
+            of_rest.add(values - np.nan_to_num(error), tracks.lengths[cells], cells)
+    checks = _beyond_what_is_shared(estimator, sectors, replication) + [of_rest.average] * strict
     values, in_paper = averages.values.value, [q.kind.name in CONTRIBUTIONS for q in estimator.quantities]
-    share = average_from_sums(error_sums).value / np.where((values != 0) & in_paper, values, np.nan)
+    share = of_error.average.value / np.where((values != 0) & in_paper, values, np.nan)
     p, spurious = confirmed_p(averages.normalised, *checks), np.nan_to_num(share.clip(0, 1) * values)
     real = {(q.kind, q.factors) for q in estimator.quantities if not q.imaginary}
     has_real_part = [(q.kind, q.factors) in real for q in estimator.quantities]
     return averages.tested(p, spurious=spurious, measurement_error=share, shape_map=np.nan, has_real_part=has_real_part)
 
 
-def _beyond_what_is_shared(estimator: Estimator, sectors: Sectors) -> list[Estimate]:
-    """If the cells of a frame share much, a finding must outlast the removal of frame means."""
-    even, crowds = sectors[0], crowds_of(sectors[0])
-    if crowds is None or not shares_much(series := series_of([even]), crowds):
+def _beyond_what_is_shared(estimator: Estimator, sectors: Sectors, replication: Replication) -> list[Estimate]:
+    """If the cells of a frame share much, a finding must outlast the removal of frame means. Light has no side."""
+    even, crowds = sectors[0], crowds_of(sectors[0].tracks)
+    if even.m or crowds is None or not shares_much((*(series := series_of([even])).x, *series.u), crowds):
         return []
     x, w = np.hsplit(less_shared(series, crowds).x.T, [len(even.positions)])
-    return [mean_normalised(estimator, (batch for _, batch in batches_of([replace(even, x=x, w=w), *sectors[1:]])))]
+    return [mean_normalised(estimator, batches_of([replace(even, x=x, w=w), *sectors[1:]]), replication)]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ... import Array, report_progress
-from ...inference import POWER_SUMS, average_from_sums, power_sums
+from ...inference import Replication, RunningAverage
 from ...kinematics.moments import (
     Sectors,
     Signals,
@@ -23,7 +23,7 @@ from ...kinematics.moments import (
 SPACED_LAGS = np.array([0, 1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 32])
 
 
-def covariance_functions(sectors: Sectors) -> pd.DataFrame:
+def covariance_functions(sectors: Sectors, replication: Replication) -> pd.DataFrame:
     """A row per product and lag (frames). p and q are positions, or velocities if there are none; z is either.
 
     A velocity belongs to the middle of its step, which makes some lags half-integers.
@@ -36,17 +36,16 @@ def covariance_functions(sectors: Sectors) -> pd.DataFrame:
     monomials = np.reshape(products, (-1, 3)) + np.array([0, 0, 2 * len(symbols)])
     reach = SPACED_LAGS[np.median(tracks.lengths) / 2 >= SPACED_LAGS]
     lags = np.append(-reach[:0:-1], reach)
-    sums = np.zeros((len(lags), POWER_SUMS, len(products)))
+    running = RunningAverage((len(products), len(lags)), replication)
     for cells, batch in batches_of(sectors):
         report_progress(cells.start / len(tracks.cells), "Third-order covariance functions")
         series, own = series_of(batch), batch[0].tracks
         # One clock for all rows, on which different cells are never a lag apart.
         ticks = np.diff(own.frame, prepend=0).clip(max=reach[-1] + 1)
         ticks[own.starts[:-1]] = reach[-1] + 1
-        for number, lag in enumerate(lags):
-            signals = Signals(partial(_with_earlier, series.x, ticks.cumsum(), lag), own.starts)
-            sums[number] += power_sums(signals.means(monomials).real, own.lengths)
-    average = average_from_sums(sums.transpose(1, 2, 0))
+        signals = (Signals(partial(_with_earlier, series.x, ticks.cumsum(), lag), own.starts) for lag in lags)
+        running.add(np.dstack([at_lag.means(monomials).real for at_lag in signals]), own.lengths, cells)
+    average = running.average
     offsets = [(symbols[z // 2].is_position - symbols[p // 2].is_position) / 2 for p, _, z in products]
     words = [[symbols[factor // 2].variable.words for factor in factors] for factors in products]
     names = {

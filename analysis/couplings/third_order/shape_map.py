@@ -209,4 +209,4 @@ def _third_order(
             for number, column, k in places:
                 copy[number].x[:, column] = sum(share * _product(deformations, own, M[k]) for own, share in terms[k])
             copies.append(copy)
-    return mean_normalised(estimator, copies).value
+    return mean_normalised(estimator, ((slice(None), copy) for copy in copies)).value

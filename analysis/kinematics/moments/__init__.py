@@ -13,11 +13,13 @@ from .cells import (
     sectors_to_test,
     size_decides,
 )
+from .crowds import CROWD, crowd_mean_of, crowds_of, less_shared, shares_much
 from .estimators import DIFFUSION_FORM, INCREMENTS, Estimator, Term, estimator_of
 from .pairs import (
     LUU,
     SYMMETRIC_KINDS,
     UU,
+    XX,
     cell_moments,
     normalised_values,
     pair_estimator,

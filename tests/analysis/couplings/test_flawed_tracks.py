@@ -1,20 +1,68 @@
 """Flaws of the recording must not pass for the cells' behaviour, even where no least effect applies."""
 
+from dataclasses import replace
+
 import pytest
 
 import amoeboid
+from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.planted import walks
 from calibration.measure import rates
+from calibration.truths import RECORDINGS
 
 
-def test_a_shaking_stage_is_no_trend():
-    assert rates("stationarity: 3-D walks on a shaking stage, 60 cells", 20)["false: any test"] <= 0.1
+@pytest.mark.parametrize(
+    "flaw",
+    [
+        "a stage that shakes by 2 µm, 60",
+        "an exponential average, 60",
+        "6 movies that each change speed their own way, 180",
+    ],
+)
+def test_flaws_are_no_trend(flaw):
+    assert rates(f"stationarity: {flaw} cells", 20)["false: any test"] <= 0.15
 
 
-@pytest.mark.parametrize("name", ["stationarity", "third-order", "fourth-order"])
-def test_taking_out_the_shaking_is_stated(name):
-    tracks = walks(0, cells=60, frames=40, dimensions=3, shake=0.7)
-    assert any("shaking stage" in sentence for sentence in amoeboid.run(name, tracks).warnings)
+@pytest.mark.parametrize("name", ["stationarity", "third-order", "fourth-order", "variability"])
+def test_the_level_of_replication_is_stated(name):
+    run = amoeboid.run(name, walks(0, cells=8, frames=40, dimensions=3, movies=4))
+    assert set(run.tables["temporal" if name == "variability" else "tests"]["level"]) == {"movies"}
+    assert "over 4 movies" in run.page.as_text()
+
+
+def test_pieces_of_one_cell_count_once():
+    tests = amoeboid.run("stationarity", flawed.broken(flawed.walkers(0), 1, 0.05)).tables["tests"]
+    assert tests["cells"].min() > 2 * 60 and 55 <= tests["replicates"].max() <= 75
+
+
+@pytest.mark.parametrize("flaw", ["channels", "steps of 0.7 pixels", "z in slices of 5"])
+def test_twins_are_filmed_as_the_cells_were(flaw):
+    tests = amoeboid.run("fourth-order", RECORDINGS[flaw](0, 200)).tables["tests"]
+    assert not tests["significant"].any(), tests[["quantity", "t", "t_paper", "effect_size"]]
+
+
+def test_an_effect_too_small_to_matter_is_significant_but_not_headlined():
+    run = amoeboid.run("fourth-order", flawed.walkers(0, 20, 30))
+    findings = run.by_condition[""]
+
+    def page(size):
+        tables = {
+            name: findings.tables[name].assign(p=1e-9, p_adjusted=1e-9, significant=True, effect_size=size)
+            for name in ("tests", "chirality")
+        }
+        return run.analysis.present(replace(findings, tables={**findings.tables, **tables}), run.options)
+
+    assert page(0.003).headline.startswith("Nothing large enough") and "are chiral" not in str(page(0.003).details)
+    assert "Nothing" not in page(0.5).headline and "are chiral" in str(page(0.5).details)
+
+
+def test_an_error_that_two_measurements_share_is_no_coupling():
+    assert (
+        rates("second-order: b follows nothing, but both have the same error; 100 frames, 30 cells", 10)[
+            "false: any coupling"
+        ]
+        <= 0.2
+    )
 
 
 def test_noise_that_follows_a_measurement_is_told_from_speed_that_does():

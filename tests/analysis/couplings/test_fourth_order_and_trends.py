@@ -4,6 +4,7 @@ import pytest
 from amoeboid.analysis.couplings import stationarity
 from amoeboid.analysis.couplings.fourth_order import FourthOrderOptions, fourth_order
 from amoeboid.analysis.couplings.fourth_order.stand_ins import stand_in_rates
+from amoeboid.analysis.couplings.fourth_order.twins import stream_of
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 from tests.analysis.couplings.test_third_order import persistent, walkers
 
@@ -81,3 +82,13 @@ def test_many_short_tracks_have_no_false_trend():
     tests = stationarity(tracks).tables["tests"]
     assert tests.query("order == 2")["t"].abs().max() > 5, "the plain t-test should be fooled here"
     assert not tests["significant"].any()
+
+
+def test_the_twins_error_differs_between_datasets_but_not_with_their_unit():
+    first, second = (persistent(np.random.default_rng(seed), (20, 20, 2)) for seed in (0, 1))
+    assert stream_of(walkers(first)) == stream_of(walkers(0.227 * first)) != stream_of(walkers(second))
+
+
+def test_nothing_is_taken_off_a_handed_quantity():
+    handed = fourth_order(walkers(persistent(np.random.default_rng(0), (20, 20, 2)))).tables["chirality"]
+    np.testing.assert_allclose(handed["p"], handed["p_paper"])

@@ -10,6 +10,7 @@ from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.simulate.planted import steered, walks
 from amoeboid.views.dynamics.model_check import present
 from calibration.measure import rates
+from calibration.truths import outlines
 
 QUICK = ModelCheckOptions(simulations=79)
 
@@ -34,9 +35,22 @@ def test_the_curves_equal_literal_sums_across_gaps():
     assert np.allclose(curves.get_group("turning")["data"], np.histogram(angles, 11, (0, np.pi))[0] / len(angles))
 
 
-@pytest.mark.parametrize("name", ["walks in whole pixels of one step, 30 cells", "outlines, 10 cells"])
-def test_rounded_tracks_and_outlines_fit(name):
-    assert rates(f"model-check: {name}", 1) == {"false: a misfit": 0}
+@pytest.mark.parametrize(
+    "flaw", ["steps of 0.7 pixels", "a stage that shakes by 2 µm", "channels", "a 5-point average"]
+)
+def test_flaws_of_the_recording_are_no_misfit(flaw):
+    assert rates(f"model-check: {flaw}, 60 cells", 1) == {"false: a misfit": 0}
+
+
+def test_outlines_fit():
+    assert not model_check(outlines(0, 10), QUICK).tables["tests"]["significant"].any()
+
+
+def test_a_level_that_the_simulations_cannot_reach_leaves_a_clear_misfit_undecided():
+    options = ModelCheckOptions(simulations=79, alpha=0.005)
+    page = present(model_check(steered(0, wander=0.2), options).by_condition[""], options)
+    assert page.headline.startswith("Not decided for the speeds") and "600 or more" in page.headline
+    assert page.sections[0].figure.panels[0].title == "Speeds: not decided"
 
 
 @pytest.mark.parametrize("make", [partial(walks, 0), partial(simulate, "tcells", frames=176, gaps=0.05)])

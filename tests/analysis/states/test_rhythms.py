@@ -6,11 +6,13 @@ import scipy
 
 from amoeboid import simulate
 from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.simulate.planted import walks, with_stretch
+from amoeboid.analysis.simulate import flawed
+from amoeboid.analysis.simulate.planted import walks
 from amoeboid.analysis.states import ArtefactOptions, artefacts
 from amoeboid.views.states.rhythms import present
+from calibration.truths import RECORDINGS, in_sector
 
-QUICK = ArtefactOptions(simulations=79)
+QUICK = ArtefactOptions(simulations=199)
 
 
 @pytest.fixture(scope="module")
@@ -32,14 +34,14 @@ def test_the_spectrum_is_welchs(linear):
 
 
 def test_the_period_follows_the_wavelet_in_data_model_and_white_noise(linear):
-    periods = linear[1].tables["oscillation"].pivot(index="width", columns="source", values="period")
+    periods = linear[1].tables["oscillation"].query("m == 0").pivot(index="width", columns="source", values="period")
     assert (periods.loc[9] > 1.5 * periods.loc[3]).all()
     # Both wavelets pass periods near 2π·6/√2 = 26.7 and 2π·4 = 25.1 frames.
     assert periods.loc[6, "white noise"] / 4.17 == pytest.approx(26, rel=0.15)
 
 
 def test_the_band_holds_the_periods_of_its_model_and_not_those_of_white_noise(linear):
-    table = linear[1].tables["oscillation"].set_index(["source", "width"])
+    table = linear[1].tables["oscillation"].query("m == 0").set_index(["source", "width"])
     low, high = table["low"]["model"], table["high"]["model"]
     assert table["period"]["data"].between(low, high).mean() > 0.8
     # To a wavelet that outlasts its memory, the model is nearly white. Narrow ones tell the two apart.
@@ -54,20 +56,28 @@ def test_the_slider_redraws_the_stored_result(linear):
     assert narrow.sections[1].caption.partition("takes")[2] != wide.sections[1].caption.partition("takes")[2]
 
 
-def test_a_true_rhythm_is_found_at_its_period():
+@pytest.mark.parametrize(("column", "m"), [("s2_0", 0), ("s2_1_re", 1), ("s2_2_re", 2)])
+def test_a_true_rhythm_in_any_sector_is_found_at_its_period(column, m):
     tracks = simulate("tcells", frames=176)
-    result = artefacts(with_stretch(tracks, np.sin(2 * np.pi * tracks.frame / 12 + tracks.cell_index)), QUICK)
-    tests = result.tables["tests"]
-    assert list(tests["significant"]) == [True, False]
-    assert tests["period"][0] == pytest.approx(12 * 4.17, rel=0.1)
+    result = artefacts(
+        in_sector(tracks, column, 1.5 * np.sin(2 * np.pi * tracks.frame / 12 + tracks.cell_index)), QUICK
+    )
+    (peak,) = result.tables["tests"].query("significant").itertuples()
+    assert peak.quantity == f"s2{m}" and peak.period == pytest.approx(12 * 4.17, rel=0.1)
     assert "has a peak" in present(result.by_condition[""], QUICK).headline
+    others = replace(QUICK, sectors={0, 1, 2} - {m})
+    assert others.for_storage() == QUICK.for_storage()
+    assert present(result.judged(others).by_condition[""], others).headline.startswith("No rhythm")
 
 
-def test_a_shaking_stage_is_taken_out_and_not_called_a_rhythm():
-    result = artefacts(walks(0, cells=100, frames=40, ragged=False, shake=1), QUICK)
-    assert not result.tables["tests"]["significant"].any()
-    assert "shaking stage" in result.warnings[0]
-    assert "shaking" not in str(artefacts(walks(0, cells=100), QUICK).warnings)
+@pytest.mark.parametrize("flaw", ["a stage that shakes by 2 µm", "a 5-point average", "a Savitzky-Golay filter"])
+def test_flaws_of_the_recording_are_no_rhythm(flaw):
+    assert not artefacts(RECORDINGS[flaw](0, 60), QUICK).tables["tests"]["significant"].any()
+
+
+def test_tracks_smoothed_over_all_their_periods_are_not_said_to_have_no_rhythm():
+    result = artefacts(flawed.moving_average(flawed.walkers(0, 200, 30), 5), QUICK)
+    assert present(result.by_condition[""], QUICK).headline.startswith("No rhythm can be looked for")
 
 
 def test_short_tracks_limit_the_width_or_are_refused():

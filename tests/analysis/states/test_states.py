@@ -10,15 +10,16 @@ from amoeboid import simulate
 from amoeboid.analysis.errors import UnsuitableData
 from amoeboid.analysis.inference import monte_carlo
 from amoeboid.analysis.numerics import parallel
-from amoeboid.analysis.quality import filled_in
 from amoeboid.analysis.quality.pixels import grid_step
 from amoeboid.analysis.simulate.planted import fluctuations, in_plane, running, switching, walks, with_stretch
-from amoeboid.analysis.states import TsneOptions, tsne
-from amoeboid.analysis.states.statistics import activity_memory, two_groups
+from amoeboid.analysis.states import TsneOptions
+from amoeboid.analysis.states.statistics import activity, activity_memory, two_groups
+from amoeboid.analysis.states.tsne import tsne
 from amoeboid.views.states.tsne import present
 from calibration.measure import rates
+from calibration.truths import flawed_shapes, in_sector, outlines, uropods
 
-QUICK = TsneOptions(maps=1, max_points=100, simulations=79)
+QUICK = TsneOptions(maps=1, max_points=100, simulations=199)
 
 
 def shapes(seed):
@@ -64,7 +65,7 @@ def test_activity_is_a_rank_autocorrelation():
     series = np.random.default_rng(0).standard_normal(80)
     ranks = scipy.stats.zscore(scipy.stats.rankdata(np.diff(series, 2) ** 2))
     literal = np.concatenate([ranks[lag:] * ranks[:-lag] for lag in range(4, 13)]).mean()
-    assert activity_memory(series[None]) == pytest.approx(literal)
+    assert activity_memory(activity(series[None])) == pytest.approx(literal)
 
 
 @pytest.mark.parametrize("step", [0.3, 1, 5])
@@ -74,22 +75,13 @@ def test_a_pixel_grid_is_found_only_where_there_is_one(step):
     assert grid_step(np.append(np.diff(path), np.zeros(500))) == 0
 
 
-def test_interpolated_rows_are_found():
-    tracks = walks(0, cells=1, ragged=False, gaps=0)
-    position = tracks.position.copy()
-    position[10:15] = np.linspace(position[10], position[14], 5)
-    assert list(np.flatnonzero(filled_in(tracks, position))) == [11, 12, 13]
-
-
 @pytest.mark.parametrize(
     "name",
     [
-        "outlines, 10",
-        "T cells, uropod only, 10",
-        "T cells with skewed, unequal stretch and outliers, 10",
+        "T cells whose stretch flickers, 10",
         "walks with outliers, 30",
-        "walks with interpolated stretches, 30",
-        "walks in whole pixels of three steps, 30",
+        "filled gaps, 60",
+        "steps of 0.7 pixels, 60",
         "wandering speed, heading pulled along x, 30",
     ],
 )
@@ -101,7 +93,9 @@ def test_shapes_that_change_faster_in_spells_are_found():
     assert rates("tsne: T cells change twice as fast in spells, 10 cells", 1) == {"found: activity": 1}
 
 
-@pytest.mark.parametrize("make", [shapes, walks])
+@pytest.mark.parametrize(
+    "make", [shapes, walks, *(partial(own, cells=10) for own in (outlines, uropods, flawed_shapes))]
+)
 def test_data_without_states_get_no_such_verdict(make):
     result, page = analysed(make)
     assert not found(result)
@@ -131,7 +125,7 @@ def test_the_papers_cells_have_peaks_like_the_model_and_no_states(tcells):
     tables = tsne(tcells, TsneOptions(maps=1, simulations=39)).tables
     assert list(tables["maps"]["points"]) == [1764 - 10 * 30] * 2
     assert tables["maps"]["peaks"].min() >= 10
-    assert tables["tests"].set_index("quantity")["p"]["two groups"] > 0.5
+    assert tables["tests"].query("m == 0").set_index("quantity")["p"]["two groups"] > 0.5
 
 
 def test_the_same_bytes_on_any_number_of_cores(monkeypatch):
@@ -143,14 +137,21 @@ def test_the_same_bytes_on_any_number_of_cores(monkeypatch):
     assert texts[0] == texts[1]
 
 
-def test_the_lowest_chosen_sector_is_stored_and_analysed():
-    options = replace(QUICK, sectors=(2, 1)).for_storage()
-    assert options.sectors == (1,)
-    assert set(analysed(shapes, options)[0].tables["maps"]["variables"]) == {"tilt and bend"}
+def test_a_state_in_any_ticked_sector_is_found_and_goes_when_that_is_unticked():
     tracks = shapes(0)
-    uropods = replace(tracks, columns={name: own for name, own in tracks.columns.items() if "uropod" in name})
+    result, page = analysed(lambda seed: in_sector(tracks, "s2_2_re", 4 * switching(tracks, seed)))
+    assert "values of flattening" in page.headline
+    unticked = replace(QUICK, sectors=(0, 1))
+    assert unticked.for_storage() == QUICK.for_storage()
+    assert not found(result.judged(unticked))
+
+
+def test_the_lowest_chosen_sector_is_mapped():
+    options = replace(QUICK, sectors=(2, 1)).for_storage()
+    assert options.sectors == (1, 2)
+    assert set(analysed(shapes, options)[0].tables["maps"]["variables"]) == {"tilt and bend"}
     with pytest.raises(UnsuitableData, match="no sector 2"):
-        tsne(uropods, replace(QUICK, sectors=(2,)))
+        tsne(uropods(0), replace(QUICK, sectors=(2,)))
 
 
 def test_short_tracks_narrow_the_wavelets_and_are_counted():

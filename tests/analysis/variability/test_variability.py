@@ -6,6 +6,7 @@ import scipy
 from hypothesis import given, strategies as st
 
 from amoeboid.analysis.errors import UnsuitableData
+from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
 from amoeboid.analysis.variability import VariabilityOptions, variability
@@ -14,6 +15,8 @@ from amoeboid.analysis.variability.pairs import pair_p, wishart_exceeds
 from amoeboid.analysis.variability.spread import Spread
 from amoeboid.views.variability import present
 from benchmarks.jobs.pairs import SIZES, by_trials, example
+from calibration.families.variability import own_speed, two_times, unequal_noise
+from calibration.truths import RECORDINGS, in_movies
 from tests.amoeboid.views.test_dynamics_pages import CASES
 
 QUICK = VariabilityOptions(simulations=200)
@@ -113,3 +116,29 @@ def test_a_cell_that_never_moves_differs():
     tracks = simulate_persistent(PersistentSimulation(cells=12, frames=200))
     still = replace(tracks, position=np.where(tracks.cell_index[:, None] == 0, 0, tracks.position))
     assert variability(still, QUICK).tables["variability"]["significant"][0]
+
+
+@pytest.mark.parametrize("flaw", ["channels", "steps of 0.7 pixels", "z in slices of 5"])
+def test_identical_cells_are_filmed_as_the_data_were(flaw):
+    temporal = variability(RECORDINGS[flaw](0, 200), QUICK).tables["temporal"]
+    assert (temporal["effect_size"].abs() < 0.2).all()
+
+
+@pytest.mark.parametrize(
+    ("tracks", "quantity", "doubt"),
+    [
+        (flawed.walkers(0, 200, spread=0.5, noise=1), "persistence_xy", "localisation noise"),
+        (unequal_noise(0, 200), "speed_xy", "localisation noise"),
+        (in_movies(0, 120, own_speed), "speed_xy", "differences between movies"),
+    ],
+)
+def test_a_difference_that_a_flaw_gives_is_no_finding_and_says_why(tracks, quantity, doubt):
+    result = variability(tracks, QUICK)
+    row = result.tables["variability"].set_index("quantity").loc[quantity]
+    assert row["p_unchecked"] < 0.001 and not row["significant"]
+    assert f"cannot be told from {doubt}" in str(present(result.by_condition[""], QUICK).details)
+
+
+def test_unequal_persistence_outlasts_the_check():
+    tests = variability(two_times(0, 60), QUICK).tables["variability"].set_index("quantity")
+    assert tests["significant"]["persistence_xy"]

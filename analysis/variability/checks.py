@@ -1,0 +1,62 @@
+"""What else makes cells differ: the movie they are in, a tracker that broke their tracks, and localisation noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from .. import Array
+from ..kinematics import SECTOR_AXES
+from ..numerics import ratio, sum_by
+from ..quality import diagnose
+from .chance import IdenticalCells
+from .quantities import MEAN_SPEED, WITHOUT_NOISE
+from .spread import CalibratedSpread
+
+MOVIES, NOISE = "differences between movies", "localisation noise"
+PIECES = "broken tracks"
+
+
+class Checked(NamedTuple):
+    """For each quantity of a sector. `doubt` names the check that gave `p`, if it is not `unchecked`."""
+
+    p: Array
+    unchecked: Array
+    doubt: Array
+
+
+def checked_p(null: IdenticalCells, calibrated: CalibratedSpread) -> Checked:
+    """A difference must outlast each check, so the largest p is kept."""
+    replication = null.design.replication
+    unchecked = calibrated.p(calibrated.spread.statistic)
+    p = np.maximum(unchecked, _among_cells_of_a_movie(null, calibrated)) if replication.joins_tracks else unchecked
+    doubt = np.where(p > unchecked, MOVIES if replication.spans_movies else PIECES, "")
+    if not null.quantities.sector.is_lab_velocity:
+        return Checked(p, unchecked, doubt)
+    labels, spread = null.quantities.labels, calibrated.spread
+    counterpart = pd.Index(labels["quantity"]).get_indexer(labels["quantity"] + WITHOUT_NOISE)
+    # The counterpart of speed has less power, and is not asked if speeds differ by more than all the noise comes to.
+    beyond_noise = (labels["kind"] == MEAN_SPEED) & (spread.between() > (_noise_share(null) * spread.mean) ** 2)
+    without_noise = np.where((counterpart < 0) | beyond_noise, 0, p[counterpart])
+    return Checked(np.maximum(p, without_noise), unchecked, np.where(without_noise > p, NOISE, doubt))
+
+
+def _among_cells_of_a_movie(null: IdenticalCells, calibrated: CalibratedSpread) -> Array:
+    """The same test with a cell's pieces as one and, where movies or repeats are the units, about each movie's mean."""
+    design, (values, variances) = null.design, calibrated.spread
+    _, first, cell = np.unique(design.replication.cell, return_index=True, return_inverse=True)
+    movie = null.quantities.sector.tracks.movie_index[design.cells[first]] * design.replication.spans_movies
+    weights = sum_by(cell, 1 / variances)
+    means = sum_by(cell, values / variances) / weights
+    centres = ratio(sum_by(movie, weights * means), sum_by(movie, weights))
+    freedom = max(len(first) - len(np.unique(movie)), 1)
+    statistic = np.sum(weights * (means - centres[movie]) ** 2, axis=0)
+    return scipy.special.fdtrc(calibrated.above * freedom / (len(values) - 1), calibrated.below, statistic / freedom)
+
+
+def _noise_share(null: IdenticalCells) -> float:
+    """Of the mean squared step."""
+    sector = null.quantities.sector
+    noise = np.nan_to_num(diagnose(sector.tracks).noise[:, SECTOR_AXES[sector.m]] ** 2).sum(axis=1)
+    return 2 * np.average(noise[sector.tracks.movie_index], weights=sector.tracks.lengths) / np.nanvar(sector.w)
