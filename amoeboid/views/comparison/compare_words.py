@@ -76,8 +76,8 @@ def headline(findings: Findings, options: CompareOptions) -> str:
     )
     if len(rest := found[~leading]):
         clauses += f"; some also differ in {measures_listed(rest)}"
-    scope = f"Of {pairs:,} conditions against {options.control}" if options.control else "Between the conditions"
-    return f"{scope}, {clauses} ({basis})."
+    scope = f"of {pairs:,} conditions against {options.control}, " * bool(options.control)
+    return f"{capitalised(scope + clauses)}, with {basis}."
 
 
 def details(findings: Findings, options: CompareOptions, many: bool) -> list[str]:

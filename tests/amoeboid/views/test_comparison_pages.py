@@ -66,7 +66,7 @@ def test_degenerate_tracks_give_a_page_without_claims(name, frames, step, tmp_pa
 def test_among_many_conditions_the_hit_is_named_and_a_few_are_drawn(conditions, control):
     shown = page("compare", screen(0, 12, conditions, hit=0.3, frames=20), control=control, models=False)
     assert set(re.findall(r"(drug \d+) \(", shown.as_text())) == {"drug 7"}
-    assert "speed differs in drug 7 (−" in shown.answers[0].headline
+    assert "speed differs in drug 7 (−" in shown.answers[0].headline.lower()
     ranking, table, superplots, _ = shown.sections
     assert "drug 7" in ranking.figure.panels[0].y.ticks[0]
     assert table.table[["Condition", "Against"]].stack().nunique() == conditions
