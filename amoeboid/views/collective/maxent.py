@@ -75,9 +75,9 @@ def _one_fit(findings: Findings, parts: Parts) -> tuple[str, list[str]]:
         net = f"Drift is not tested. {NO_CUE_NEEDED}"
     if drift["significant"] and not field_size(findings.tables["solution"])[0]:
         net = f"There is a net drift ({evidence}), too small for these bounds to show."
-    sampling = f"J's {interval(row['J_low'], row['J_high'])}, {over(row['level'], row['replicates'])}"
-    sampling = sampling if row["replicates"] else "too few frames for an interval"
-    return f"{box.solution_words(row)} ({sampling})", [f"Fitted to {count(row['n'], 'cell')} per frame. {basis}", net]
+    sampling = f"J has the {interval(row['J_low'], row['J_high'])}, {over(row['level'], row['replicates'])}"
+    sampling = sampling if row["replicates"] else "There are too few frames for an interval"
+    return f"{box.solution_words(row)}. {sampling}", [f"Fitted to {count(row['n'], 'cell')} per frame. {basis}", net]
 
 
 def _many_fits(findings: Findings, parts: Parts) -> tuple[str, list[str]]:

@@ -65,7 +65,8 @@ def present(findings: Findings, options: DirectionOptions) -> Page:
             "something that should stand still, or label three repeats."
         )
     velocity = with_interval("velocity", "Mean velocity", scale)
-    headings = {"quantity": "Component", "fmi": "Index", **velocity, **VERDICT, "tracks": "Tracks", **LEVEL}
+    verdict = {name: VERDICT[name] for name in ("p_adjusted", "significant")}
+    headings = {"quantity": "Component", "fmi": "Index", **velocity, **verdict, **LEVEL}
     classic = headed(findings.tables["classic_tests"], CLASSIC)
     caption = "These take tracks as independent, which a shaking stage or a flow breaks, so they decide nothing."
     return Page(
