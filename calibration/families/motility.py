@@ -74,7 +74,7 @@ def days(seed, cells):
     """Three repeats whose steps differ by a factor with mean 1."""
     rng = stream(seed)
     dishes = [(flawed.walkers(rng, cells, 30), factor) for factor in rng.lognormal(-(0.15**2) / 2, 0.15, 3)]
-    return flawed.joined([replace(own, position=own.position * factor) for own, factor in dishes], repeat="123")
+    return flawed.joined([replace(own, position=own.position * factor) for own, factor in dishes], repeat=[*"123"])
 
 
 def drifting(seed, cells):
