@@ -34,8 +34,9 @@ def survey_draft(dataset: Dataset, reading: Reading) -> Survey:
     found = _survey_designed(dataset, files, reading)
     listed = unopened if found.inputs else zips
     inputs = [*found.inputs, *({"file": name, "left_out": name in unopened} for name in listed)]
-    reason = "It is a project, which opens on its own. Drop it on the first page."
-    return replace(found, inputs=inputs, skipped=[*({"file": p, "reason": reason} for p in projects), *found.skipped])
+    reason = "is a project, which opens on its own. Drop it on the first page."
+    skipped = [{"file": name, "reason": f"{name} {reason}"} for name in sorted(projects)]
+    return replace(found, inputs=inputs, skipped=[*skipped, *found.skipped])
 
 
 def _survey_designed(dataset: Dataset, files: list[str], reading: Reading) -> Survey:

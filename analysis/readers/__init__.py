@@ -2,7 +2,7 @@
 and `study` puts the movies together."""
 
 from .limits import UNPACKED_BYTES, check_limit
-from .options import ROLES, ReadOptions
+from .options import HOW_TO_MAP, ROLES, ReadOptions
 from .sources import Source
 from .summary import summarise
-from .surveying import Survey, read, survey
+from .surveying import SKIPPED, Survey, read, survey

@@ -70,8 +70,8 @@ TIME = (
 MOVIE = (f"movie({_NUMBERED}|name)", f"video({_NUMBERED}|name)")
 # Without a movie column, these together say where a movie was filmed.
 PLACE = (
-    f"(image)?(metadata)?(plate|well|site|field(ofview)?|fov|(stage|xy)?position|pos|scene|series)({_NUMBERED}|name)"
-    "|file(name)?|originalimagename|(image)?groupnumber"
+    f"(image)?(metadata)?(plate|dish|chamber|coverslip|well|site|field(ofview)?|fov|(stage|xy)?position|pos|scene|series)"
+    f"({_NUMBERED}|name)|file(name)?|originalimagename|(image)?groupnumber"
 )
 TYPE = "(cell)?type(name)?"
 # Any layout may have had these columns added.

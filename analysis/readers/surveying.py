@@ -15,7 +15,7 @@ from ..data import Tracks
 from ..errors import InputError, NoTracks
 from ..progress import report_progress, stage
 from .inputs import Input, Request
-from .options import ReadOptions
+from .options import HOW_TO_MAP, ReadOptions
 from .sources import Design, SideTable, Source, Sources
 from .spots import InputTracks
 from .study import (
@@ -32,6 +32,8 @@ from .study import (
     label_of,
     labelled,
     match_rows,
+    may_hold_tracks,
+    meant_for_others,
     measurement_rows,
     most_telling_error,
     movie_names,
@@ -47,6 +49,7 @@ from .study import (
 )
 from .tables import Table
 
+SKIPPED = "Skipped: "  # begins the note that names the skipped files
 _UNSTATED = {"frame_interval": "", "time_step": None, "pixel_size": None, "length_unit": ""}
 
 
@@ -60,13 +63,14 @@ class Survey:
         to columns, `movie`, `condition`, `repeat`, its own `frame_interval`, `pixel_size` and `z_size` from the design,
         the `frame_interval_s` in use, what it `stated` for confirmation, its `tracks` and `points`, and its `problem`.
         Edited or not, this list is a valid design.
-    skipped : `file` and `reason`.
+    skipped : `file` and the `reason`, which names it. A table that may hold tracks under unknown names has its
+        `columns` and first `rows` too.
     """
 
     tracks: Tracks | None = None
     problem: str = ""
     inputs: list[dict[str, Any]] = field(default_factory=list)
-    skipped: list[dict[str, str]] = field(default_factory=list)
+    skipped: list[dict[str, Any]] = field(default_factory=list)
 
 
 def survey(
@@ -108,7 +112,7 @@ class _Reading:
         self.parts: dict[Input, InputTracks] = {}
         self.rows: dict[str, Row] = {}  # the design, by input
         self.proposed: dict[Input, dict[str, str]] = {}
-        self.skipped: list[dict[str, str]] = []
+        self.skipped: list[dict[str, Any]] = []
         self.notes: list[str] = []
 
     def run(
@@ -151,7 +155,9 @@ class _Reading:
         if join_table:
             parts = self._joined(parts, join_table, measurement_rows(join_table, self.options.chosen_columns))
         if self.skipped:
-            self.notes.append(f"Skipped: {some_of([skipped['file'] for skipped in self.skipped])}.")
+            self.notes.append(f"{SKIPPED}{some_of([skipped['file'] for skipped in self.skipped])}.")
+        if unknown := [skipped["file"] for skipped in self.skipped if "columns" in skipped]:
+            self.notes.append(f"{some_of(unknown)} may hold tracks, under names that are not known. {HOW_TO_MAP}")
         by_name, notes = harmonised({found.name: part.tracks for found, part in parts.items()}, self.options)
         return combine(by_name, sources.hashes(parts), self.notes + notes, self._pixel_sizes())
 
@@ -165,6 +171,7 @@ class _Reading:
         wanted = [found for found in self.inputs if found.name in self.rows or not designed]
         likely = [found for found in wanted if found.read and not (found.table and found.table.layout.refusal)]
         movies = dict(zip(likely, movie_names([_without_lone_sheet(found, likely) for found in likely]), strict=True))
+        options = self._with_own_columns(likely)
         for done, found in enumerate(wanted):
             self.proposed[found] = {"movie": movies.get(found, found.name)}
             row = self.rows.get(found.name, {})
@@ -172,11 +179,22 @@ class _Reading:
                 with stage(done / len(wanted), (done + 1) / len(wanted)):
                     report_progress(0, f"Reading {found.name}")
                     movie = label_of(row, "movie") or self.proposed[found]["movie"]
-                    request = Request(options_for(found.name, row, self.options), movie, uropods, found.companions)
+                    own = options_for(found.name, row, options.get(found, self.options))
                     if found.read:
-                        self.parts[found] = found.read(request)
+                        self.parts[found] = found.read(Request(own, movie, uropods, found.companions))
             except InputError as error:
                 found.error = error
+        if others := [found.name for found in options if found in self.parts]:
+            self.notes.append(f"{some_of(others)}: where a chosen column is missing, the recognised one is used.")
+
+    def _with_own_columns(self, inputs: Sequence[Input]) -> dict[Input, ReadOptions]:
+        """The options of those tables for which not every chosen column is meant."""
+        tables, chosen = {found: found.table for found in inputs if found.table}, self.options.chosen_columns
+        return {
+            found: replace(self.options, column=tuple(f"{r}={name}" for r, name in chosen.items() if r not in roles))
+            for found, roles in zip(tables, meant_for_others(list(tables.values()), chosen), strict=True)
+            if roles
+        }
 
     def _skip_or_fail(self, designed: bool) -> None:
         if not designed:
@@ -187,7 +205,7 @@ class _Reading:
             if found not in self.proposed:
                 found.error = found.error or NoTracks(f"{found.name} is not in the design table.")
         skipped = dict.fromkeys(to_skip(self.inputs, self.proposed, any_read=bool(self.parts)))
-        self.skipped = [{"file": found.name, "reason": self._why_skipped(found)} for found in skipped]
+        self.skipped = list(map(self._describe_skipped, skipped))
         self.inputs = [found for found in self.inputs if found not in skipped]
         if not designed:
             self._propose()
@@ -195,8 +213,12 @@ class _Reading:
         if failed or not self.parts:
             raise most_telling_error(failed or list(skipped))
 
-    def _why_skipped(self, found: Input) -> str:
-        return found.error.finding if self.parts and isinstance(found.error, NoTracks) else str(found.error)
+    def _describe_skipped(self, found: Input) -> dict[str, Any]:
+        reason = found.error.finding if self.parts and isinstance(found.error, NoTracks) else str(found.error)
+        described: dict[str, Any] = {"file": found.name, "reason": reason}
+        if found.table and found in self.proposed and may_hold_tracks(found):
+            described |= {"columns": found.table.header.columns, "rows": found.table.preview}
+        return described
 
     def _propose(self) -> None:
         found_in_folders = [found for found in self.inputs if found.files and not found.files[0].listed]

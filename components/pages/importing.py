@@ -1,6 +1,7 @@
 """The preview after an upload: what was recognised, what to confirm, and what was dropped."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -20,7 +21,7 @@ from ..context import open_dataset
 from ..widgets.attributes import change, data
 from ..widgets.board import show_cleaning
 from ..widgets.form import form
-from ..widgets.import_summary import answer, design_rows, offers, role_choices
+from ..widgets.import_summary import MOST_LISTED, Inputs, answer, design_rows, offers, role_choices
 from ..widgets.sections import grid, section_view
 from ..widgets.status import follow, status_strip, status_view
 from ..widgets.versions import history_card, undo_button
@@ -211,16 +212,27 @@ def _view(dataset: Dataset, trigger: object) -> dict[str, Any]:
     updates["bulk-keep"] = {"hidden": not any(row["left_out"] for row in rows)}
     height = 40 + 44 * min(max(len(rows), 1), 9)
     updates["design-grid"] = {"rowData": rows, "style": {"height": height}}
-    tables = sorted((entry for entry in inputs if entry["columns"]), key=lambda entry: not entry["problem"])
-    updates["columns-card"] = {"hidden": not tables, "open": bool(survey["problem"] or options.column)}
-    if tables:
-        table = tables[0]
-        used = ", ".join(f"{role} = {name}" for role, name in list(table["mapping"].items())[:6])
-        updates["columns-title"] = {"children": ["Columns ", html.Small(used or "none recognised")]}
-        first = (
-            pd.DataFrame(table["rows"]).reindex(columns=range(len(table["columns"]))).set_axis(table["columns"], axis=1)
-        )
-        updates["first-rows"] = {"children": [html.P(table["file"], className="caption"), grid(first)]}
-        for role in ROLES:
-            updates[f'{{"role":"{role}"}}'] = {"options": role_choices(table, role, options, AUTOMATIC)}
+    updates.update(_columns_updates(inputs, survey, options))
     return view
+
+
+def _columns_updates(inputs: Inputs, survey: Mapping[str, Any], options: ReadOptions) -> dict[str, Any]:
+    """The first rows of each kind of table, beginning with one that could not be read."""
+    kinds: dict[tuple[str, ...], Mapping[str, Any]] = {}
+    for entry in (*sorted(inputs, key=lambda entry: not entry["problem"]), *survey["skipped"]):
+        if entry.get("rows"):
+            kinds.setdefault(tuple(entry["columns"]), entry)
+    if not (tables := list(kinds.values())):
+        return {"columns-card": {"hidden": True}}
+    used = ", ".join(f"{role} = {name}" for role, name in list(tables[0].get("mapping", {}).items())[:6])
+    first_rows = []
+    for table in tables[:MOST_LISTED]:
+        rows = pd.DataFrame(table["rows"]).reindex(columns=range(len(table["columns"])))
+        first_rows += [html.P(table["file"], className="caption"), grid(rows.set_axis(table["columns"], axis=1))]
+    needed = survey["problem"] or options.column or any("reason" in table for table in tables)
+    return {
+        "columns-card": {"hidden": False, "open": bool(needed)},
+        "columns-title": {"children": ["Columns ", html.Small(used or "not settled")]},
+        "first-rows": {"children": first_rows},
+        **{f'{{"role":"{role}"}}': {"options": role_choices(tables, role, options, AUTOMATIC)} for role in ROLES},
+    }

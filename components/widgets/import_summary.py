@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from itertools import takewhile
 from typing import Any
 
 from dash import html
 
-from amoeboid.analysis.readers import ReadOptions
+from amoeboid.analysis.readers import HOW_TO_MAP, SKIPPED, ReadOptions
 from amoeboid.analysis.units import MICROMETRE
 from amoeboid.views.conditions import Answer
 from amoeboid.views.words import count, number
@@ -20,15 +21,19 @@ from .sections import answer_cards
 
 Inputs = Sequence[Mapping[str, Any]]
 MOST_LISTED = 5
+_OPTIONS = {spec.name: spec.metadata for spec in fields(ReadOptions)}
 
 
 def answer(survey: Mapping[str, Any]) -> list[html.Div]:
-    skipped = [f"Skipped {entry['file']}: {entry['reason']}" for entry in survey["skipped"]]
+    skipped = [SKIPPED + in_page_words(entry["reason"]) for entry in survey["skipped"]]
     if len(skipped) > MOST_LISTED:
         skipped[MOST_LISTED:] = [f"{count(len(skipped) - MOST_LISTED, 'more file')} skipped."]
     summary = survey["summary"]
     if summary is None:
-        return answer_cards([Answer("", 1, survey["problem"], ("Nothing has been changed.",), tuple(skipped))])
+        headline, *advice = re.split(r"(?<=\.) (?=[A-Z(])", in_page_words(survey["problem"]), maxsplit=1)
+        if {bool(entry.get("problem")) for entry in survey["inputs"] if not entry.get("left_out")} == {True, False}:
+            advice.append("To go on without a file, tick it below and leave it out.")
+        return answer_cards([Answer("", 1, headline, (*advice, "Nothing has been changed."), tuple(skipped))])
     level = {"tracks": "", "uropod": "With a polarity axis: ", "shape": "With shapes: "}[summary["level"]]
     details = [f"Read as {summary['format']}: {count(summary['movies'], 'movie')}, {count(summary['gaps'], 'gap')}."]
     if (step := summary["mean_step_length"]) is not None:
@@ -38,13 +43,36 @@ def answer(survey: Mapping[str, Any]) -> list[html.Div]:
     dropped = "; ".join(f"{reason}: {amount:,}" for reason, amount in summary["dropped"].items())
     details.append(f"Dropped: {dropped}." if dropped else "Nothing was dropped in reading.")
     carried, differs = _carried_cleaning(survey["cleaning"])
-    details += carried
+    details += [*carried, *_other_columns(summary)]
     missing = ["frame interval"] * (not summary["timed"]) + ["scale"] * (summary["length_unit"] != MICROMETRE)
     to_do = [f"Confirm or enter the {' and the '.join(missing)} on the right."] if missing else []
     loss = summary["loss"]  # of many rows, which goes before all else
     headline, *details = filter(None, [loss, f"{level}{describe(summary)}", *details])
-    details += [note for note in summary["notes"] if note != loss]
+    details += [
+        in_page_words(note) for note in summary["notes"] if note != loss and not (skipped and note.startswith(SKIPPED))
+    ]
     return answer_cards([Answer("", int(bool(loss)), headline, tuple(details), (*differs, *to_do, *skipped))])
+
+
+def in_page_words(message: str) -> str:
+    """The reader advises flags. Here the same choices have controls."""
+
+    def control(flag: re.Match[str]) -> str:
+        if flag[1] == "column":
+            return "(under Columns)"
+        about = _OPTIONS.get(flag[1].replace("-", "_"))
+        return (
+            f"({about['label']}, {'under More options' if about['advanced'] else 'on the right'})" if about else flag[0]
+        )
+
+    return re.sub(r"\(--([a-z-]+)[^()]*\)", control, message.replace(HOW_TO_MAP, "Choose under Columns, below."))
+
+
+def _other_columns(summary: Mapping[str, Any]) -> list[str]:
+    units = summary["measurement_units"]
+    measurements = ", ".join(f"{name} ({units[name]})" if name in units else name for name in summary["measurements"])
+    listed = [f"Measurements: {measurements}. Rename them or name their units under More options."] * bool(measurements)
+    return listed + [f"Text columns: {', '.join(summary['text_columns'])}."] * bool(summary["text_columns"])
 
 
 def _carried_cleaning(compared: Mapping[str, Any]) -> tuple[list[str], list[str]]:
@@ -92,14 +120,18 @@ def design_rows(inputs: Inputs) -> list[dict[str, Any]]:
     rows = []
     for entry in inputs:
         shown, left_out = {name: entry.get(name, "") for name in DESIGN_COLUMNS}, bool(entry.get("left_out"))
-        names = {"file": entry["file"], "short": entry["file"].split("/", shared)[-1] + " (left out)" * left_out}
+        state = " (left out)" if left_out else " (not read)" * bool(entry.get("problem"))
+        names = {"file": entry["file"], "short": entry["file"].split("/", shared)[-1] + state}
         rows.append({**names, **shown, "tracks": entry.get("tracks"), "shown": shown, "left_out": left_out})
     return rows
 
 
-def role_choices(table: Mapping[str, Any], role: str, options: ReadOptions, automatic: str) -> list[dict[str, str]]:
-    recognised = table["mapping"].get(role) if role not in options.chosen_columns else None
-    names = dict.fromkeys([*table["columns"], options.chosen_columns.get(role, "")])
+def role_choices(tables: Inputs, role: str, options: ReadOptions, automatic: str) -> list[dict[str, str]]:
+    """The columns of all tables, and what was recognised in the first."""
+    recognised = tables[0].get("mapping", {}).get(role) if role not in options.chosen_columns else None
+    names = dict.fromkeys(
+        [*(name for table in tables for name in table["columns"]), options.chosen_columns.get(role, "")]
+    )
     return [
         {"label": f"{recognised} (recognised)" if recognised else "automatic", "value": automatic},
         {"label": "none", "value": ""},

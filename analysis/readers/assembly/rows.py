@@ -148,10 +148,11 @@ def drop_repeated(spots: Spots, rows: Rows, cells: pd.DataFrame) -> None:
     if ambiguous.all() or (not spots.branches and again.sum() > 2 and ambiguous.mean() > _REPEATED_SHARE):
         at = int(np.argmax(again))
         first, second = sorted(spots.points.index[rows["row"][at : at + 2]])
+        apart = _telling_apart(spots, rows["row"][:-1][again], rows["row"][1:][again])
         raise InputError(
             f"{spots.name}, rows {first} and {second}: track {cells['track'][rows['cell'][at]]} is in two places in "
             f"one frame, and {ambiguous.mean():.0%} of all rows are such duplicates. If the file holds several movies, "
-            f"choose the column that tells them apart (--column movie=NAME). Otherwise a column is mistaken. "
+            f"choose the column that tells them apart{apart} (--column movie=NAME). Otherwise a column is mistaken. "
             + HOW_TO_MAP
         )
     if spots.branches:
@@ -166,3 +167,9 @@ def drop_repeated(spots: Spots, rows: Rows, cells: pd.DataFrame) -> None:
     else:
         spots.dropped["duplicate points in one frame"] += int(ambiguous.sum())
     rows.take(~ambiguous)
+
+
+def _telling_apart(spots: Spots, first: Array, second: Array) -> str:
+    """Words for a column of text that differs within every one of these pairs of rows."""
+    names = (name for name, text in spots.texts.items() if (text.codes[first] != text.codes[second]).all())
+    return next((f", such as {name!r}" for name in names), "")

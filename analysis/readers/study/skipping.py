@@ -53,22 +53,36 @@ def set_results_aside(inputs: Sequence[Input], files: Sequence[File]) -> None:
 
 
 def redundant(parts: Mapping[Input, InputTracks]) -> dict[Input, NoTracks]:
-    """Tracks that were merely found beside better ones: our own exports, and a movie's second, poorer export."""
+    """Tracks that were merely found beside better ones: our own exports, copies, and a movie's poorer export."""
     has_better = not all(part.aside for part in parts.values())
     tree = cache(lambda found: scipy.spatial.KDTree(parts[found].tracks.position[:, :2]))
     kept: dict[PurePosixPath, list[Input]] = {}
     reasons = {}
+    originals = _originals(parts)
     for found in sorted(parts, key=lambda found: found.table is not None):
         part, listed = parts[found], not found.files or found.files[0].listed
         neighbours = kept.setdefault(found.folder, [])
         others = [other for other in neighbours if not listed and (other.format != found.format or part.aside)]
         if part.aside and has_better and not (found.files[0].listed and found.name == found.files[0].name):
             reasons[found] = NoTracks(f"{found.name} {part.aside} To read it, bring it alone or list it in a design.")
-        elif twin := next((other for other in others if _same_points(tree(found), tree(other))), None):
+        elif twin := originals.get(found) or next((o for o in others if _same_points(tree(found), tree(o))), None):
             reasons[found] = NoTracks(f"{found.name} holds the same spots as {twin.name}.")
         else:
             neighbours.append(found)
     return reasons
+
+
+def _originals(parts: Mapping[Input, InputTracks]) -> dict[Input, Input]:
+    """For each copy, such as `a (1).csv`, the table of the shortest name in its folder with the very same positions."""
+    first: dict[object, Input] = {}
+    originals = {}
+    for found in sorted(parts, key=lambda found: len(found.name)):
+        if found.table and found.files and not found.files[0].listed and not parts[found].aside:
+            tracks = parts[found].tracks
+            original = first.setdefault((found.folder, len(tracks.frame), tracks.position[-50:].tobytes()), found)
+            if original is not found and np.array_equal(tracks.position, parts[original].tracks.position):
+                originals[found] = original
+    return originals
 
 
 def to_skip(inputs: Sequence[Input], wanted: Collection[Input], any_read: bool) -> list[Input]:
@@ -77,6 +91,21 @@ def to_skip(inputs: Sequence[Input], wanted: Collection[Input], any_read: bool) 
     if len(aside) == len(inputs):
         aside = [found for found in aside if found not in wanted or not found.table]
     return [found for found in aside if not (any_read and found in wanted and _named_as_tracks(found))]
+
+
+def may_hold_tracks(found: Input) -> bool:
+    """Whether a table of no known kind has columns enough for an ID, a clock and two coordinates."""
+    table = found.table
+    if not table or not found.read or table.layout.needs or table.layout.refusal or len(table.header.columns) < 4:
+        return False
+    if "x" in found.mapping or is_uropod_table(found):
+        return False
+    if "track" in found.mapping:
+        place = table.header.columns.index(found.mapping["track"])
+        if len({row[place] for row in table.preview}) == len(table.preview) and "frame" not in found.mapping:
+            return False  # a row per track
+    numbers = sum(np.isfinite(table.head_of(column)).any() for column in table.header.columns)
+    return bool(numbers >= 3)
 
 
 def most_telling_error(failed: Sequence[Input]) -> InputError:

@@ -1,7 +1,7 @@
 """Any table to `Spots`: its cells, header, shape and the roles of its columns. No tracker is named here."""
 
 from .delimited import text_grids
-from .mapping import named_roles
+from .mapping import has_column, named_roles
 from .objects import object_grids
 from .other_columns import read_other_columns
 from .points import read_table, stated_length_unit

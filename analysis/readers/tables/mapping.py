@@ -37,6 +37,13 @@ def _beside_x(table: Table, role: str, roles: dict[str, str]) -> str | None:
     return next((name for name in names if table.header.written.count(name) == 1 and name not in roles.values()), None)
 
 
+def has_column(table: Table, wanted: str) -> bool:
+    try:
+        return bool(_resolve(table, wanted))
+    except InputError:
+        return False
+
+
 def _resolve(table: Table, wanted: str) -> str:
     """The column that the user means by a name, in any letter case, or by its number counted from 1."""
     columns = table.header.columns

@@ -2,20 +2,25 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ...data import AXES, Array
 from ...errors import InputError, NoTracks
-from ..names import TRACK, parse_name
+from ..names import ANY_AXES, TRACK, on_axis, parse_name
 from ..options import ReadOptions
 from .header import Header
 from .sheets import frame_grid
 from .table import Body, Grid
 
 _DEEPEST = 4  # lists within lists
+_SAMPLE = 30
+_CLEARLY_LESS = 3
+_ASK_AXES = (
+    "Give a letter for each axis, in this order (--axes): T for time, P for the position (x, y and perhaps z), "
+    "N for cells and M for movies, as in NPT."
+)
 
 
 def object_grids(name: str, value: object, options: ReadOptions, depth: int = 0) -> list[Grid]:
@@ -24,6 +29,7 @@ def object_grids(name: str, value: object, options: ReadOptions, depth: int = 0)
         items = {key: own for key, own in value.items() if np.size(own) or isinstance(own, dict)}
         if depth and (table := _as_one_table(items)) is not None:
             return [frame_grid(name, table, options)]
+        items = _with_coordinates_stacked(items)
         names = {key: f"{name}{'.' if depth else ':'}{key}" for key in items if depth < _DEEPEST}
         return [grid for key, own in names.items() for grid in object_grids(own, items[key], options, depth + 1)]
     if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
@@ -31,6 +37,19 @@ def object_grids(name: str, value: object, options: ReadOptions, depth: int = 0)
             return [_array_grid(name, value, options)]
         value = _matrix(value)
     return [frame_grid(name, value, options)] if isinstance(value, pd.DataFrame) and len(value) > 1 else []
+
+
+def _with_coordinates_stacked(items: dict[str, object]) -> dict[str, object]:
+    """Matrices of one size that are named as x, y and perhaps z make one array, whose last axis is the position."""
+    arrays = {key: own for key, own in items.items() if isinstance(own, np.ndarray) and own.dtype.kind in "iuf"}
+    for x, first in arrays.items():
+        if first.ndim == 2 and min(first.shape) > 1 and re.fullmatch("|".join(ANY_AXES["x"]), parse_name(x).key):
+            y, z = ([key for key in on_axis(x, axis) if np.shape(arrays.get(key, 0)) == first.shape] for axis in "yz")
+            if y:
+                keys = [x, y[0], *z[:1]]
+                others = {key: own for key, own in items.items() if key not in keys}
+                return {"+".join(keys): np.stack([arrays[key] for key in keys], axis=-1), **others}
+    return items
 
 
 def _matrix(value: object) -> pd.DataFrame | None:
@@ -63,13 +82,12 @@ def _array_grid(name: str, array: Array, options: ReadOptions) -> Grid:
         array = np.squeeze(array)  # axes of size 1 may be left unnamed
     fits = len(axes) == array.ndim and re.fullmatch("M*N*PT", "".join(sorted(axes)))
     if not fits or array.shape[axes.index("P")] not in (2, 3):
-        unclear = NoTracks(
-            f"{name} is an array of size {size}, and its axes are not known.",
-            "Give a letter for each, in this order (--axes): T for time, P for the position (x, y and perhaps z), "
-            "N for cells and M for movies, as in NPT.",
-        )
-        return Grid(name, [], partial(_refuse, unclear), Header.of(("track", "frame", "x", "y")))
+        return _refused(name, NoTracks(f"{name} is an array of size {size}, and its axes are not known.", _ASK_AXES))
     positions = np.moveaxis(array, [axes.index("T"), axes.index("P")], [-2, -1])
+    *across, in_time = (_typical_change(positions, axis) for axis in range(positions.ndim - 1))
+    if any(_CLEARLY_LESS * change < in_time for change in across):
+        finding = f"{name}, of size {size}: as {axes}, positions differ far more between frames than between cells."
+        return _refused(name, InputError(f"{finding} Time is probably another axis. {_ASK_AXES}"))
     *owner, frame = places = np.nonzero(np.isfinite(positions).any(axis=-1))
     table = pd.DataFrame(positions[places], columns=AXES[: positions.shape[-1]]).assign(frame=frame, track=1)
     for letter, label in (("N", "track"), ("M", "movie")):
@@ -80,6 +98,19 @@ def _array_grid(name: str, array: Array, options: ReadOptions) -> Grid:
     return frame_grid(name, table, options)
 
 
-def _refuse(error: InputError, *_: object) -> Body:
-    """On loading, so that the file's other variables are still read."""
-    raise error
+def _typical_change(positions: Array, axis: int) -> float:
+    """The median distance between neighbours along an axis; NaN if it has too few to tell. Padding does not count."""
+    sample = np.moveaxis(positions, axis, 0)[:_SAMPLE].astype(float)
+    with np.errstate(invalid="ignore", over="ignore"):
+        distances = np.linalg.norm(np.diff(sample, axis=0), axis=-1)
+    distances = distances[distances > 0]
+    return float(np.median(distances)) if len(sample) > 4 and len(distances) else np.nan
+
+
+def _refused(name: str, error: InputError) -> Grid:
+    """It fails on loading, so that the file's other variables are still read."""
+
+    def refuse(*_: object) -> Body:
+        raise error
+
+    return Grid(name, [], refuse, Header.of(("track", "frame", "x", "y")))

@@ -106,3 +106,21 @@ def test_cut_containers_are_named(tmp_path):
         path.write_bytes(path.read_bytes()[:-200])
         with pytest.raises(InputError, match=f"{path.name} is not a readable"):
             read(path)
+
+
+@pytest.mark.parametrize("version", [5, 7.3])
+def test_a_matrix_for_each_coordinate_is_one_array(tmp_path, version):
+    array = as_array(walks())
+    path = save_matlab(tmp_path / "cells.mat", version, xpos=array[:, 0], ypos=array[:, 1])
+    with pytest.raises(InputError, match=r"xpos\+ypos is an array of size 4 × \d+ × 2"):
+        read(path)
+    assert read(path, axes="NTP").position.tolist() == walks()[["x", "y"]].to_numpy().tolist()
+
+
+def test_time_and_cells_mixed_up_are_refused(tmp_path):
+    random = np.random.default_rng(0)
+    array = random.uniform(0, 500, (20, 2, 1)) + random.normal(size=(20, 2, 30)).cumsum(axis=-1)
+    path = save_matlab(tmp_path / "cells.mat", 5, positions=array)
+    assert len(read(path, axes="NPT").cells) == 20
+    with pytest.raises(InputError, match="Time is probably another axis"):
+        read(path, axes="TPN")

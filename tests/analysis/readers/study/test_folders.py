@@ -184,3 +184,45 @@ def test_tables_that_a_design_leaves_out_do_not_return_with_the_meshes_beside_th
     design = [entry for entry in survey(tmp_path).inputs if entry["format"] == "meshes"]
     found = survey(tmp_path, design=design)
     assert (found.tracks.provenance.format, [entry["file"] for entry in found.inputs]) == ("meshes", ["study"])
+
+
+GERMAN = {"cell": "Zelle", "frame": "Bild", "x": "links", "y": "oben"}
+
+
+def test_a_table_of_unknown_names_is_pointed_out_and_can_be_mapped_beside_others(write, tmp_path):
+    write(walks(0), "a.csv")
+    write(walks(1).rename(columns=GERMAN), "b.csv")
+    write(pd.DataFrame({"cell": [1, 2], "speed": [1.5, 2], "length": [7, 8], "angle": [3, 4]}), "means.csv")
+    found = survey(tmp_path)
+    assert [own["file"] for own in found.skipped if "columns" in own] == ["b.csv"]
+    assert any(note.startswith("b.csv may hold tracks") for note in found.tracks.provenance.notes)
+    mapped = read(tmp_path, column=GERMAN)
+    assert mapped.position.tolist() == pd.concat([walks(0), walks(1)])[["x", "y"]].to_numpy().tolist()
+
+
+def test_a_column_that_was_passed_over_in_one_table_is_not_used_in_another(write, tmp_path):
+    write(walks(0).assign(corrected=lambda table: table.x + 1), "a.csv")
+    write(walks(1), "b.csv")
+    for name in ("corrected", "mistyped"):
+        with pytest.raises(InputError, match=f"has no column '{name}'"):
+            read(tmp_path, column={"x": name})
+
+
+def test_copies_of_a_file_in_its_folder_count_once(write, tmp_path):
+    for name in ("a (1).csv", "a.csv"):
+        write(walks(0), name)
+    walks(0).to_excel(tmp_path / "saved.xlsx", index=False)
+    write(walks(0).assign(x=lambda table: table.x + (table.index == 0)), "b.csv")
+    found = survey(tmp_path)
+    assert list(found.tracks.cells["movie"].unique()) == ["a", "b"]
+    assert all(own["reason"].endswith("the same spots as a.csv.") for own in found.skipped)
+
+
+def test_cells_of_one_number_in_two_dishes_are_not_joined(write):
+    later = walks(1).assign(Dish=2, frame=lambda table: table.frame + walks().frame.max() + 1)
+    assert len(read(write(pd.concat([walks(0).assign(Dish=1), later]))).cells) == 8
+
+
+def test_the_column_that_tells_two_movies_apart_is_named(write):
+    with pytest.raises(InputError, match="such as 'Genotype'"):
+        read(write(pd.concat([walks(0).assign(Genotype="WT"), walks(1).assign(Genotype="KO")])))
