@@ -85,5 +85,10 @@ def read_json(path: Path) -> Any:
         return None
 
 
+def as_stored(value: Any) -> Any:
+    """The value as it would be read back."""
+    return orjson.loads(orjson.dumps(value, option=_JSON))
+
+
 def fingerprint(value: Any) -> str:
     return hashlib.sha256(orjson.dumps(value, option=_JSON | orjson.OPT_SORT_KEYS)).hexdigest()[:24]

@@ -10,7 +10,7 @@ from amoeboid.analysis.options import Settings, as_text
 from amoeboid.analysis.readers import ReadOptions
 from amoeboid.project import Revision
 from amoeboid.views.words import count
-from amoeboid.workspace.files import fingerprint
+from amoeboid.workspace.files import as_stored
 
 # How tracks are made of files, as JSON values. What is empty is left out.
 #   files          the names of the stored files that are read
@@ -50,8 +50,8 @@ def editable(reading: Reading) -> Reading:
 
 
 def same(first: Any, second: Any) -> bool:
-    """Equal once stored, when a tuple has become a list."""
-    return fingerprint(first) == fingerprint(second)
+    """Equal as JSON, in which a tuple becomes a list, and a browser writes 2.0 as 2."""
+    return bool(as_stored(first) == as_stored(second))
 
 
 def merge(base: Any, mine: Any, theirs: Any, *, insist: bool = False, key: str = "") -> Any:
@@ -69,7 +69,7 @@ def merge(base: Any, mine: Any, theirs: Any, *, insist: bool = False, key: str =
         return {name: value for name, value in merged.items() if value not in (None, {}, [], ())}
     if key in _SETS and any(isinstance(side, list | tuple) for side in sides):
         return list(merge(*(dict.fromkeys(side or (), True) for side in sides)))
-    if mine == base or same(mine, base):
+    if same(mine, base):
         return theirs
     if insist or same(theirs, base) or same(theirs, mine):
         return mine

@@ -51,7 +51,7 @@ def cleaning_page(dataset: Dataset, query: Mapping[str, Any]) -> html.Div:
 
 
 def _drafted(dataset: Dataset, record: Record, query: dict[str, Any]) -> Cleaning:
-    if "resume" in query:
+    if "resume" in query or not query:
         return Cleaning.of(record.revision.cleaning)
     begun = query.pop("version", "")
     seen = int(begun) if begun.isdecimal() else record.head

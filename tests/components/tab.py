@@ -1,6 +1,7 @@
 """A browser tab, as the requests that assets/upload.js and assets/changes.js send. Jobs run within the test."""
 
 import copy
+import json
 import secrets
 
 import numpy as np
@@ -24,6 +25,11 @@ def walks_file(seed, **size):
     return walks(seed, **size).to_csv(index=False).encode()
 
 
+def as_a_browser_writes(value):
+    """JavaScript has one kind of number."""
+    return json.loads(json.dumps(value), parse_float=lambda text: int(x) if (x := float(text)).is_integer() else x)
+
+
 class Tab:
     """It knows the dataset as it was at its last `load`, and nothing of what has happened since."""
 
@@ -39,7 +45,7 @@ class Tab:
         return self
 
     def send(self, action, **message):
-        return self.client.post(f"/change/{self.id}/{action}", json=message).json
+        return self.client.post(f"/change/{self.id}/{action}", json=as_a_browser_writes(message)).json
 
     def drop(self, files, arriving=None):
         """Of the files, only the first `arriving` get through."""

@@ -218,6 +218,18 @@ def test_a_stale_tabs_edit_of_the_draft_is_merged_or_refused(tab):
     assert reading["design"] == {"a.csv": {"condition": "control", "repeat": "1"}}
 
 
+def test_a_whole_pixel_size_can_be_confirmed_and_changed(tab):
+    saved = tab.edit(pixel_size=2)["drafts_saved"]
+    again = tab.edit()  # as Use these tracks does first
+    assert (again["changed"], again["drafts_saved"]) == (False, saved)
+    assert tab.commit().edit(pixel_size=3)["base"]["options"] == {"pixel_size": 3}
+
+
+def test_a_bare_address_shows_the_cleaning_in_use(tab):
+    tab.clean(min_points=3)
+    assert shown(page(tab, "/clean", ""), {"option": "min_points"}) == "3"
+
+
 def test_a_stale_tabs_cleaning_is_merged_in_the_new_unit_or_refused(tab):
     stale = second_tab(tab)
     tab.clean(min_points=3, left_out=["a/0"])
