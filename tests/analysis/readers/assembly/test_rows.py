@@ -21,12 +21,12 @@ def test_duplicates_untracked_spots_and_missing_positions_are_counted(write):
 
 
 def test_movies_in_one_table_are_kept_apart():
-    table = pd.concat([walks(1).assign(dish="A"), walks(2).assign(dish="B")])
+    table = pd.concat([walks(1).assign(run="A"), walks(2).assign(run="B")])
     with pytest.raises(InputError, match=r"two places in one frame.*--column movie"):
         read(table)
-    assert len(read(table, column={"movie": "dish"}).cells) == 8
+    assert len(read(table, column={"movie": "run"}).cells) == 8
     for label in ("condition", "repeat"):
-        assert read(table.rename(columns={"dish": label})).cells["movie"].tolist() == ["A"] * 4 + ["B"] * 4
+        assert read(table.rename(columns={"run": label})).cells["movie"].tolist() == ["A"] * 4 + ["B"] * 4
 
 
 def test_pixel_size_scales_positions_uropods_and_known_measurements():
