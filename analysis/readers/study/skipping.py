@@ -73,15 +73,20 @@ def redundant(parts: Mapping[Input, InputTracks]) -> dict[Input, NoTracks]:
 
 
 def _originals(parts: Mapping[Input, InputTracks]) -> dict[Input, Input]:
-    """For each copy, such as `a (1).csv`, the table of the shortest name in its folder with the very same positions."""
-    first: dict[object, Input] = {}
+    """For each copy, such as `a (1).csv` or `a.xlsx`, the table `a.csv` beside it, if the positions are the same."""
+    tables = [found for found in parts if found.table and found.files and not found.files[0].listed]
+    alike: dict[object, list[Input]] = {}
     originals = {}
-    for found in sorted(parts, key=lambda found: len(found.name)):
-        if found.table and found.files and not found.files[0].listed and not parts[found].aside:
-            tracks = parts[found].tracks
-            original = first.setdefault((found.folder, len(tracks.frame), tracks.position[-50:].tobytes()), found)
-            if original is not found and np.array_equal(tracks.position, parts[original].tracks.position):
-                originals[found] = original
+    for found in sorted(tables, key=lambda found: len(found.name)):
+        position, path = parts[found].tracks.position, found.files[0].path
+        for other in (earlier := alike.setdefault((found.folder, position[-50:].tobytes()), [])):
+            own = other.files[0].path
+            named_after = path != own and re.match(re.escape(own.stem) + r"\b", path.name)
+            if named_after and np.array_equal(position, parts[other].tracks.position):
+                originals[found] = other
+                break
+        else:
+            earlier += [found] * (not parts[found].aside)
     return originals
 
 

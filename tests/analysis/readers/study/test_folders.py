@@ -211,10 +211,10 @@ def test_a_column_that_was_passed_over_in_one_table_is_not_used_in_another(write
 def test_copies_of_a_file_in_its_folder_count_once(write, tmp_path):
     for name in ("a (1).csv", "a.csv"):
         write(walks(0), name)
-    walks(0).to_excel(tmp_path / "saved.xlsx", index=False)
-    write(walks(0).assign(x=lambda table: table.x + (table.index == 0)), "b.csv")
+    walks(0).to_excel(tmp_path / "a copy.xlsx", index=False)
+    write(walks(0).assign(x=lambda table: table.x + (table.index == 0)), "a (2).csv")
     found = survey(tmp_path)
-    assert list(found.tracks.cells["movie"].unique()) == ["a", "b"]
+    assert list(found.tracks.cells["movie"].unique()) == ["a (2)", "a"]
     assert all(own["reason"].endswith("the same spots as a.csv.") for own in found.skipped)
 
 
