@@ -15,12 +15,15 @@ def gaussian_null(model: FittedModel, seed: int) -> tuple[FittedModel, tuple[str
 
     A simulated walk is rounded as the positions were. Shapes, measurements and a polarity axis are not simulated in
     the lab, and jolts take positions off their grid, so any rounding of these is dithered.
+    The uropod of a shape is left as it is, as in the paper.
     """
     tracks = model.tracks
     names, axes = measurement_columns(tracks, model.options.measurements), AXES[: tracks.dimensions]
-    if tracks.level != "tracks":
-        names += [*(f"uropod_{axis}" for axis in axes), *SHAPE_COLUMNS[tracks.dimensions] * (tracks.level == "shape")]
-    if tracks.level != "tracks" or diagnose(tracks).found("shaking"):
+    if tracks.level == "shape":
+        names += SHAPE_COLUMNS[tracks.dimensions]
+    elif tracks.level == "uropod":
+        names += [*axes, *(f"uropod_{axis}" for axis in axes)]
+    elif diagnose(tracks).found("shaking"):
         names += axes
     tracks, rounded = dithered(tracks, dict.fromkeys(names), np.random.default_rng([seed, 0]))
     warning = (

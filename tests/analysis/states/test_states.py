@@ -122,7 +122,9 @@ def test_too_few_simulations_for_the_level_are_not_called_no_evidence():
 
 
 def test_the_papers_cells_have_peaks_like_the_model_and_no_states(tcells):
-    tables = tsne(tcells, TsneOptions(maps=1, simulations=39)).tables
+    result = tsne(tcells, TsneOptions(maps=1, simulations=39, sectors=(0,)))
+    tables = result.tables
+    assert "noise of" not in str(result.warnings)
     assert list(tables["maps"]["points"]) == [1764 - 10 * 30] * 2
     assert tables["maps"]["peaks"].min() >= 10
     assert tables["tests"].query("m == 0").set_index("quantity")["p"]["two groups"] > 0.5
