@@ -50,10 +50,17 @@ STORIES = {
     ),
     "filled gaps": Story(
         "Filled gaps",
-        "The marked points lie exactly midway between their neighbours.",
+        "The marked points lie exactly midway between their neighbours, or copy the point before.",
         "They pass for persistence, and for calm stretches.",
         "Drop filled points turns them into gaps again, which every analysis allows for.",
         {"drop_filled": True},
+    ),
+    "stray points": Story(
+        "Stray points",
+        "At the marked points a track leaps out and comes straight back.",
+        "They raise the speed, and pass for bursts and sharp turns.",
+        "Fitted models leave them out. Check what the tracker detected in these frames.",
+        {},
     ),
     "wrong links": Story(
         "Wrong links",

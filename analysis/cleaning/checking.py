@@ -93,6 +93,7 @@ def _evidence(diagnosis: Diagnosis, flaw: Flaw, movie: int) -> dict[str, pd.Data
             return {"curves": _spreading(own, diagnosis.axes[movie].directions)}
     marked = {
         "filled gaps": lambda: np.flatnonzero(diagnosis.filled),
+        "stray points": lambda: np.flatnonzero(diagnosis.stray),
         "wrong links": lambda: np.flatnonzero(diagnosis.unsafe),
         "broken tracks": lambda: diagnosis.breaks[0],
         "double tracking": lambda: np.flatnonzero(diagnosis.doubled),

@@ -42,7 +42,7 @@ class Cleaning(Settings):
     )
     remove_jolts: bool = option(False, "Remove jolts", "Steadies movies whose stage shakes, and keeps their drift.")
     drop_filled: bool = option(
-        False, "Drop filled points", "Points that a tracker drew on a straight line become gaps."
+        False, "Drop filled points", "Points that a tracker copied, or drew on a straight line, become gaps."
     )
     drop_doubles: bool = option(False, "Drop doubles", "Of two tracks that follow one cell, the longer is kept.")
     join_pieces: bool = option(

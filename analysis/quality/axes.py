@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Array
-from ..numerics import ratio, sum_by
+from ..data import Array, Tracks
+from ..numerics import cell_means, ratio, sum_by
 from .evidence import Evidence, weigh
 from .footage import Footage
 
@@ -20,11 +20,13 @@ PERSISTENT = 0.15  # correlation of steps two frames apart
 
 class Axes(NamedTuple):
     """A movie's orthonormal `directions` (rows). Cells move along the first `moving`, so `position @ along.T` is
-    their real motion. `across` is the SD of the noise along each of the others."""
+    their real motion. `across` is the SD of the noise along each of the others. If `per_track`, each track has
+    directions of its own (`track_directions`), which x, y and z stand for here."""
 
     directions: Array
     moving: int
     across: Array
+    per_track: bool = False
 
     @property
     def along(self) -> Array:
@@ -34,19 +36,56 @@ class Axes(NamedTuple):
 def dimensions(footage: Footage) -> tuple[Evidence, list[Axes]]:
     """The size is the number of dimensions that hold no motion."""
     rows, size = footage.runs(LAG), footage.tracks.dimensions
-    steps = footage.own_steps
-    short, long = (
-        sum_by(footage.movie[rows], (move[:, None] * move[..., None]).reshape(-1, size**2), footage.movies)
-        for move in (steps[rows], np.sum([steps[rows + k] for k in range(LAG)], axis=0))
-    )
-    short, long, count = short.reshape(-1, size, size), long.reshape(-1, size, size), footage.count(rows)
+    (short, long), count = _products(footage.own_steps, rows, footage.movie, footage.movies), footage.count(rows)
     axes = [_axes(*sums) for sums in zip(short, long, count, strict=True)]
     small = np.flatnonzero([own.moving == size and n < MANY for own, n in zip(axes, count, strict=True)])
     common = _axes(short[small].sum(axis=0), long[small].sum(axis=0), count[small].sum())
     for movie in small:
         axes[movie] = common
+    axes = [lines if lines and own.moving > 1 else own for own, lines in zip(axes, _own_lines(footage), strict=True)]
     lost = np.array([size - own.moving for own in axes], float)
     return Evidence(lost > 0, lost, np.full(footage.movies, np.nan)), axes
+
+
+def track_directions(tracks: Tracks, rows: Array | slice = slice(None)) -> Array:
+    """(cells, dimensions, dimensions): each track's principal directions, the longest first, from these of its rows."""
+    seen = np.full_like(tracks.position, np.nan)
+    seen[rows] = tracks.position[rows]
+    seen -= cell_means(seen, tracks.starts)[tracks.cell_index]
+    scatter = sum_by(tracks.cell_index, _outer(np.nan_to_num(seen))).reshape(-1, tracks.dimensions, tracks.dimensions)
+    directions = np.linalg.eigh(scatter)[1].mT[:, ::-1]
+    return directions * np.where(directions[..., :1] < 0, -1, 1)
+
+
+def _own_lines(footage: Footage) -> list[Axes | None]:
+    """Per movie, whether each cell keeps to a line of its own.
+
+    Any short track looks like a line, so its first half sets the line and its second is judged. That half's mean step
+    is taken off, since a free cell that has not turned yet is in no channel.
+    """
+    tracks, rows, size = footage.tracks, footage.runs(LAG), footage.tracks.dimensions
+    cell, late = tracks.cell_index, 2 * tracks.age >= tracks.spans[tracks.cell_index]
+    steps = np.where(late[:, None], footage.steps, np.nan)
+    steps = np.matvec(track_directions(tracks, ~late)[cell], steps - cell_means(steps, tracks.starts)[cell])
+    rows = rows[late[rows]]
+    (short, long), count = _products(steps, rows, footage.movie, footage.movies), footage.count(rows)
+    small = count < MANY
+    short[small], long[small], count[small] = short[small].sum(axis=0), long[small].sum(axis=0), count[small].sum()
+    found = (_axes(*sums) if sums[2] >= MANY else None for sums in zip(short, long, count, strict=True))
+    return [Axes(np.eye(size), 1, own.across, per_track=True) if own and own.moving == 1 else None for own in found]
+
+
+def _products(steps: Array, rows: Array, group: Array, groups: int) -> list[Array]:
+    """Per group, the summed outer products of the steps from these rows, and of the displacements over `LAG`."""
+    size = steps.shape[1]
+    return [
+        sum_by(group[rows], _outer(move), groups).reshape(-1, size, size)
+        for move in (steps[rows], np.sum([steps[rows + k] for k in range(LAG)], axis=0))
+    ]
+
+
+def _outer(vectors: Array) -> Array:
+    return (vectors[:, None] * vectors[..., None]).reshape(-1, vectors.shape[1] ** 2)
 
 
 def _axes(short: Array, long: Array, count: int) -> Axes:

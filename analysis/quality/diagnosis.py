@@ -13,7 +13,7 @@ import scipy
 
 from .. import AXES, Array, Tracks
 from ..inference import Replication
-from . import axes, ends, links, pixels, stage
+from . import axes, ends, links, pixels, stage, strays
 from .axes import Axes
 from .evidence import Evidence
 from .filming import Filming
@@ -26,6 +26,7 @@ Flaw = Literal[
     "rounding",
     "smoothing",
     "filled gaps",
+    "stray points",
     "wrong links",
     "broken tracks",
     "double tracking",
@@ -34,6 +35,7 @@ Flaw = Literal[
     "noise",
 ]
 FLAWS: tuple[Flaw, ...] = get_args(Flaw)
+UNDONE: tuple[Flaw, ...] = ("shaking", "filled gaps", "stray points", "double tracking")
 NEED_A_CLOCK: tuple[Flaw, ...] = ("shaking", "wrong links", "broken tracks", "double tracking", "border")
 
 
@@ -47,7 +49,7 @@ class Diagnosis:
     Attributes
     ----------
     evidence : per flaw, each movie's `found`, `size` and `z`. A size is a share: of the steps' variance (shaking,
-        rounding, noise), the points (filled gaps, double tracking), the links (wrong links) or the tracks (broken
+        rounding, noise), the points (filled gaps, strays, doubles), the links (wrong links) or the tracks (broken
         tracks, border). That of smoothing is its reach in frames, and that of fewer dimensions how many are empty.
     grid : (movies, dimensions), the spacing to which positions were rounded, or 0.
     filters : per movie, the smoothing that fits best, or None.
@@ -91,9 +93,15 @@ class Diagnosis:
 
     @cached_property
     def filled(self) -> Array:
-        """A mask of the rows that were drawn on a straight line between measured ones."""
+        """A mask of the rows that were drawn on a straight line between measured ones, or copy the last one."""
         rows = self._rows_with("filled gaps")
         return rows & pixels.filled_rows(self._footage, self._digits) if rows.any() else rows
+
+    @cached_property
+    def stray(self) -> Array:
+        """A mask of the rows that seem to be in the wrong place."""
+        rows = self._rows_with("stray points")
+        return rows & strays.stray_rows(self._footage.moved(-self.jolts), self._digits) if rows.any() else rows
 
     @property
     def doubled(self) -> Array:
@@ -156,8 +164,8 @@ class Diagnosis:
 
     @cached_property
     def measured(self) -> Array:
-        """A mask of the rows that `repaired` keeps: not filled, not doubled, and not before an unknown jolt."""
-        return ~(self.filled | self.doubled | self._stage[1])
+        """A mask of the rows that `repaired` keeps: not filled, stray or doubled, and not before an unknown jolt."""
+        return ~(self.filled | self.stray | self.doubled | self._stage[1])
 
     @cached_property
     def steadied(self) -> Tracks:
@@ -168,6 +176,15 @@ class Diagnosis:
         shifts = {f"uropod_{axis}": shift for axis, shift in zip(AXES, self.jolts.T, strict=False)}
         columns = {name: values - shifts[name] if name in shifts else values for name, values in tracks.columns.items()}
         return replace(tracks, position=tracks.position - self.jolts, columns=columns)
+
+    @cached_property
+    def aligned(self) -> Array:
+        """The `steadied` positions. Tracks that have `axes` of their own are each turned onto their movie's."""
+        tracks, turned = self.steadied, np.array([own.per_track for own in self.axes])
+        if not turned.any():
+            return tracks.position
+        own = np.matvec(axes.track_directions(tracks, self.measured)[tracks.cell_index], tracks.position)
+        return np.where(turned[self._footage.movie, None], own, tracks.position)
 
     @cached_property
     def _repaired(self) -> Tracks:
@@ -211,13 +228,13 @@ def diagnose(tracks: Tracks) -> Diagnosis:
 
 
 def repaired(tracks: Tracks) -> Tracks:
-    """The tracks without the flaws that can be undone: jolts, filled points and doubles. If they have none, themselves.
+    """The tracks without the flaws that can be undone: jolts, filled and stray points, and doubles.
 
     `diagnose(tracks).measured` tells which rows are left. Drift is kept; a turn that all cells of a shaken movie
     make at once goes with the jolts. Ask the original for the grid: jolts move positions off it.
     """
     diagnosis = diagnose(tracks)
-    return diagnosis._repaired if {"shaking", "filled gaps", "double tracking"} & set(diagnosis.flaws) else tracks
+    return diagnosis._repaired if any(map(diagnosis.found, UNDONE)) else tracks
 
 
 def _diagnosed(tracks: Tracks) -> Diagnosis:
@@ -232,6 +249,7 @@ def _diagnosed(tracks: Tracks) -> Diagnosis:
     evidence["shaking"] = stage.shaking(sample, len(tracks.frame) / whole.movies / (np.ptp(tracks.frame) + 1))
     if evidence["shaking"].found.any():
         sample = sample.moved(-stage.jolts(sample, evidence["shaking"].found)[0])
+    evidence["stray points"] = strays.stray_points(sample, digits)
     evidence["rounding"], grid = pixels.rounding(sample, digits)
     evidence["smoothing"], filters = smoothing(sample, filled, digits[:, :2].max(axis=1) > 0)
     evidence["fewer dimensions"], directions = axes.dimensions(sample)

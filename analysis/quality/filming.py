@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data import Array, Tracks
-from .axes import Axes
+from .axes import Axes, track_directions
 from .filters import Filter
 from .footage import Footage
 
@@ -22,7 +22,7 @@ class Filming:
     axes, filters : one per movie, in the order of `tracks.movie_index`; a filter is None if that movie has none.
     jolts : (rows, dimensions), the stage's position.
     grid : (movies, dimensions), the spacing to which positions were rounded, or 0.
-    filled : a mask of the rows that were drawn on a straight line.
+    filled : a mask of the rows that were drawn on a straight line, or repeat the row before.
     """
 
     tracks: Tracks
@@ -43,6 +43,8 @@ class Filming:
             smoothing = self.filters[movie] if self.filters else None
             if self.axes and self.axes[movie].moving < tracks.dimensions:
                 path[rows] = self._flattened(path[rows], movie, smoothing, rng)
+                if self.axes[movie].per_track:
+                    path[rows] = np.vecmat(path[rows], self._directions[tracks.cell_index[rows]])
             if smoothing:
                 path[rows] = self._smoothed(path[rows], rows, smoothing.weights)
         if self.jolts is not None:
@@ -58,6 +60,8 @@ class Filming:
         if self.filled is not None:
             clock, seen = self._clock, ~self.filled
             path = np.column_stack([np.interp(clock, clock[seen], values[seen]) for values in path.T])
+            repeats = self.filled & ~np.diff(tracks.position, axis=0, prepend=np.nan).any(axis=1)
+            path = path[np.maximum.accumulate(np.arange(len(path)) * ~repeats)]
         return path
 
     @cached_property
@@ -74,6 +78,10 @@ class Filming:
     @cached_property
     def _footage(self) -> Footage:
         return Footage.of(self.tracks)
+
+    @cached_property
+    def _directions(self) -> Array:
+        return track_directions(self.tracks)
 
     @cached_property
     def _clock(self) -> Array:

@@ -3,12 +3,14 @@
 import numpy as np
 
 from ..data import Array
-from ..numerics import ratio
-from .evidence import Evidence, weigh_counts
+from ..kinematics import FEWEST_CELLS
+from ..numerics import dot, ratio
+from .evidence import BY_CHANCE, Evidence, weigh_counts
 from .footage import Footage
 
 ROUNDING_MATTERS = 0.02  # share of the steps' variance along an axis
 FILLING_MATTERS = 0.02  # share of the points
+CATCHES_UP = 1.5  # the squared step after a repeat over that before it: 2 or more if the cell went on, 1 if it paused
 FEWEST_MOVES = 20
 ON_GRID = 0.6  # the mean cosine of the steps' phase, which filled points bring down from 1
 # A point this much closer to the midpoint of its neighbours than is usual was calculated, not measured.
@@ -53,20 +55,47 @@ def rounding(footage: Footage, grid: Array) -> tuple[Evidence, Array]:
 
 
 def filled_gaps(footage: Footage, grid: Array) -> Evidence:
-    """The size is the share of points that lie midway between their neighbours, less those that do by chance."""
+    """The size is the share of points that lie midway between their neighbours or repeat the last, beyond chance."""
     rows, offset = _offsets(footage, grid)
     exact, near = (footage.count(rows[offset <= limit]) for limit in (1, 3))
     varying = np.maximum((footage.step_variance > 0).sum(axis=1), 1)
     chance = (near - exact) / ((7 / 3) ** varying - 1)  # on a grid, three values pass and seven are near
-    return weigh_counts(exact, chance, footage.count(footage.runs(2)), FILLING_MATTERS)
+    held, frozen = map(footage.count, _repeats(footage, grid))
+    found, size, z = weigh_counts(exact + held, chance, footage.count(footage.runs(2)), FILLING_MATTERS)
+    return Evidence(found | (frozen > 0), size, z)
 
 
 def filled_rows(footage: Footage, grid: Array) -> Array:
-    """A mask of the points that lie midway between their neighbours."""
+    """A mask of the points that lie midway between their neighbours, or stand in for a measurement."""
     rows, offset = _offsets(footage, grid)
     mask = np.zeros(len(footage.movie), bool)
-    mask[rows[offset <= 1]] = True
+    mask[rows[offset <= 1]] = mask[_repeats(footage, grid)[0]] = True
     return mask
+
+
+def _repeats(footage: Footage, grid: Array) -> tuple[Array, Array]:
+    """The rows that only copy the one before; and those of them whose whole frame does.
+
+    A cell can also rest, or stay in its pixel. But one that was lost catches up afterwards, and all never rest at once.
+    """
+    rows, square = footage.runs(1), dot(footage.steps, footage.steps)
+    same, movie = square == 0, footage.movie[rows]
+    if not same.any():
+        return rows[:0], rows[:0]
+    moment, share = footage.moment[rows], footage.mean(same[:, None] * 1.0, rows)[movie, 0]
+    crowd, resting = np.bincount(moment)[moment], np.bincount(moment, same[rows])[moment]
+    frozen = (resting == crowd) & (crowd >= FEWEST_CELLS) & (share**crowd < BY_CHANCE / footage.count(rows)[movie])
+    frozen &= footage.tracks.provenance.shared_clock
+    once = footage.runs(3) + 1
+    once = once[same[once] & ~same[once - 1] & ~same[once + 1]]
+    ratios = np.log(square[once + 1] / square[once - 1])
+    gain, error = footage.count(once, ratios), np.sqrt(footage.count(once, ratios**2))
+    # On a grid, a step of one pixel is about as common as none.
+    pixel = footage.count(rows[~same[rows] & (square[rows] < 2.5 * grid.max(axis=1)[movie] ** 2)])
+    lost = (gain > np.maximum(np.log(CATCHES_UP) * footage.count(once), 3 * error)) & (
+        pixel < footage.count(rows[same[rows]])
+    )
+    return rows[frozen | same[rows] & lost[movie]] + 1, rows[frozen] + 1
 
 
 def _offsets(footage: Footage, grid: Array) -> tuple[Array, Array]:

@@ -1,10 +1,11 @@
 """A shaking stage: cells on both sides of the field jerk the same way at the same time."""
 
 import numpy as np
+import pandas as pd
 
 from ..data import Array
 from ..kinematics import FEWEST_CELLS
-from ..numerics import cell_means, sum_by
+from ..numerics import cell_means, norms, sum_by
 from .evidence import Evidence, weigh
 from .footage import Footage
 
@@ -13,6 +14,7 @@ MATTERS = (0.05, 0.01)
 CROWDED = 200  # cells in a frame, from which the share falls as one over their root
 JITTER = 3  # the variance of a jittering stage's bends over that of its steps; 2 if it wanders
 SMOOTH = 0.7  # the same, below which shared motion is a flow or a flock
+KNOCK = 6  # times the median jolt, beyond which one is no part of the drift
 OUTLYING = 4  # times the usual square, beyond which a step weighs less
 
 
@@ -67,8 +69,15 @@ def jolts(footage: Footage, shaken: Array) -> tuple[Array, Array]:
         usual = footage.mean(np.sqrt(squares), rows)[footage.movie[rows], 0] ** 2
         own = cell_means(squares[:, 0], tracks.starts)[tracks.cell_index[rows]]
         jolt = mean_step(1 / np.maximum.reduce([usual, own, squares[rows, 0] / OUTLYING]).clip(1e-100))
-    drift = footage.mean(jolt[footage.moment], rows[known[moment]])
+    drift = footage.mean(jolt[footage.moment], rows[(known & ~_knocks(jolt, known, movie))[moment]])
     jolt = (jolt - drift[movie]) * known[:, None]
     place = (np.cumsum(jolt, axis=0) - jolt)[footage.moment]
     place -= footage.mean(place, np.arange(len(place)))[footage.movie]
     return place * shaken[footage.movie, None], tracks.has_step & (shaken[movie] & ~known)[footage.moment]
+
+
+def _knocks(jolt: Array, known: Array, movie: Array) -> Array:
+    """A mask of the frames whose mean step is far from the others'. Left in the drift, one would pass for a cue."""
+    steps = pd.DataFrame(np.where(known[:, None], jolt, np.nan))
+    size = pd.Series(norms((steps - steps.groupby(movie).transform("median")).to_numpy()))
+    return (size > KNOCK * size.groupby(movie).transform("median")).to_numpy()

@@ -17,7 +17,7 @@ CLEARS_GRID = 0.6
 FEWEST_STRIDES = 5  # that a typical track must hold
 SPARSE_LAGS = 2000
 MOST_MOVIES = 0.9  # share of the points
-UNDONE = ("shaking", "smoothing", "filled gaps", "broken tracks", "double tracking")
+UNDONE = ("shaking", "smoothing", "filled gaps", "stray points", "broken tracks", "double tracking")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class Recording:
     @cached_property
     def position(self) -> Array:
         """(rows, coordinates)."""
-        position = self.diagnosis.steadied.position[self.rows, self.lab_axes]
+        position = self.diagnosis.aligned[self.rows, self.lab_axes]
         if self.lab_axes == slice(None):
             position = np.matvec(self.along[self._movie[self.rows]], position)
         return position * self.gain[self._movie[self.rows], None] if self.diagnosis.found("shaking") else position

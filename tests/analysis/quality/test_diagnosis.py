@@ -11,6 +11,7 @@ import pytest
 import amoeboid
 from amoeboid.analysis.quality import diagnose, repaired
 from amoeboid.analysis.simulate import flawed
+from calibration.families import unforeseen
 
 CLEAN = flawed.walkers(0)
 CROWD = flawed.walkers(0, 150, velocity=3, field=300)
@@ -19,6 +20,7 @@ PLANTED = {
     "rounding": flawed.pixelated(CLEAN, 2.27),
     "smoothing": flawed.moving_average(CLEAN),
     "filled gaps": flawed.gaps_filled(CLEAN, 1),
+    "stray points": unforeseen.mislocalised(0, 60),
     "wrong links": flawed.nearest_linked(CROWD, greedy=True),
     "broken tracks": flawed.broken(CLEAN, 1),
     "double tracking": flawed.doubled(CLEAN, 1),
@@ -80,6 +82,49 @@ def test_pieces_and_doubles_of_one_cell_share_a_number(flaw):
     true = tracks.cells["cell"].str.partition(".")[0]
     cells = true.groupby(diagnose(tracks).cell).nunique()
     assert 57 <= len(cells) <= 63 and (cells == 1).mean() > 0.9
+
+
+def test_stray_points_are_dropped_and_few_others():
+    stray, planted = diagnose(PLANTED["stray points"]).stray, (PLANTED["stray points"].position != CLEAN.position)[:, 0]
+    assert stray[planted].mean() > 0.9 and stray[~planted].mean() < 0.015
+
+
+def test_copied_points_are_gaps_and_are_filmed_as_copies():
+    tracks = unforeseen.held(0, 60)
+    copied, diagnosis = (tracks.position != CLEAN.position)[:, 0], diagnose(tracks)
+    assert diagnosis.filled[copied].all() and diagnosis.filled[~copied].mean() < 0.002
+    filmed = diagnosis.filming.film(flawed.walkers(9).position, np.random.default_rng(0))
+    assert (filmed == np.roll(filmed, 1, axis=0))[copied].all()
+
+
+def test_cells_that_rest_and_dart_were_neither_lost_nor_misplaced():
+    rng = np.random.default_rng(0)
+    steps = rng.normal(size=(3600, 2)) * rng.choice([0, 1, 10], (3600, 1), p=[0.2, 0.6, 0.2])
+    assert not {"filled gaps", "stray points"} & set(diagnose(replace(CLEAN, position=steps.cumsum(axis=0))).flaws)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_knock_is_no_drift_and_a_frame_that_came_twice_is_dropped(seed):
+    steady, truth = repaired(unforeseen.bumped(seed, 60)), flawed.walkers(seed)
+    assert len(np.unique(steady.frame)) == 59
+    assert np.nanmean(steady.steps, axis=0) == pytest.approx(np.nanmean(truth.steps, axis=0), abs=0.05)
+
+
+def test_channels_may_each_point_another_way():
+    tracks = unforeseen.own_channels(0, 60)
+    diagnosis = diagnose(tracks)
+    assert diagnosis.flaws == ("fewer dimensions",)
+    along, across = np.nanvar(tracks.increments(diagnosis.aligned), axis=0)
+    assert along == pytest.approx(np.nanvar(CLEAN.steps[:, 0]), rel=0.05)
+    assert across == pytest.approx(2 * 0.3**2, rel=0.1)
+    filmed = replace(tracks, position=diagnosis.filming.film(flawed.walkers(9).position, np.random.default_rng(0)))
+    assert diagnose(filmed).axes[0].per_track
+
+
+@pytest.mark.parametrize("frames", [12, 25, 60])
+def test_free_cells_that_hardly_turn_are_in_no_channel(frames):
+    for tracks in (flawed.straight(0, 60, frames), flawed.walkers(0, 60, frames, time=100)):
+        assert not diagnose(tracks).found("fewer dimensions")
 
 
 def test_dividing_cells_are_not_broken_tracks():

@@ -21,6 +21,7 @@ FLAWS = {
     "rounding": "rounding to pixels or slices",
     "smoothing": "smoothing",
     "filled gaps": "filled gaps",
+    "stray points": "stray points",
     "broken tracks": "broken tracks",
     "double tracking": "cells that were tracked twice",
 }

@@ -1,0 +1,90 @@
+"""Six flawed recordings that the methods were not designed for, of 60 frames with τ = 4 and D = 16 µm² a minute."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from amoeboid import Tracks
+from amoeboid.analysis.simulate import flawed
+
+from ..declare import Calibration, Outcome, Truth, false_claim, finding, holds, significant
+from ..truths import in_plane, per_cell, stream
+
+FRAMES, NOISE, SUBSTEPS = 60, 0.3, 20
+MINUTE = 60
+
+
+def held(seed: int, cells: int) -> Tracks:
+    tracks = flawed.walkers(seed, cells)
+    seen = (stream(seed).random(len(tracks.frame)) >= 0.1) | (tracks.age == 0)
+    return replace(tracks, position=tracks.position[np.maximum.accumulate(np.arange(len(seen)) * seen)])
+
+
+def lagging(seed: int, cells: int) -> Tracks:
+    return flawed.exponential_average(flawed.walkers(seed, cells), 0.5)
+
+
+def mislocalised(seed: int, cells: int) -> Tracks:
+    tracks, rng = flawed.walkers(seed, cells), stream(seed)
+    rows = len(tracks.frame)
+    error = (rng.random(rows) < 0.02) * rng.normal(10, 2, rows) * np.exp(2j * np.pi * rng.random(rows))
+    return in_plane(tracks, tracks.position @ [1, 1j] + error)
+
+
+def bumped(seed: int, cells: int) -> Tracks:
+    """The second copy of the frame takes the next one's place, or in half of the movies delays all later ones."""
+    tracks, rng = flawed.walkers(seed, cells), stream(seed)
+    jump = 30 * np.exp(2j * np.pi * rng.random()) * (tracks.frame >= FRAMES // 2)
+    copy = rng.integers(5, FRAMES - 5)
+    late = tracks.frame == copy if rng.random() < 0.5 else tracks.frame >= copy
+    return in_plane(tracks, (tracks.position @ [1, 1j] + jump)[np.arange(len(late)) - late])
+
+
+def own_channels(seed: int, cells: int) -> Tracks:
+    tracks, rng = flawed.walkers(seed, cells, noise=0), stream(seed)
+    start = tracks.position[tracks.starts[tracks.cell_index]]
+    travel = (tracks.position - start)[:, 0] * np.exp(1j * per_cell(tracks, rng.uniform, 0, np.pi))
+    return flawed.noisy(in_plane(tracks, start @ [1, 1j] + travel), rng, NOISE)
+
+
+def bleaching(seed: int, cells: int) -> Tracks:
+    """Each frame is early or late, for all cells alike, with an SD of 20% of the interval."""
+    rng = stream(seed)
+    fine = flawed.walkers(seed, cells, (FRAMES + 2) * SUBSTEPS, time=4 * SUBSTEPS, velocity=2 / SUBSTEPS, noise=0)
+    times = np.rint((1 + np.arange(FRAMES) + rng.normal(0, 0.2, FRAMES)) * SUBSTEPS).astype(int)
+    tracks = flawed.still(seed, cells)
+    path = fine.position[fine.starts[tracks.cell_index] + times[tracks.frame]]
+    return flawed.noisy(replace(tracks, position=path), rng, np.linspace(0.2, 1.5, FRAMES)[tracks.frame, None])
+
+
+RECORDINGS: dict[str, Truth] = {
+    "10% of points repeat the last position": held,
+    "an exponential average, weight 0.5": lagging,
+    "2% of points are 10 µm off": mislocalised,
+    "the stage jumps by 30 µm, and a frame comes twice": bumped,
+    "each channel points another way": own_channels,
+    "noise grows from 0.2 to 1.5, frame times jitter by 20%": bleaching,
+}
+
+
+def number(name: str, table: str, where: str, value: float) -> list[Outcome]:
+    """An interval or a bound that misses is wrong, whatever the status. None at all is not."""
+    misses = holds(table, f"low > {value} or high < {value}", where)
+    return [
+        finding(name, holds(table, "status == 'ok'", where)),
+        Outcome(f"covered or withheld: {name}", lambda run: not misses(run), at_least=0.9, unanswered=True),
+    ]
+
+
+WALK = [
+    *number("τ", "times", "m == 1 and rank == 1", 4 * MINUTE),
+    *number("D", "walk", "m == 1 and quantity == 'diffusion'", 16 / MINUTE),
+]
+LAB = [false_claim(kind, significant(where=f"kind == '{kind}'")) for kind in ("drift", "anisotropy", "circling")]
+BURSTS = [false_claim("bursts or heavy tails", significant())]
+
+CALIBRATIONS = [
+    Calibration(analysis, about, truth, outcomes, 60, runs)
+    for analysis, outcomes, runs in (("langevin", WALK, 300), ("second-order", LAB, 300), ("fourth-order", BURSTS, 10))
+    for about, truth in RECORDINGS.items()
+]
