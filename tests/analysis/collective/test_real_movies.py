@@ -24,11 +24,14 @@ MOVIES = [
     ("generic/WSADataset.csv", "coordinated", (0.691, 0.009), 2.6, (0, 0)),
     ("generic/tracks_ctr.csv", "coordinated", (0, 0), 2, (0, 0)),
 ]
+# These values rest on the whole-pixel centres, where the reader prefers the finer ones.
+COLUMNS = {"ilastik/*": {"x": "Center_of_the_object_0", "y": "Center_of_the_object_1"}}
 
 
 @pytest.mark.parametrize(("pattern", "verdict", "unrounded", "sigma", "rounded"), MOVIES)
 def test_verdict_and_fit(reference_data, pattern, verdict, unrounded, sigma, rounded):
-    tables = maxent(amoeboid.read(next((reference_data / "trackers").glob(pattern))), MaxentOptions(sigma=sigma)).tables
+    tracks = amoeboid.read(next((reference_data / "trackers").glob(pattern)), column=COLUMNS.get(pattern))
+    tables = maxent(tracks, MaxentOptions(sigma=sigma)).tables
     assert tables["verdict"]["verdict"].item() == verdict
     for row, expected in ((tables["sigma"].iloc[0], unrounded), (tables["solution"].iloc[0], rounded)):
         field = row[["Hx", "Hy", "Hz"]].dropna().to_numpy(float)
