@@ -1,5 +1,5 @@
-// Draws the views that the server sends. The server always sends all of a view, and this swaps only what changed:
-// replacing a page's graphs takes a second, and redrawing one takes a few milliseconds.
+// Draws the views that the server sends. A view is whole: what it does not hold leaves the screen. Only what differs from
+// the last one is swapped, since replacing a page's graphs takes a second, and redrawing one a few milliseconds.
 (() => {
   const POLL_MILLISECONDS = 120, CARD_PADDING = 30;
   const set = (id, props) => dash_clientside.set_props(typeof id === "string" && id[0] === "{" ? JSON.parse(id) : id, props);
@@ -8,7 +8,7 @@
 
   function forgetPage() {
     clearTimeout(page?.timer);
-    page = { sent: new Map(), frames: new Map(), filled: new Map(), waiting: [], timer: null };
+    page = { sent: new Map(), opened: new Set(), slots: [], drawn: new Map(), waiting: [], timer: null };
   }
   forgetPage();
 
@@ -19,23 +19,33 @@
     set(id, props);
   }
 
-  // A copy of the component tree, with each holder's part inside it.
+  // A copy of the component tree, with each holder's part inside it and the folds as the reader left them.
   function filled(node, parts) {
     if (Array.isArray(node)) return node.map(child => filled(child, parts));
     if (!node?.props) return node;
-    return { ...node, props: { ...node.props, children: parts[node.props.id] ?? filled(node.props.children, parts) } };
+    const { id, children, "data-fold": fold } = node.props;
+    const props = { ...node.props, children: id in parts ? parts[id] : filled(children, parts) };
+    return { ...node, props: fold ? { ...props, open: page.opened.has(fold) } : props };
   }
 
   const figureWidth = () => document.getElementById("sections").clientWidth - CARD_PADDING;
 
-  const blank = style => ({ namespace: "dash_html_components", type: "Div", props: { style } });
+  const div = props => ({ namespace: "dash_html_components", type: "Div", props });
 
-  function fill([holder, part]) {
-    const text = JSON.stringify(part), before = page.filled.get(holder);
-    page.filled.set(holder, { part, text });
-    if (before?.text === text) return;
-    if (before?.part.type === "Graph") set(part.props.id, { figure: part.props.figure, style: part.props.style });
+  // Taken before drawing, since Plotly writes into the figures that it is given.
+  const noted = part => ({ text: JSON.stringify(part), isGraph: part?.type === "Graph" });
+
+  function fill(key, holder, part) {
+    const { parts } = page.drawn.get(key), before = parts[holder], after = (parts[holder] = noted(part));
+    if (before.text === after.text) return;
+    if (before.isGraph && after.isGraph) set(part.props.id, { figure: part.props.figure, style: part.props.style });
     else set(holder, { children: part });
+  }
+
+  function framed({ key, frame, parts }) {
+    const notes = Object.entries(parts).map(([holder, part]) => [holder, noted(part)]);
+    page.drawn.set(key, { frame: JSON.stringify(frame), parts: Object.fromEntries(notes) });
+    return filled(frame, parts);
   }
 
   // Resolves once the frame that shows `element()` has been painted.
@@ -48,10 +58,10 @@
     const own = page, sections = document.getElementById("sections"), outdated = () => own !== page || own.waiting !== parts;
     page.waiting = parts;
     sections.ariaBusy = true;
-    for (const entry of parts) {
-      await painted(() => outdated() || document.getElementById(entry[0]));
+    for (const [key, holder, part] of parts) {
+      await painted(() => outdated() || document.getElementById(holder));
       if (outdated()) return;
-      fill(entry);
+      fill(key, holder, part);
     }
     sections.ariaBusy = false;
   }
@@ -59,27 +69,49 @@
   function drawSections(sections) {
     // Plotly measures and redraws a figure again after each change, unless it is told both its height and its width.
     for (const part of sections.flatMap(section => Object.values(section.parts))) {
-      if (part.type === "Graph") part.props.figure.layout.width = figureWidth();
+      if (part?.type === "Graph") part.props.figure.layout.width = figureWidth();
     }
-    const shape = section => JSON.stringify(section.shape);
-    const rebuild = sections.some(section => page.frames.get(section.key) !== shape(section));
-    const parts = Object.assign({}, ...sections.map(section => section.parts));
     // A new page shows its answer at once, and then its figures and tables from the top down.
-    const later = page.frames.size ? [] : Object.entries(parts).filter(([, part]) => part.props);
-    for (const [holder, part] of later) parts[holder] = blank(part.props.style);
-    if (rebuild) {
-      page.frames = new Map(sections.map(section => [section.key, shape(section)]));
-      page.filled = new Map(Object.entries(parts).map(([holder, part]) => [holder, { part, text: JSON.stringify(part) }]));
-      set("sections", { children: sections.map(section => filled(section.frame, parts)) });
+    const later = [];
+    for (const { key, parts } of page.slots.length ? [] : sections) {
+      for (const [holder, part] of Object.entries(parts).filter(([, part]) => part?.props)) {
+        later.push([key, holder, part]);
+        parts[holder] = div({ style: part.props.style });
+      }
+    }
+    // Each section has a slot, so that one can come and go while the others stay.
+    const wanted = new Map(sections.map(section => [section.key, section])), keys = [...wanted.keys()];
+    if (JSON.stringify(page.slots.filter(key => wanted.has(key))) === JSON.stringify(keys)) {
+      for (const key of page.slots) drawSlot(key, wanted.get(key));
     } else {
-      Object.entries(parts).forEach(fill);
+      page.slots = keys;
+      page.drawn.clear();
+      set("sections", { children: sections.map(section => div({ id: `slot-${section.key}`, children: framed(section) })) });
     }
     fillInTurn(later);
-    const wanted = new Set(sections.map(section => section.key));
-    for (const key of page.frames.keys()) {
-      const element = document.getElementById(`section-${key}`);
-      if (element) element.hidden = !wanted.has(key);
+  }
+
+  function drawSlot(key, section) {
+    if (!section) {
+      if (page.drawn.delete(key)) set(`slot-${key}`, { children: null });
+    } else if (page.drawn.get(key)?.frame === JSON.stringify(section.frame)) {
+      for (const [holder, part] of Object.entries(section.parts)) fill(key, holder, part);
+    } else {
+      set(`slot-${key}`, { children: framed(section) });
     }
+  }
+
+  // The box holds the value, and its slider only types into it: Dash's own slider rounds what is typed to its step.
+  function drawSlider(holder) {
+    const [id, min, max, step] = JSON.parse(holder.dataset.slider), field = holder.closest(".field");
+    const box = field.querySelector("input[type=text]");
+    if (!holder.firstChild) {
+      const props = { type: "range", min, max, step, ariaLabel: field.querySelector(".label").textContent };
+      const slider = holder.appendChild(Object.assign(document.createElement("input"), props));
+      slider.oninput = () => (box.value = slider.value);
+      slider.onchange = () => set(id, { value: slider.value });
+    }
+    if (holder.firstChild !== document.activeElement) holder.firstChild.value = box.value.replace(",", ".");
   }
 
   function draw(view, tick) {
@@ -92,6 +124,7 @@
     if (view.answer) update("answer", { children: view.answer });
     if (view.sections) drawSections(view.sections);
     if (view.idle) live.querySelectorAll(".field").forEach(field => (field.hidden = view.idle.includes(field.dataset.option)));
+    live.querySelectorAll("[data-slider]").forEach(drawSlider);
     // Asking only after an answer means that a slow server is never asked twice at once.
     clearTimeout(page.timer);
     if (view.pending) page.timer = setTimeout(() => set(tick, { data: Date.now() }), POLL_MILLISECONDS);
@@ -115,6 +148,7 @@
         }
       }
       forgetPage();
+      dispatchEvent(new Event("amoeboid-visit"));
       set("popup", { children: null });
       const live = document.getElementById("live");
       if (live) Object.assign(live, { id: "", inert: true });  // late answers for the old page must not land
@@ -154,13 +188,20 @@
   };
 
   document.addEventListener("toggle", event => {
-    if (!event.target.dataset?.fold || !event.target.open) return;
-    const opened = [...document.querySelectorAll("details[data-fold][open]")].map(fold => fold.dataset.fold);
-    update("opened", { data: opened });
+    const fold = event.target.dataset?.fold;
+    if (!fold || !event.target.closest("#live")) return;
+    page.opened[event.target.open ? "add" : "delete"](fold);
+    update("opened", { data: [...page.opened].sort() });
   }, true);
 
   document.addEventListener("click", event => {
     const { confirm: question, fill, pick, close, export: kind } = event.target.dataset ?? {};
+    // The address of the current page holds its settings, which its link lacks.
+    const leadsHere = event.target.closest?.("a.current")?.pathname === location.pathname;
+    if (leadsHere && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
     if (question && !confirm(question)) event.stopPropagation();
     if (fill) set(JSON.parse(fill)[0], { value: JSON.parse(fill)[1] });
     if (pick) set("hand-picked", { data: JSON.parse(pick) });
@@ -172,10 +213,6 @@
     }
     document.querySelectorAll("details.menu[open]").forEach(menu => event.target.closest("summary, #figure-width") || (menu.open = false));
   }, true);
-
-  // When a log-in has ended, reloading leads to the form and back here.
-  const plainFetch = window.fetch;
-  window.fetch = (...request) => plainFetch(...request).then(response => (response.status === 401 && location.reload(), response));
 
   addEventListener("resize", () => {
     for (const plot of document.querySelectorAll("#sections .js-plotly-plot")) Plotly.relayout(plot, { width: figureWidth() });

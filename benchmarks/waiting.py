@@ -88,7 +88,7 @@ def thresholds() -> None:
         for name in ("covariance", "langevin", "second-order", "tsne"):
             visitor.open(f"{name}?demo=tcells")
             title, jobs = ANALYSES[name].title, set(home.glob("datasets/*/jobs/*"))
-            if (slider := page.locator("[data-option=alpha] [role=slider]")).count():
+            if (slider := page.locator("[data-option=alpha] [type=range]")).count():
                 slider.focus()
                 runs = [timed(visitor, lambda: page.keyboard.press("PageUp")) for _ in range(4)]
                 report(f"Moving α: {title}", [[np.nan, np.nan, run[-1]] for run in runs])

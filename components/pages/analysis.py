@@ -36,8 +36,8 @@ def analysis_page(analysis: Analysis, dataset: Dataset | None, query: Mapping[st
     below = html.Div(
         [
             html.P([demo, ", which has what this page needs."], className="offer") if analysis.needs_data else None,
-            fold("method", "How this is computed", html.Div(id="method"), (), className="card"),
-            fold("code", "The same in Python, or on the command line", html.Div(id="code"), (), className="card"),
+            fold("method", "How this is computed", html.Div(id="method"), className="card"),
+            fold("code", "The same in Python, or on the command line", html.Div(id="code"), className="card"),
         ]
     )
     above = EXTRAS[analysis.name](dataset) if dataset and analysis.name in EXTRAS else None

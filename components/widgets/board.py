@@ -11,6 +11,7 @@ from plotly.io.json import to_json_plotly
 from amoeboid.analysis import InputError, Options, Settings
 from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.models import MODEL_CHOICE
+from amoeboid.analysis.motility import CueOptions
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import ANALYSES, find_analysis
 from amoeboid.views.cleaning import present_cleaning
@@ -33,6 +34,8 @@ CLEANING = "clean"
 CARRIED_OVER = {
     *(spec.name for spec in fields(Options)),
     *MODEL_CHOICE,
+    *(spec.name for spec in fields(CueOptions)),
+    "control",
     "zones",
     "split_parts",
     "split_axis",
@@ -122,8 +125,7 @@ def _view(
     view["query"] = query_string(({"data": dataset_id} if dataset_id else {}) | settings.changed())
     if name in ANALYSES:
         dataset.remember(current_user(), _settings_after(record.settings_of(current_user()), name, settings))
-        if "code" in opened:
-            view["updates"]["code"] = {"children": snippets(record, ANALYSES[name], settings)}
+        view["updates"]["code"] = {"children": snippets(record, ANALYSES[name], settings) if "code" in opened else None}
         if "method" in opened:
             view["updates"]["method"] = {"children": dcc.Markdown(ANALYSES[name].method, mathjax=True)}
     if status.state == "done":

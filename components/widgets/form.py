@@ -41,7 +41,8 @@ def _row(group: str, spec: Field[Any], value: Any, choices: Sequence[Mapping[str
     if required_type(spec) is bool:
         body = [control, help_text]
     elif isinstance(control, dcc.Input):
-        body = [html.Label([html.Span(label, className="label"), control]), help_text]
+        box = html.Label([html.Span(label, className="label"), control])
+        body = [box, *_slider({group: spec.name}, spec), help_text]
     else:
         body = [html.Span(label, className="label"), control, help_text]
     if spec.name.endswith(FILE_OPTION):
@@ -49,6 +50,14 @@ def _row(group: str, spec: Field[Any], value: Any, choices: Sequence[Mapping[str
         remove = html.Button("Remove", **data(fill=json.dumps([{group: spec.name}, ""])))
         body.insert(1, html.Div([choose, remove], className="actions"))
     return html.Div(body, className="field", **data(option=spec.name))
+
+
+def _slider(identity: dict[str, str], spec: Field[Any]) -> list[html.Div]:
+    """The place for a slider, which assets/view.js ties to the box of this id."""
+    limits = _SLIDERS.get(spec.name, (spec.metadata["low"], spec.metadata["high"], spec.metadata["step"]))
+    if None in limits or spec.type not in (int, float):
+        return []
+    return [html.Div(**data(slider=json.dumps([identity, *limits])))]
 
 
 def _control(identity: dict[str, str], spec: Field[Any], value: Any, choices: Any) -> Any:
@@ -65,8 +74,5 @@ def _control(identity: dict[str, str], spec: Field[Any], value: Any, choices: An
         manner: dict[str, Any] = {"multi": several, "clearable": several or optional, "searchable": len(choices) > 8}
         blank = "All" if spec.name == "measures" else "None" if several else "Automatic"
         return dcc.Dropdown(choices, picked, id=identity, placeholder=blank, **manner)
-    limits = _SLIDERS.get(spec.name, (meta["low"], meta["high"], meta["step"]))
-    if None not in limits and not several and not optional and limits[0] <= value <= limits[1]:
-        return dcc.Slider(limits[0], limits[1], limits[2], value=value, marks=None, id=identity)
     text = repr(value).removesuffix(".0") if isinstance(value, float) else as_text(value)
     return dcc.Input(text, type="text", debounce=True, id=identity, readOnly=spec.name.endswith(FILE_OPTION))

@@ -38,9 +38,9 @@ def answer_cards(answers: Collection[Answer]) -> list[html.Div]:
     ]
 
 
-def fold(key: str, title: str, body: Any, opened: Collection[str], **props: Any) -> html.Details:
-    """What is inside a fold is sent only once the reader has opened it."""
-    return html.Details([html.Summary(title), body], open=key in opened, **data(fold=key), **props)
+def fold(key: str, title: str, body: Any, **props: Any) -> html.Details:
+    """What is inside a fold is sent only while the reader has it open."""
+    return html.Details([html.Summary(title), body], **data(fold=key), **props)
 
 
 def section_view(
@@ -48,11 +48,13 @@ def section_view(
 ) -> dict[str, Any]:
     """The section's empty `frame`, and the `parts` that go into its holders, by the holders' ids.
 
+    Every holder is named, with None if it is to be empty.
     `cleaning` is the address of the cleaning that the section offers.
     """
     key = section.key
     shown = not section.folded or key in opened
-    parts: dict[str, Any] = {f"caption-{key}": section.caption + ZONE_HINT * (key == "zones")}
+    parts: dict[str, Any] = dict.fromkeys([f"figure-{key}"] + [f"table-{key}"] * (section.table is not None))
+    parts[f"caption-{key}"] = section.caption + ZONE_HINT * (key == "zones")
     body: list[Any] = [html.Div(id=f"figure-{key}"), html.P(id=f"caption-{key}", className="caption")]
     table = html.Div(id=f"table-{key}")
     has_figure, has_table = section.figure is not None, section.table is not None
@@ -61,7 +63,7 @@ def section_view(
         if key == "zones":  # assets/view.js turns a drawn rectangle into the option of that name
             drawn.figure["layout"]["dragmode"] = "drawrect"
     if section.table is not None:
-        body.append(fold(f"{key}/table", "Table", table, opened) if has_figure else table)
+        body.append(fold(f"{key}/table", "Table", table) if has_figure else table)
         if shown and (not has_figure or f"{key}/table" in opened):
             parts[f"table-{key}"] = grid(section.table)
     if cleaning:
@@ -71,10 +73,10 @@ def section_view(
         links = [html.A(kind.upper(), href=download(key, kind), **data(export=kind)) for kind in kinds]
         body.append(html.Div(links, className="exports"))
     if section.folded:
-        frame: Any = fold(key, section.title, html.Div(body), opened, id=f"section-{key}", className="card")
+        frame: Any = fold(key, section.title, html.Div(body), id=f"section-{key}", className="card")
     else:
         frame = html.Section([html.H2(section.title), *body], id=f"section-{key}", className="card")
-    return {"key": key, "shape": [section.title, has_figure, has_table, cleaning], "frame": frame, "parts": parts}
+    return {"key": key, "frame": frame, "parts": parts}
 
 
 def graph(figure: Figure, **props: Any) -> Any:
@@ -104,7 +106,8 @@ def grid(table: pd.DataFrame) -> html.Div:
     )
     cut = f"The first {len(shown):,} of {len(table):,} rows. The CSV has them all." if len(shown) < len(table) else ""
     wide = " Scroll sideways for more columns." * (sum(column["initialWidth"] for column in columns) > GRID_WIDTH)
-    return html.Div([component, html.Small(cut + wide)])
+    # A grid that is given other columns keeps the widths, order and filters of the old ones.
+    return html.Div([component, html.Small(cut + wide)], key=str(columns))
 
 
 def _column(field: str, name: str, values: pd.Series) -> dict[str, Any]:

@@ -84,7 +84,7 @@ class Visitor:
                     const ended = !live || !['waiting', 'running', undefined].includes(live.dataset.state);
                     const graphs = [...document.querySelectorAll('.dash-graph')];
                     const drawn = graphs.every(graph => graph.querySelector('.main-svg'));
-                    const filling = document.querySelector('#sections[aria-busy=true]');
+                    const filling = document.querySelector('#sections[aria-busy=true], .asking');
                     return ended && drawn && !filling && !window.requestsUnderWay;
                 }""",
                 timeout=PATIENCE,
