@@ -1,4 +1,4 @@
-"""Every analysis, grouped as in the dashboard's navigation. Each front end is a loop over this."""
+"""Every analysis, under the topic that a user would look for. Each front end is a loop over this."""
 
 from amoeboid.analysis import (
     InputError,
@@ -18,57 +18,120 @@ from amoeboid.views.comparison import compare
 from amoeboid.views.couplings import fourth_order, second_order, stationarity, third_order
 from amoeboid.views.dynamics import covariance, langevin, model_check, modes
 from amoeboid.views.motility import direction, measures, motion
-from amoeboid.views.page import Analysis
+from amoeboid.views.page import Analysis, Summary
 from amoeboid.views.states import rhythms, tsne
 from amoeboid.views.surfaces import shape
 
-GROUPS = {
-    "Describe": (
+CHECKING = "Check and clean"  # the dashboard adds cleaning to this topic
+
+
+def _shapes(summary: Summary) -> bool:
+    return summary["level"] == "shape" or "elongation" in summary["measurements"]  # as of boundaries without a rear
+
+
+def _polarity(summary: Summary) -> bool:
+    return bool(summary["level"] != "tracks")
+
+
+def _conditions(summary: Summary) -> bool:
+    return len(summary["conditions"]) > 1
+
+
+# A topic is an entry of the side bar, and its analyses are its tabs.
+TOPICS = {
+    CHECKING: (
         Analysis(cleaning.quality, quality.present, "Quality", "Is anything wrong with the recording or the tracking?"),
+    ),
+    "Tracks": (
         Analysis(motility.motion, motion.present, "Motion", "Where do the cells go, how fast, and how far?"),
+        Analysis(
+            motility.measures,
+            measures.present,
+            "Track measures",
+            "How fast, how far and how straight do the cells move?",
+            demo="experiment",
+        ),
+    ),
+    "Direction": (
+        Analysis(
+            motility.direction,
+            direction.present,
+            "Direction",
+            "Is migration directed, along an axis or towards a point?",
+            demo="chemotaxis",
+        ),
+    ),
+    "Compare": (
+        Analysis(
+            comparison.compare,
+            compare.present,
+            "Compare",
+            "Do the conditions differ, by more than repeats of one condition do?",
+            demo="experiment",
+            fed_by=_conditions,
+        ),
+    ),
+    "Kinds and changes": (
+        Analysis(
+            variability.variability,
+            variability_page.present,
+            "Variability",
+            "Do cells differ from each other, or over time, by more than chance?",
+        ),
+        Analysis(
+            couplings.stationarity,
+            stationarity.present,
+            "Stationarity",
+            "Do cells behave the same at the start and at the end of their tracks?",
+        ),
+    ),
+    "Neighbours": (
+        Analysis(
+            collective.alignment,
+            alignment.present,
+            "Alignment",
+            "Do my cells align with their neighbours?",
+            demo="aligning",
+        ),
+    ),
+    "Shape": (
         Analysis(
             surfaces.shape,
             shape.present,
             "Shape",
             "How does a cell's shape change as it moves, and where is its rear?",
             demo="surfaces",
+            fed_by=_shapes,
         ),
-    ),
-    "Model": (
         Analysis(
             dynamics.modes,
             modes.present,
             "Modes",
             "How do shape, speed and direction change, as seen from the cell itself?",
+            fed_by=_polarity,
         ),
+    ),
+    "Covariance": (
         Analysis(
             dynamics.covariance,
             covariance.present,
             "Covariance",
             "How long do cells remember their shape and velocity, and which follows which?",
         ),
+    ),
+    "Langevin model": (
         Analysis(
             dynamics.langevin,
             langevin.present,
             "Langevin model",
             "For how long do cells remember their shape, speed and direction?",
         ),
+        Analysis(dynamics.model_check, model_check.present, "Model check", "Does the model fit?"),
         Analysis(
             couplings.second_order,
             second_order.present,
             "Tests",
             "Is motion directed, persistent or handed, and which changes of shape and speed come first?",
-        ),
-        Analysis(dynamics.model_check, model_check.present, "Model check", "Does the model fit?"),
-        Analysis(states.tsne, tsne.present, "States (t-SNE)", "Do cells switch between discrete states?"),
-        Analysis(states.artefacts, rhythms.present, "Rhythms", "Is an oscillation real, or made by the wavelets?"),
-    ),
-    "Beyond the model": (
-        Analysis(
-            couplings.stationarity,
-            stationarity.present,
-            "Stationarity",
-            "Do cells behave the same at the start and at the end of their tracks?",
         ),
         Analysis(
             couplings.third_order,
@@ -82,26 +145,17 @@ GROUPS = {
             "Bursts and tails",
             "Are large changes more common, or more bunched together, than a Gaussian model allows?",
         ),
-        Analysis(
-            variability.variability,
-            variability_page.present,
-            "Variability",
-            "Do cells differ from each other, or over time, by more than chance?",
-        ),
     ),
-    "Cells together": (
+    "t-SNE": (
+        Analysis(states.tsne, tsne.present, "States (t-SNE)", "Do cells switch between discrete states?"),
+        Analysis(states.artefacts, rhythms.present, "Rhythms", "Is an oscillation real, or made by the wavelets?"),
+    ),
+    "Max-ent": (
         Analysis(
             collective.maxent,
             maxent.present,
             "Max-ent",
             "Which coupling J and field H describe the cells' directions?",
-            demo="aligning",
-        ),
-        Analysis(
-            collective.alignment,
-            alignment.present,
-            "Alignment",
-            "Do my cells align with their neighbours?",
             demo="aligning",
         ),
         Analysis(
@@ -126,31 +180,8 @@ GROUPS = {
             demo="aligning",
         ),
     ),
-    "Experiment": (
-        Analysis(
-            motility.measures,
-            measures.present,
-            "Track measures",
-            "How fast, how far and how straight do the cells move?",
-            demo="experiment",
-        ),
-        Analysis(
-            motility.direction,
-            direction.present,
-            "Direction",
-            "Is migration directed, along an axis or towards a point?",
-            demo="chemotaxis",
-        ),
-        Analysis(
-            comparison.compare,
-            compare.present,
-            "Compare",
-            "Do the conditions differ, by more than repeats of one condition do?",
-            demo="experiment",
-        ),
-    ),
 }
-ANALYSES = {analysis.name: analysis for group in GROUPS.values() for analysis in group}
+ANALYSES = {analysis.name: analysis for tabs in TOPICS.values() for analysis in tabs}
 
 
 def find_analysis(name: str) -> Analysis:

@@ -78,7 +78,7 @@ def pages() -> None:
             runs = []
             for _ in range(3):
                 visitor.go("Jobs")
-                runs.append(timed(visitor, visitor.page.locator("#side").get_by_text(analysis.title, exact=True).click))
+                runs.append(timed(visitor, visitor.link_to(analysis.title).click))
             report(f"Stored page: {analysis.title}", runs)
 
 

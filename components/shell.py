@@ -22,7 +22,7 @@ from .server.page_cache import install_page_cache
 from .server.provider import install_provider
 from .server.responses import install_responses, show_callback_error
 from .widgets import board, dataset_list, shape_player, track_popup
-from .widgets.navigation import dataset_strip, side_bar
+from .widgets.navigation import dataset_strip, navigation
 
 
 def create_app(workspace: Workspace) -> Dash:
@@ -106,6 +106,8 @@ def _page(name: str, query: dict[str, str]) -> tuple[Any, Any, Any]:
             [html.H1("This address does not work"), html.P(str(error)), dcc.Link("Go to your data", address())],
             className="main",
         )
-    if dataset is None or not (record := dataset.record).imported:
-        return side_bar(name, None), None, page
-    return side_bar(name, dataset), dataset_strip(dataset, record), page
+    confirmed = dataset if dataset and dataset.record.imported else None
+    side, tabs = navigation(name, confirmed)
+    if confirmed is None:
+        return side, None, [None if dataset else tabs, page]
+    return side, dataset_strip(confirmed, confirmed.record), [tabs, page]

@@ -13,6 +13,8 @@ from amoeboid.analysis.result import Findings, Result
 from amoeboid.location import ROOT
 from amoeboid.views.drawing import Figure
 
+Summary = Mapping[str, Any]  # of a dataset, as `summarise` gives it
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Section:
@@ -40,9 +42,10 @@ class Analysis:
 
     compute: Callable[..., Result]  # (tracks, options), or (options) alone
     present: Callable[[Findings, Any], Page]  # one condition's findings and the options; quick, and computes nothing
-    title: str  # in the navigation
+    title: str  # of its page and its tab
     question: str  # what it answers
     demo: str = "tcells"  # offered when the data cannot feed it
+    fed_by: Callable[[Summary], bool] = lambda summary: True  # false only where it is sure to refuse: it is then dimmed
 
     @property
     def name(self) -> str:

@@ -1,16 +1,25 @@
-"""The side bar and the strip that names the dataset."""
+"""The side bar, the tabs of its entries, and the strip that names the dataset."""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from dash import dcc, html, set_props
 
-from amoeboid.catalogue import GROUPS
+from amoeboid.catalogue import CHECKING, TOPICS
 from amoeboid.views.words import count, number
 from amoeboid.workspace.accounts import is_guest
 from amoeboid.workspace.dataset import Dataset, Record
 
 from ..context import address, current_user, workspace
+from .board import CLEANING
+
+UNFED = "These data lack what this needs. Open it to see what that is."
+
+
+class Tab(NamedTuple):
+    title: str
+    page: str
+    fed: bool = True
 
 
 def go_to(target: str) -> None:
@@ -18,19 +27,26 @@ def go_to(target: str) -> None:
     set_props("destination", {"data": {"address": target, "time": time.time()}})
 
 
-def side_bar(current: str, dataset: Dataset | None) -> list[Any]:
-    data = {"data": dataset.id} if dataset else {}
+def navigation(current: str, dataset: Dataset | None) -> tuple[list[Any], html.Nav | None]:
+    """The side bar, and the tabs of the current page's topic if it has several."""
+    data, summary = ({"data": dataset.id}, dataset.record.summary) if dataset else ({}, None)
 
-    def link(title: str, page: str, **query: Any) -> dcc.Link:
-        return dcc.Link(title, address(page, **data, **query), className="current" if page == current else "")
+    def link(tab: Tab, title: str, is_current: bool, resume: bool = True) -> dcc.Link:
+        target = address(tab.page, **data, **({"resume": 1} if resume and dataset else {}))
+        classes = ["current"] * is_current + ["unfed"] * (not tab.fed)
+        return dcc.Link(title, target, className=" ".join(classes), title=None if tab.fed else UNFED)
 
-    resume = {"resume": 1} if dataset else {}
-    items: list[Any] = [dcc.Link("amoeboid", address(**data), className="brand"), link("Data", "")]
-    if dataset:
-        items.append(link("Clean", "clean", **resume))
-    for group, analyses in GROUPS.items():
-        items += [html.H2(group), *(link(analysis.title, analysis.name, **resume) for analysis in analyses)]
-    return [*items, html.H2("You"), link("Jobs", "jobs"), *_account()]
+    side: list[Any] = [dcc.Link("amoeboid", address(**data), className="brand")]
+    side.append(link(Tab("Data", ""), "Data", not current, resume=False))
+    row = None
+    for topic, analyses in TOPICS.items():
+        tabs = [Tab(own.title, own.name, summary is None or own.fed_by(summary)) for own in analyses]
+        tabs += [Tab("Clean", CLEANING)] * (topic == CHECKING and dataset is not None)
+        shown = next((tab for tab in tabs if tab.page == current), None)
+        side.append(link(shown or next((tab for tab in tabs if tab.fed), tabs[0]), topic, shown is not None))
+        if shown and len(tabs) > 1:
+            row = html.Nav([link(tab, tab.title, tab is shown) for tab in tabs], className="tabs")
+    return [*side, html.Hr(), link(Tab("Jobs", "jobs"), "Jobs", current == "jobs", resume=False), *_account()], row
 
 
 def _account() -> list[Any]:

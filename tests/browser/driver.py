@@ -10,12 +10,14 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
+from amoeboid.catalogue import CHECKING, TOPICS
 from amoeboid.version import VERSION
 
 CHECKOUT = Path(__file__).parents[2]
 CHROMIUM = os.environ.get("CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
+TOPIC_OF = {analysis.title: topic for topic, tabs in TOPICS.items() for analysis in tabs} | {"Clean": CHECKING}
 PATIENCE = 180_000  # ms; the first job may have kernels to compile
 COUNT_REQUESTS = """{
     const plain = window.fetch;
@@ -63,9 +65,23 @@ class Visitor:
         return self.settle()
 
     def go(self, title):
-        """Click a page in the side bar."""
-        link = self.page.locator("#side").get_by_text(title, exact=True)
-        return self.settle() if link.get_attribute("class") == "current" else self.leave_by(link)
+        """Click the page's entry in the side bar, and its tab."""
+        link = self.link_to(title)
+        return self.settle() if "current" in link.get_attribute("class") else self.leave_by(link)
+
+    def link_to(self, title):
+        """The last link on the way to a page. A topic is opened first if the page is a later tab of it."""
+        entry = self.page.locator("#side").get_by_text(TOPIC_OF.get(title, title), exact=True)
+        is_current, tabs = "current" in entry.get_attribute("class"), TOPICS.get(TOPIC_OF.get(title), ())
+        first = not tabs or (
+            title == tabs[0].title and urlsplit(entry.get_attribute("href")).path.endswith(tabs[0].name)
+        )
+        if first:
+            return entry
+        if not is_current:
+            entry.click()
+            self.page.locator("#side a.current").get_by_text(TOPIC_OF[title], exact=True).wait_for()
+        return self.page.locator(".tabs").get_by_text(title, exact=True)
 
     def leave_by(self, target):
         self.page.evaluate("window.left = document.querySelector('#page h1')")
