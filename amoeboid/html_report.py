@@ -1,6 +1,7 @@
 """Pages as HTML that needs no network: the report, and a result's display in a notebook."""
 
 import base64
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -101,10 +102,11 @@ def _picture(figure: Figure) -> Markup:
     return Markup(f'<img alt="" style="width:820px;max-width:100%" src="data:image/svg+xml;base64,{encoded}">')
 
 
-def _table(table: pd.DataFrame) -> Markup:
-    shown = table.head(MOST_TABLE_ROWS).to_html(index=False, border=0, na_rep="", float_format=lambda x: number(x, 4))
-    cut = f"<p>The first {MOST_TABLE_ROWS} of {len(table):,} rows.</p>" if len(table) > MOST_TABLE_ROWS else ""
-    return Markup(shown + cut)
+def _table(table: pd.DataFrame, whole: bool = False) -> Markup:
+    rows = table if whole else table.head(MOST_TABLE_ROWS)
+    shown = rows.to_html(index=False, border=0, na_rep="", float_format=lambda x: number(x, 4))
+    cut = f"<p>The first {len(rows)} of {len(table):,} rows.</p>" if len(rows) < len(table) else ""
+    return Markup(re.sub(r">\s+<", "><", shown) + cut)  # the indentation is a third of a table's size
 
 
 def _markdown(text: str) -> Markup:

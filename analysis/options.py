@@ -72,6 +72,13 @@ class Options(Settings):
     min_effect: float = option(0.3, "Least effect", "Smallest effect size that counts.", low=0, high=10, instant=True)
     seed: int = option(0, "Seed", "Seed of every random draw.", low=0, high=2**32 - 1, advanced=True)
     pool_conditions: bool = option(False, "Pool conditions", "Analyse all conditions as one.", advanced=True)
+    drawn_conditions: tuple[int, ...] = option(
+        (),
+        "Conditions to draw",
+        "Of more than eight, by their numbers. If empty: the first three.",
+        low=1,
+        instant=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -82,7 +89,10 @@ class Options(Settings):
     @classmethod
     def offered(cls, several_conditions: bool = True) -> list[Field[Any]]:
         """The fields that make a difference to this analysis."""
-        used = {*cls.uses, "pool_conditions"} if several_conditions and cls.splits_conditions else set(cls.uses)
+        used = {
+            *cls.uses,
+            *(("pool_conditions", "drawn_conditions") if several_conditions and cls.splits_conditions else ()),
+        }
         idle = {spec.name for spec in fields(Options)} - used
         return [spec for spec in fields(cls) if spec.name not in idle]
 

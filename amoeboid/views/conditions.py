@@ -1,11 +1,21 @@
 """One page from a result with any number of conditions. Views draw one condition; this combines them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+import pandas as pd
+
+from amoeboid.analysis import InputError
 from amoeboid.analysis.result import Result, stack_conditions
-from amoeboid.views.drawing import Figure, Layer, Line, Panel, Rule
+from amoeboid.views.drawing.combined import overlaid, side_by_side
+from amoeboid.views.drawing.theme import PALETTE
 from amoeboid.views.page import Analysis, Page, Section
+from amoeboid.views.words import listed
+
+MOST_DRAWN = len(PALETTE)  # conditions; more would have to share colours
+DRAWN_AT_FIRST = 3
+ANSWERS = "answers"  # the key of the section that has a row per condition
 
 
 @dataclass(frozen=True)
@@ -15,6 +25,7 @@ class Answer:
     headline: str
     details: tuple[str, ...]
     warnings: tuple[str, ...]
+    drawn: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +33,11 @@ class Presentation:
     answers: tuple[Answer, ...]
     sections: tuple[Section, ...]
     idle_options: tuple[str, ...] = ()
+    lead: str = ""  # stands for the answers when they are so many that they form a table, the first section
 
     def as_text(self) -> str:
         """The answers, for a terminal."""
-        lines = []
+        lines = [self.lead] if self.lead else []
         for answer in self.answers:
             lines.append(f"{answer.condition}: {answer.headline}" if answer.condition else answer.headline)
             lines += [f"  {line}" for line in (*answer.details, *(f"Note: {note}" for note in answer.warnings))]
@@ -41,34 +53,88 @@ def present(analysis: Analysis, result: Result) -> Presentation:
 
 
 def combine_pages(result: Result, pages: Mapping[str, Page]) -> Presentation:
-    colours = {condition: number for number, condition in enumerate(pages)}
+    many = len(pages) > MOST_DRAWN
+    colours = {name: number for number, name in enumerate(_picked(result) if many else pages)}
     answers = tuple(
-        Answer(name, colours[name], page.headline, tuple(page.details), tuple(result.by_condition[name].warnings))
+        Answer(
+            name,
+            colours.get(name, 0),
+            page.headline,
+            tuple(page.details),
+            tuple(result.by_condition[name].warnings),
+            name in colours,
+        )
         for name, page in pages.items()
     )
     if list(pages) == [""]:
         return Presentation(answers, tuple(pages[""].sections), result.idle_options)
     by_key: dict[str, dict[str, Section]] = {}
-    for condition, page in pages.items():
-        for section in page.sections:
+    for condition in {**colours, **pages}:  # those that are drawn also come first in tables
+        for section in pages[condition].sections:
             by_key.setdefault(section.key, {})[condition] = section
     # Frames of one condition and seconds of another cannot share an axis.
-    same_units = len({findings.units.time for findings in result.by_condition.values() if not findings.refusal}) == 1
-    combined = tuple(_combine(sections, colours, same_units) for sections in by_key.values())
-    return Presentation(answers, combined, result.idle_options)
+    same_units = len({result.by_condition[name].units.time for name in colours if pages[name].sections}) == 1
+    combined = [_combine(sections, colours, same_units) for sections in by_key.values()]
+    shown = [
+        section for section in combined if section.figure is not None or section.table is not None or section.caption
+    ]
+    if not many:
+        return Presentation(answers, tuple(shown), result.idle_options)
+    table = Section(
+        key=ANSWERS,
+        title="Each condition",
+        caption="Click a heading to sort by it.",
+        table=_table_of_answers(result, answers, by_key),
+    )
+    lead = f"Each of the {len(pages)} conditions has its answer in the table. Figures show {listed(list(colours))}."
+    return Presentation(answers, (table, *shown), result.idle_options, lead)
+
+
+def _picked(result: Result) -> list[str]:
+    findings, numbers = result.by_condition, result.options.drawn_conditions
+    if len(set(numbers)) > MOST_DRAWN:
+        raise InputError(f"At most {MOST_DRAWN} conditions can be drawn at once. Choose fewer.")
+    names = list(findings)
+    picked = [names[number - 1] for number in dict.fromkeys(numbers) if number <= len(names)]
+    return picked or [name for name in names if not findings[name].refusal][:DRAWN_AT_FIRST]
+
+
+def _table_of_answers(
+    result: Result, answers: Sequence[Answer], by_key: Mapping[str, Mapping[str, Section]]
+) -> pd.DataFrame:
+    """The answers with numbers to sort them by: those of the first table that has one row per condition."""
+    tables = (
+        {name: own.table for name, own in sections.items() if own.table is not None} for sections in by_key.values()
+    )
+    single = next((own for own in tables if own and all(len(table) == 1 for table in own.values())), {})
+    rows = []
+    for number, answer in enumerate(answers, 1):
+        row: dict[str, Any] = {"No.": number, "Condition": answer.condition, "Answer": answer.headline}
+        if judged := [own for own in result.by_condition[answer.condition].tables.values() if "significant" in own]:
+            row["Significant tests"] = sum(int(own["significant"].sum()) for own in judged)
+        if answer.condition in single:
+            row |= single[answer.condition].select_dtypes("number").to_dict("records")[0]
+        rows.append(row)
+    table, cautions = pd.DataFrame(rows), [" ".join(answer.warnings) for answer in answers]
+    return table.assign(Cautions=cautions) if any(cautions) else table
 
 
 def _combine(sections: Mapping[str, Section], colours: Mapping[str, int], same_units: bool) -> Section:
-    first = next(iter(sections.values()))
+    """The figure is of the conditions that have a colour, and the table of all."""
+    drawn = {condition: section for condition, section in sections.items() if condition in colours}
     tables = {condition: section.table for condition, section in sections.items() if section.table is not None}
-    figures = {condition: section.figure for condition, section in sections.items() if section.figure is not None}
-    captions = {condition: section.caption for condition, section in sections.items()}
+    figures = {condition: section.figure for condition, section in drawn.items() if section.figure is not None}
     figure = None
     if figures:
         overlay = same_units and next(iter(figures.values())).conditions == "overlay"
-        figure = _overlaid(figures, colours) if overlay else _side_by_side(figures, colours)
-    table = stack_conditions(tables).rename(columns={"condition": "Condition"}) if tables else None
-    return replace(first, caption=_joint_caption(captions), figure=figure, table=table)
+        figure = overlaid(figures, colours) if overlay else side_by_side(figures, colours)
+    return replace(
+        next(iter(sections.values())),
+        caption=_joint_caption({condition: section.caption for condition, section in drawn.items()}) if drawn else "",
+        figure=figure,
+        table=stack_conditions(tables).rename(columns={"condition": "Condition"}) if tables else None,
+        folded=all(section.folded for section in drawn.values()),
+    )
 
 
 def _joint_caption(captions: Mapping[str, str]) -> str:
@@ -77,56 +143,3 @@ def _joint_caption(captions: Mapping[str, str]) -> str:
     common = [s for s in next(iter(sentences.values())) if all(s in own for own in sentences.values())]
     particular = [f"{name}: {s}" for name, own in sentences.items() for s in own if s not in common]
     return " ".join(f"{sentence}." for sentence in (*common, *particular))
-
-
-def _overlaid(figures: Mapping[str, Figure], colours: Mapping[str, int]) -> Figure:
-    panels: dict[tuple[object, ...], Panel] = {}
-    for condition, figure in figures.items():
-        for number, panel in enumerate(figure.panels):
-            key = (
-                panel.title or number,
-                panel.x.title,
-                panel.y.title,
-                *(tuple(a.ticks or ()) for a in (panel.x, panel.y)),
-            )
-            layers = [_in_colour(layer, condition, colours[condition]) for layer in panel.layers]
-            if key in panels:
-                # One condition's limits would cut off another's curve.
-                held = panels[key]
-                x, y = (a if a == b else replace(a, limits=None) for a, b in ((held.x, panel.x), (held.y, panel.y)))
-                panels[key] = replace(held, x=x, y=y, layers=[*held.layers, *layers])
-            else:
-                panels[key] = replace(panel, layers=layers)
-    return replace(next(iter(figures.values())), panels=list(panels.values()))
-
-
-def _in_colour(layer: Layer, condition: str, colour: int) -> Layer:
-    if isinstance(layer, Rule):
-        return layer
-    if isinstance(layer, Line) and isinstance(layer.colour, str):
-        layer = replace(layer, dashed=True)  # a model's line, no longer told from the data by its colour
-    name = f"{condition}: {layer.name}" if layer.name else condition
-    return replace(layer, colour=colour, name=name)
-
-
-def _side_by_side(figures: Mapping[str, Figure], colours: Mapping[str, int]) -> Figure:
-    first = next(iter(figures.values()))
-    panels = [
-        replace(
-            panel,
-            title=f"{condition}: {panel.title}" if panel.title else condition,
-            layers=_recoloured(panel, colours[condition]),
-        )
-        for condition, figure in figures.items()
-        for panel in figure.panels
-    ]
-    lone = len(first.panels) == 1 and first.panels[0].y.ticks is None
-    return replace(first, panels=panels, columns=2 if lone else min(first.columns, max(1, len(first.panels))))
-
-
-def _recoloured(panel: Panel, colour: int) -> list[Layer]:
-    """A panel in the first palette colour alone takes its condition's; where colours tell layers apart, they stay."""
-    coloured = [layer for layer in panel.layers if isinstance(layer.colour, int)]
-    if any(layer.colour != 0 or layer.name for layer in coloured):
-        return list(panel.layers)
-    return [replace(layer, colour=colour) if layer in coloured else layer for layer in panel.layers]

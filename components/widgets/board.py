@@ -24,8 +24,9 @@ from amoeboid.workspace.tasks import Spec, analysis_spec, cleaning_spec, stored_
 
 from ..context import address, current_user, open_dataset, query_string, workspace
 from ..server.page_cache import cached_page
+from .answers import answer_view
 from .form import entered
-from .sections import answer_cards, section_view
+from .sections import section_view
 from .snippets import snippets
 from .status import follow, status_strip, status_view
 
@@ -144,7 +145,7 @@ def _draw(page: Presentation, dataset: Dataset, name: str, opened: list[str]) ->
         )
 
     sections = [section_view(section, opened, download, cleaning(section.cleaning)) for section in page.sections]
-    return str(to_json_plotly({"answer": answer_cards(page.answers), "sections": sections, "idle": page.idle_options}))
+    return str(to_json_plotly({"answer": answer_view(page), "sections": sections, "idle": page.idle_options}))
 
 
 def _settings_after(before: Mapping[str, Any], name: str, options: Any) -> dict[str, dict[str, Any]]:

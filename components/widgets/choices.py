@@ -6,6 +6,8 @@ from typing import Any
 from dash import html
 
 from amoeboid.analysis.cleaning import cell_key
+from amoeboid.analysis.parts import NO_CONDITION
+from amoeboid.views.conditions import MOST_DRAWN
 from amoeboid.workspace.dataset import Dataset
 
 from ..context import address
@@ -36,6 +38,11 @@ def dataset_choices(dataset: Dataset, names: Collection[str]) -> Choices:
         choices["sectors"] = []  # there is only one
     if "control" in names:
         choices["control"] = _plain(summary["conditions"])
+    if "drawn_conditions" in names:
+        # Conditions are numbered as they are analysed, where movies without one count too.
+        many = len(summary["conditions"]) >= MOST_DRAWN and len(dataset.tracks().conditions) > MOST_DRAWN
+        numbered = enumerate(dataset.tracks().conditions if many else (), 1)
+        choices["drawn_conditions"] = [{"label": name or NO_CONDITION, "value": number} for number, name in numbered]
     for label in {"movie", "cell"} & set(names):
         choices[label] = _plain(dataset.tracks().cells[label].unique()[:MOST_CHOICES])
     return choices

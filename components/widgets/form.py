@@ -15,6 +15,7 @@ from .attributes import data
 Choices = Mapping[str, Sequence[Mapping[str, Any]]]
 # These accept far more than anyone would slide to; the box beside the slider takes the rest.
 _SLIDERS = {"alpha": (0.001, 0.2, 0.001), "min_effect": (0.0, 1.5, 0.01)}
+_BLANKS = {"measures": "All", "drawn_conditions": "The first three"}
 
 
 def form(group: str, specs: Sequence[Field[Any]], values: Settings, choices: Choices | None = None) -> list[Any]:
@@ -72,7 +73,7 @@ def _control(identity: dict[str, str], spec: Field[Any], value: Any, choices: An
     if choices is not None:
         picked = list(value or ()) if several else value
         manner: dict[str, Any] = {"multi": several, "clearable": several or optional, "searchable": len(choices) > 8}
-        blank = "All" if spec.name == "measures" else "None" if several else "Automatic"
+        blank = _BLANKS.get(spec.name, "None" if several else "Automatic")
         return dcc.Dropdown(choices, picked, id=identity, placeholder=blank, **manner)
     text = repr(value).removesuffix(".0") if isinstance(value, float) else as_text(value)
     return dcc.Input(text, type="text", debounce=True, id=identity, readOnly=spec.name.endswith(FILE_OPTION))

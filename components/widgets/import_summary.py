@@ -15,9 +15,9 @@ from amoeboid.views.conditions import Answer
 from amoeboid.views.words import count, number
 from amoeboid.workspace.reading import DESIGN_COLUMNS
 
+from .answers import answer_cards
 from .attributes import data
 from .navigation import describe
-from .sections import answer_cards
 
 Inputs = Sequence[Mapping[str, Any]]
 MOST_LISTED = 5

@@ -8,10 +8,8 @@ import dash_ag_grid
 import pandas as pd
 from dash import dcc, html
 
-from amoeboid.views.conditions import Answer
 from amoeboid.views.drawing.figure import Figure
 from amoeboid.views.drawing.screen import CONFIG, plotly_figure
-from amoeboid.views.drawing.theme import hex_colour
 from amoeboid.views.page import Section
 
 from .attributes import data
@@ -20,22 +18,6 @@ MOST_GRID_ROWS = 7000
 GRID_WIDTH = 780  # pixels, on a 1280 px screen
 ZONE_HINT = " Drag on the plot to add a zone; empty the Zones box to remove them."
 Download = Callable[[str, str], str]  # (section key, extension) -> address
-
-
-def answer_cards(answers: Collection[Answer]) -> list[html.Div]:
-    return [
-        html.Div(
-            [
-                html.H3(answer.condition) if answer.condition else None,
-                html.P(answer.headline, className="headline"),
-                *(html.P(detail) for detail in answer.details),
-                *(html.P(warning, className="warning") for warning in answer.warnings),
-            ],
-            className="answer",
-            style={"borderColor": hex_colour(answer.colour)},
-        )
-        for answer in answers
-    ]
 
 
 def fold(key: str, title: str, body: Any, **props: Any) -> html.Details:
@@ -120,6 +102,8 @@ def _column(field: str, name: str, values: pd.Series) -> dict[str, Any]:
     elif len(values):
         letters = int(values.head(300).map(lambda value: len(str(value))).max())
         column["tooltipField"] = field if letters > 48 else None
+        if name == "Answer":  # a sentence is there to be read whole
+            column.update(wrapText=True, autoHeight=True)
     heading = max([len(name) // 2 + 1, *map(len, name.split())])  # on two lines
     return {**column, "initialWidth": min(340, max(7 * letters, 8 * heading + 22 * bool(column["filter"])) + 20)}
 

@@ -131,7 +131,9 @@ class Visitor:
 
     @property
     def answer(self):
-        return self.page.inner_text("#answer" if self.page.locator("#answer").is_visible() else ".status")
+        """With what is folded away."""
+        answer = self.page.locator("#answer")
+        return answer.text_content() if answer.is_visible() else self.page.inner_text(".status")
 
 
 @contextmanager

@@ -15,6 +15,8 @@ from amoeboid.analysis import Array
 
 # A number picks from the palette; `INK` and `GREY` in `theme` are for models and for context.
 Colour = int | str
+_UNBROKEN = ((), (2, 3), (14, 3), (2, 7))
+_BROKEN = ((7, 6), (8, 3, 2, 3), (8, 3, 2, 3, 2, 3))
 
 
 def extent(values: ArrayLike) -> tuple[float, float]:
@@ -28,6 +30,13 @@ class Layer:
     name: str = ""  # its entry in the legend, if any
     colour: Colour = 0
     opacity: float = 1.0
+    # Set where conditions are overlaid: the colour then stands for the condition, and dashes or symbols for `name`.
+    condition: str = ""
+    variant: int = 0
+
+    @property
+    def has_colour_scale(self) -> bool:
+        return isinstance(self, Heatmap) or (isinstance(self, Points) and self.shade is not None)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,6 +46,12 @@ class Line(Layer):
     z: ArrayLike | None = None
     dashed: bool = False
     width: float = 2.0
+
+    @property
+    def pattern(self) -> tuple[int, ...]:
+        """The lengths of dashes and gaps in turn, in pixels; none for a solid line."""
+        patterns = _BROKEN if self.dashed else _UNBROKEN
+        return patterns[self.variant % len(patterns)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -49,12 +64,13 @@ class Points(Layer):
     x_interval: tuple[ArrayLike, ArrayLike] | None = None  # (low, high)
     y_interval: tuple[ArrayLike, ArrayLike] | None = None
     shade: ArrayLike | None = None  # a value per point, shown on a colour scale titled `name`
+    limits: tuple[float, float] | None = None  # of that scale
     labels: Sequence[str] | None = None  # shown on hover
     cells: Sequence[tuple[Any, ...]] | None = None  # (movie, cell[, frame]) per point: a click then shows that track
 
     @property
     def span(self) -> tuple[float, float]:
-        return extent(() if self.shade is None else self.shade)
+        return self.limits or extent(() if self.shade is None else self.shade)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -127,7 +143,7 @@ class Axis:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Panel:
-    """One pair of axes. With a `z` axis it is 3-D and takes lines and points; a `polar` one takes bars."""
+    """One pair of axes. With a `z` axis it is 3-D and takes lines and points; a `polar` one has the radius as `y`."""
 
     layers: Sequence[Layer]
     title: str = ""

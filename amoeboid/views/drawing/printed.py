@@ -14,6 +14,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Heatmap, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing.legend import with_legend_keys
 from amoeboid.views.drawing.theme import INK, hex_colour
 
 JOURNAL_WIDTHS = {"single": 89, "double": 183}  # mm
@@ -53,7 +54,9 @@ def figure_bytes(figure: Figure, file_format: str, width: Width = "double") -> b
         # A crowded layout or an empty log axis is still the figure that was asked for.
         warnings.simplefilter("ignore", UserWarning)
         output = io.BytesIO()
-        _draw(figure, width).savefig(output, format=file_format, dpi=300, metadata=_NO_DATE[file_format])
+        _draw(with_legend_keys(figure), width).savefig(
+            output, format=file_format, dpi=300, metadata=_NO_DATE[file_format]
+        )
     return output.getvalue()
 
 
@@ -68,12 +71,14 @@ def _draw(figure: Figure, width: Width) -> Canvas:
         axes = canvas.add_subplot(rows, columns, number + 1, projection=projection)
         for layer in panel.layers:
             artist = _draw_layer(axes, layer, panel)
-            if layer.name and artist is not None:
+            if layer.name and not layer.condition and artist is not None:
                 legend.setdefault(layer.name, artist)
         _dress(axes, panel, letters=int(JOURNAL_WIDTHS[width] / columns / 1.9))
     if legend:
-        across = min(len(legend), 4 if width == "double" else 2)
-        canvas.legend(legend.values(), legend.keys(), loc="outside upper left", ncols=across)
+        letters = int(JOURNAL_WIDTHS[width] / 1.5)
+        names = [textwrap.fill(name, letters - 8) for name in legend]
+        across = max(1, min(len(legend), 4, letters // (max(map(len, legend)) + 8)))
+        canvas.legend(legend.values(), names, loc="outside upper left", ncols=across)
     return canvas
 
 
@@ -82,7 +87,8 @@ def _draw_layer(axes: Any, layer: Layer, panel: Panel) -> Any:
     look: dict[str, Any] = {"color": hex_colour(layer.colour), "alpha": layer.opacity}
     match layer:
         case Line():
-            look.update(linewidth=layer.width * SCALE, linestyle="--" if layer.dashed else "-")
+            dashes = [length / 2 for length in layer.pattern]  # in widths of the line
+            look.update(linewidth=layer.width * SCALE, linestyle=(0, dashes) if dashes else "-")
             return axes.plot(*_coordinates(layer, panel), **look, rasterized=np.size(layer.x) > MOST_VECTOR_POINTS)[0]
         case Points():
             return _draw_points(axes, layer, panel, look)
@@ -115,20 +121,20 @@ def _draw_points(axes: Any, points: Points, panel: Panel, look: dict[str, Any]) 
         axes.vlines(coordinates[0], *points.y_interval, linewidth=0.8, **look)
     size, heavy = points.size * SCALE, np.size(points.x) > MOST_VECTOR_POINTS
     if points.shade is not None:
-        dots = axes.scatter(
-            *coordinates, c=points.shade, s=size**2, linewidths=0, alpha=points.opacity, rasterized=heavy
-        )
+        look = {"vmin": points.span[0], "vmax": points.span[1], "alpha": points.opacity}
+        dots = axes.scatter(*coordinates, c=points.shade, s=size**2, linewidths=0, rasterized=heavy, **look)
         axes.figure.colorbar(dots, ax=axes, label=points.name)
         return None
     face = {"markerfacecolor": "none", "markeredgewidth": 0.6} if points.hollow else {"markeredgewidth": 0}
-    return axes.plot(*coordinates, "o", markersize=size, rasterized=heavy, **face, **look)[0]
+    return axes.plot(*coordinates, "osDX"[points.variant % 4], markersize=size, rasterized=heavy, **face, **look)[0]
 
 
 def _dress(axes: Any, panel: Panel, letters: int) -> None:
-    axes.set_title(textwrap.fill(panel.title, letters))
+    axes.set_title("\n".join(textwrap.fill(line, letters) for line in panel.title.split("\n")))
     if panel.polar:
         axes.set_axisbelow(True)
         axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.set_ylim(panel.y.span)
         axes.set_theta_direction(-1 if panel.y.reversed else 1)
         return
     for name, axis in zip("xyz", (panel.x, panel.y, panel.z), strict=True):

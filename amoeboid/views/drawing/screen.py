@@ -3,12 +3,15 @@
 import base64
 import html
 import math
+import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from amoeboid.views.drawing.figure import Axis, Band, Bars, Figure, Heatmap, Layer, Line, Panel, Points, Rule, extent
+from amoeboid.views.drawing.legend import with_legend_keys
 from amoeboid.views.drawing.theme import FONT, GREY, GRID, INK, hex_colour
 
 Json = dict[str, Any]
@@ -21,7 +24,10 @@ CONFIG: Any = {
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "toImage"],
 }
 TITLE_ROOM, AXIS_ROOM, LEGEND_ROOM = 28, 56, 32  # pixels
-COLUMN_GAP = 0.11  # of the width
+LINE_HEIGHT, LETTER_WIDTH, BOLD_WIDTH = 16, 6.6, 7.5  # pixels
+NARROWEST = 510  # pixels across all panels and the right margin, in a window of 1,000
+SYMBOLS = ("circle", "square", "diamond", "x")
+COLUMN_GAP = 0.13  # of the width
 # Browsers drop WebGL contexts when a page has many, so only large clouds get one.
 MOST_SVG_POINTS = 12_000
 
@@ -31,38 +37,77 @@ def literal(text: str) -> str:
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
+def _wrapped(text: str, letters: float) -> str:
+    """Plotly breaks no label by itself."""
+    lines = [line for typed in text.split("\n") for line in textwrap.wrap(typed, max(1, int(letters)))]
+    return "<br>".join(map(literal, lines))
+
+
+def _extra_room(labels: Iterable[str]) -> int:
+    return LINE_HEIGHT * max((label.count("<br>") for label in labels), default=0)
+
+
+def _flat_labels(panel: Panel, letters: float, height: int) -> tuple[Json, Json, int]:
+    """What makes the labels of the x and the y axis fit their panel, and the room that this takes below it."""
+    x: Json = {"title": {"text": _wrapped(panel.x.title, letters)}}
+    y = {"title": {"text": _wrapped(panel.y.title, (height - TITLE_ROOM) / LETTER_WIDTH)}}
+    room = _extra_room([x["title"]["text"]])
+    if ticks := panel.x.ticks:
+        # Labels break at spaces if there is room for that, and are slanted otherwise.
+        each = letters / len(ticks)
+        level = each >= min(10, max(len(word) for tick in ticks for word in ["", *tick.split()]))
+        x.update(
+            ticktext=[_wrapped(tick, each) if level else literal(tick) for tick in ticks], tickangle=0 if level else 60
+        )
+        room += _extra_room(x["ticktext"]) if level else int(0.87 * LETTER_WIDTH * max(map(len, ticks)))
+    return x, y, room
+
+
 def plotly_figure(figure: Figure) -> Json:
+    figure = with_legend_keys(figure)
     columns = max(1, min(figure.columns, len(figure.panels)))
     rows = max(1, math.ceil(len(figure.panels) / columns))
-    height = rows * figure.panel_height - AXIS_ROOM  # the last row's axes are in the margin
     gap = COLUMN_GAP if columns > 1 else 0.0
     width = (1 - gap * (columns - 1)) / columns
+    letters = (width + gap / 2) * NARROWEST / LETTER_WIDTH
+    titles = [_wrapped(panel.title, width * NARROWEST / BOLD_WIDTH + 1) for panel in figure.panels]
+    labels = [_flat_labels(panel, letters, figure.panel_height) for panel in figure.panels]
+    above, below = _extra_room(titles), max((room for *_, room in labels), default=0)
+    row_height, title_room, axis_room = figure.panel_height + above + below, TITLE_ROOM + above, AXIS_ROOM + below
+    height = rows * row_height - axis_room  # the last row's axes are in the margin
     traces: list[Json] = []
     layout: Json = {"annotations": [], "shapes": []}
     in_legend: set[str] = set()
     scaled = [layer for panel in figure.panels for layer in panel.layers if isinstance(layer, Heatmap | Points)]
-    scales = {(layer.name, layer.span) for layer in scaled if _has_colour_scale(layer)}
+    scales = {(layer.name, layer.span) for layer in scaled if layer.has_colour_scale}
     one_scale = len(scales) == 1
     for number, panel in enumerate(figure.panels):
         row, column = divmod(number, columns)
-        left, top = column * (width + gap), 1 - (row * figure.panel_height + TITLE_ROOM) / height
-        bottom = 1 - ((row + 1) * figure.panel_height - AXIS_ROOM) / height
-        own_scale = columns > 1 and not one_scale and any(map(_has_colour_scale, panel.layers))
+        left, top = column * (width + gap), 1 - (row * row_height + title_room) / height
+        bottom = 1 - ((row + 1) * row_height - axis_room) / height
+        own_scale = columns > 1 and not one_scale and any(layer.has_colour_scale for layer in panel.layers)
         scale_room = 0.16 * width if own_scale else 0.0
         domain = {"x": [left, min(1.0, left + width - scale_room)], "y": [max(0.0, bottom), top]}
-        anchor = _add_axes(layout, panel, str(number + 1) if number else "", domain)
+        suffix = str(number + 1) if number else ""
+        anchor = _add_axes(layout, panel, suffix, domain)
+        for name, fitted in zip("xy", labels[number][:2], strict=True) if "xaxis" in anchor else ():
+            axis = layout[f"{name}axis{suffix}"]
+            axis.update(fitted, title=axis["title"] | fitted["title"])
         if panel.title:
             place = {"xref": "paper", "yref": "paper", "x": left, "y": top, "xanchor": "left", "yanchor": "bottom"}
-            layout["annotations"].append({"text": f"<b>{literal(panel.title)}</b>", "showarrow": False, **place})
+            layout["annotations"].append(
+                {"text": f"<b>{titles[number]}</b>", "align": "left", "showarrow": False, **place}
+            )
         for layer in panel.layers:
             if isinstance(layer, Rule):
                 layout["shapes"].append(_rule(layer, anchor))
                 continue
-            listed = bool(layer.name) and not _has_colour_scale(layer)
-            legend = {"name": literal(layer.name), "showlegend": listed and layer.name not in in_legend}
-            group = {"legendgroup": layer.name} if listed else {}
+            listed = bool(layer.name) and not layer.has_colour_scale and not layer.condition
+            name = literal(": ".join(filter(None, (layer.condition, layer.name))))
+            legend = {"name": name, "showlegend": listed and layer.name not in in_legend}
+            group = {"legendgroup": layer.condition or layer.name} if listed or layer.condition else {}
             trace = _trace(layer, panel)
-            if isinstance(layer, Heatmap | Points) and _has_colour_scale(layer):
+            if isinstance(layer, Heatmap | Points) and layer.has_colour_scale:
                 scale = "coloraxis" if one_scale or not traces else f"coloraxis{len(traces) + 1}"
                 layout[scale] = _colour_scale(
                     layer, {"x": [0, 1], "y": [max(0, 1 - 300 / height), 1]} if one_scale else domain
@@ -72,8 +117,8 @@ def plotly_figure(figure: Figure) -> Json:
             in_legend.update([layer.name] if listed else [])
     top_margin = LEGEND_ROOM * math.ceil(sum(len(name) + 8 for name in in_legend) / 100) + 4
     layout.update(
-        height=height + top_margin + AXIS_ROOM,
-        margin={"l": 64, "r": 16, "t": top_margin, "b": AXIS_ROOM, "pad": 2},
+        height=height + top_margin + axis_room,
+        margin={"l": 64, "r": 16, "t": top_margin, "b": axis_room, "pad": 2},
         font={"family": FONT, "size": 12, "color": INK},
         legend={"orientation": "h", "xref": "container", "x": 0.02, "yref": "container", "y": 1, "yanchor": "top"},
         showlegend=bool(in_legend),
@@ -85,19 +130,16 @@ def plotly_figure(figure: Figure) -> Json:
     return {"data": traces, "layout": layout}
 
 
-def _has_colour_scale(layer: Layer) -> bool:
-    return isinstance(layer, Heatmap) or (isinstance(layer, Points) and layer.shade is not None)
-
-
 def _add_axes(layout: Json, panel: Panel, suffix: str, domain: Json) -> Json:
     """Add the panel's axes to the layout, and return the keys that attach a trace to them."""
     if panel.polar:
         grid = {"gridcolor": GRID, "linecolor": GREY}
         turning = "clockwise" if panel.y.reversed else "counterclockwise"
+        (left, right), (bottom, top) = domain["x"], domain["y"]
         layout[f"polar{suffix}"] = {
-            "domain": {"x": domain["x"], "y": [domain["y"][0], domain["y"][1] - 0.05 * np.ptp(domain["y"])]},
+            "domain": {"x": [left, right - 0.02], "y": [bottom, top - 0.09 * (top - bottom)]},  # room for the angles
             "barmode": "overlay",
-            "radialaxis": {**grid, "nticks": 4},
+            "radialaxis": {**grid, "nticks": 4, **({"range": list(panel.y.span)} if panel.y.span else {})},
             "angularaxis": {**grid, "direction": turning, "rotation": 0},
         }
         return {"subplot": f"polar{suffix}"}
@@ -183,7 +225,8 @@ def _trace(layer: Layer, panel: Panel) -> Json:
     colour = hex_colour(layer.colour)
     match layer:
         case Line():
-            line = {"color": colour, "width": layer.width, "dash": "dash" if layer.dashed else "solid"}
+            dash = ",".join(f"{length}px" for length in layer.pattern) if layer.z is None else "dash" * layer.dashed
+            line = {"color": colour, "width": layer.width, "dash": dash or "solid"}
             hover = "skip" if np.size(layer.x) > 2000 else "x+y+name"  # searching thousands of points stutters
             return {**_coordinates(layer, panel), "mode": "lines", "line": line, "hoverinfo": hover}
         case Points():
@@ -216,7 +259,8 @@ def _coordinates(layer: Line | Points, panel: Panel) -> Json:
 def _points(points: Points, panel: Panel) -> Json:
     colour = hex_colour(points.colour)
     size = points.size if points.z is None else points.size / 2  # Plotly draws 3-D markers twice as large
-    marker: Json = {"color": colour, "size": size, "symbol": "circle-open" if points.hollow else "circle"}
+    symbol = SYMBOLS[points.variant % len(SYMBOLS)] + "-open" * points.hollow
+    marker: Json = {"color": colour, "size": size, "symbol": symbol}
     if points.shade is not None:
         marker["color"] = _packed(points.shade)
     trace = {**_coordinates(points, panel), "mode": "markers", "marker": marker, "hoverinfo": "x+y+name"}

@@ -4,6 +4,8 @@ from amoeboid.views.drawing.figure import Colour
 
 # Okabe and Ito's colour-blind-safe palette, with the yellow darkened to show on white.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C7A00", "#444444")
+# Where the palette stands for conditions, these tell other things apart. Slate, then Paul Tol's muted scheme.
+MARKS = ("#708090", "#332288", "#882255", "#44AA99", "#999933", "#AA4499", "#117733", "#CC6677")
 INK = "#1f2933"
 GREY = "#9aa5b1"
 GRID = "#e8ecf0"

@@ -1,0 +1,33 @@
+"""The legend of overlaid conditions: an entry per condition, then one per kind of mark."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from amoeboid.views.drawing.figure import Figure, Layer, Line, Points
+from amoeboid.views.drawing.theme import INK
+
+
+def with_legend_keys(figure: Figure) -> Figure:
+    """The figure with invisible layers that stand in the legend for those that have a `condition`."""
+    layers = [layer for panel in figure.panels for layer in panel.layers if layer.condition]
+    if not layers:
+        return figure
+    first, *others = figure.panels
+    nowhere: dict[str, Any] = {name: [np.nan] for name in ("xy" if first.z is None else "xyz")}
+    conditions = {own.condition: Line(**nowhere, name=own.condition, colour=own.colour, width=6) for own in layers}
+    kinds: dict[str, Layer] = {}
+    for layer in layers:
+        if layer.name:
+            kinds.setdefault(layer.name, _neutral(layer, nowhere))
+    return replace(
+        figure, panels=[replace(first, layers=[*conditions.values(), *kinds.values(), *first.layers]), *others]
+    )
+
+
+def _neutral(layer: Layer, nowhere: dict[str, Any]) -> Layer:
+    look = {"name": layer.name, "colour": INK, "opacity": layer.opacity, "variant": layer.variant, **nowhere}
+    if isinstance(layer, Points):
+        return Points(**look, size=layer.size, hollow=layer.hollow)
+    return Line(**look, width=layer.width, dashed=layer.dashed) if isinstance(layer, Line) else Line(**look, width=10)

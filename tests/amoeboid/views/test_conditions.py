@@ -1,0 +1,85 @@
+"""How the pages of several conditions become one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import amoeboid
+from amoeboid.analysis import InputError
+from amoeboid.html_report import Chapter, report_html
+from amoeboid.views.drawing import INK, Axis, Band, Bars, Figure, Heatmap, Line, Panel, Points
+from amoeboid.views.drawing.combined import overlaid, side_by_side
+from amoeboid.views.drawing.printed import figure_bytes
+from amoeboid.views.drawing.screen import plotly_figure
+from amoeboid.views.drawing.theme import PALETTE
+
+COLOURS = {"slow": 0, "fast": 1}
+
+
+def beside(panel_of):
+    return side_by_side({"slow": Figure([panel_of(1)]), "fast": Figure([panel_of(6)])}, COLOURS)
+
+
+@pytest.mark.parametrize(
+    "panel_of",
+    [
+        lambda size: Panel(layers=[Points(x=[0, size], y=[1, 2], y_interval=([0, 0], [2, 2 * size]))]),
+        lambda size: Panel(layers=[Band(x=[0, size], low=[1, 1], high=[2, 2 * size])], y=Axis(log=True)),
+        lambda size: Panel(layers=[Bars(x=[0, size], y=[1, 2 * size])], x=Axis(limits=(0, size))),
+    ],
+)
+def test_panels_side_by_side_share_ranges_that_hold_everything(panel_of):
+    slow, fast = beside(panel_of).panels
+    assert (slow.x.span, slow.y.span) == (fast.x.span, fast.y.span)
+    assert 6 <= slow.x.span[1] < 7 and 12 <= slow.y.span[1] < 14
+
+
+def test_roses_colour_scales_and_distant_fields_share_their_scales():
+    roses = beside(lambda size: Panel(layers=[Bars(x=[0, 90], y=[1, size], width=90)], polar=True))
+    layout = plotly_figure(roses)["layout"]
+    assert layout["polar"]["radialaxis"]["range"] == layout["polar2"]["radialaxis"]["range"] == [0, 6.3]
+    assert figure_bytes(roses, "svg")
+    maps = beside(lambda size: Panel(layers=[Heatmap(x=[0, 1], y=[0, 1], values=size * np.eye(2))]))
+    assert [panel.layers[0].span for panel in maps.panels] == [(0, 6), (0, 6)]
+    fields = beside(lambda size: Panel(layers=[Line(x=[100 * size, 101 * size], y=[0, 1])], equal_aspect=True))
+    assert np.allclose([panel.x.span for panel in fields.panels], [(97.2, 103.8), (599.7, 606.3)])
+
+
+def test_a_legend_has_an_entry_per_condition_and_per_kind_of_mark():
+    xy = {"x": [0, 1], "y": [0, 1]}
+    layers = [Line(**xy, name="x"), Line(**xy, name="y", colour=1), Line(**xy, name="Model", colour=INK)]
+    figure = overlaid(dict.fromkeys(COLOURS, Figure([Panel(layers=layers)])), COLOURS)
+    keys = [trace for trace in plotly_figure(figure)["data"] if trace["showlegend"]]
+    assert [key["name"] for key in keys] == ["slow", "fast", "x", "y", "Model"]
+    assert len({key["line"]["dash"] for key in keys[2:]}) == 3
+    printed = figure_bytes(figure, "svg")
+    assert (printed.count(b">slow<"), printed.count(b">Model<")) == (1, 1)
+
+
+def test_no_colour_of_a_condition_marks_anything_else():
+    marks = [Points(x=[0], y=[0], name="Significant", colour=1), Points(x=[1], y=[1], name="Not significant")]
+    colours = {trace["marker"]["color"] for trace in plotly_figure(beside(lambda _: Panel(layers=marks)))["data"]}
+    assert len(colours) == 2 and not colours & set(PALETTE)
+
+
+def test_many_conditions_share_a_table_and_only_those_picked_are_drawn():
+    tracks, names = amoeboid.simulate("persistent", cells=30, frames=10), [f"drug {n}, 1 µM" for n in range(1, 11)]
+    result = amoeboid.run("motion", replace(tracks, cells=tracks.cells.assign(condition=names * 3)))
+
+    def page(*numbers):
+        return replace(result, options=replace(result.options, drawn_conditions=numbers)).page
+
+    def drawn(page):
+        speed = next(section for section in page.sections if section.key == "speed")
+        assert set(speed.table["Condition"]) == set(names)
+        return list({layer.condition: 0 for layer in speed.figure.panels[0].layers if layer.condition})
+
+    table = page().sections[0].table
+    assert table["Condition"].tolist() == names
+    assert np.allclose(table["Speed (µm/min)"], 60 * result.tables["speed"]["speed"])
+    assert (drawn(page()), drawn(page(10, 7))) == (names[:3], [names[9], names[6]])
+    report = report_html("", [Chapter("Motion", "", page(10))])
+    assert all(headline in report for headline in table["Answer"])
+    with pytest.raises(InputError, match="At most 8"):
+        page(*range(1, 10))
