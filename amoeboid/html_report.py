@@ -61,13 +61,16 @@ def project_report(
         chapters.append(Chapter(analysis.title, analysis.question, present(analysis, result), analysis.method))
         used[analysis] = replace(result, options=options)
     methods = methods_paragraph(tracks, project.revision.cleaning, used)
-    return report_html(title, chapters, methods=methods, notes=tracks.provenance.notes, omitted=omitted)
+    loss = tracks.provenance.loss
+    notes = [note for note in tracks.provenance.notes if note != loss]
+    return report_html(title, chapters, loss=loss, methods=methods, notes=notes, omitted=omitted)
 
 
 def report_html(
     title: str,
     chapters: Sequence[Chapter],
     *,
+    loss: str = "",
     methods: str = "",
     notes: Sequence[str] = (),
     omitted: Mapping[str, str] | None = None,
@@ -75,7 +78,7 @@ def report_html(
     from plotly.offline import get_plotlyjs
 
     content = {"title": title, "chapters": chapters, "methods": methods, "notes": notes, "omitted": omitted}
-    return _render("report.html", **content, plotly=Markup(get_plotlyjs()), config=CONFIG, draw=_interactive)
+    return _render("report.html", **content, loss=loss, plotly=Markup(get_plotlyjs()), config=CONFIG, draw=_interactive)
 
 
 def notebook_html(page: Presentation) -> str:

@@ -10,6 +10,7 @@ from amoeboid.views.page import Analysis
 from amoeboid.workspace.dataset import Dataset
 
 from ..context import address, current_user
+from ..widgets.answers import loss_notice
 from ..widgets.board import board_layout
 from ..widgets.choices import dataset_choices
 from ..widgets.form import form
@@ -21,7 +22,7 @@ EXTRAS: dict[str, Callable[[Dataset], Any]] = {"shape": player}
 
 
 def analysis_page(analysis: Analysis, dataset: Dataset | None, query: Mapping[str, Any]) -> html.Div:
-    heading = [html.H1(analysis.title), html.P(analysis.question, className="question")]
+    heading: list[Any] = [html.H1(analysis.title), html.P(analysis.question, className="question")]
     demo = dcc.Link(f"Open the demo “{DEMOS[analysis.demo].title}”", address(analysis.name, demo=analysis.demo))
     if dataset is None and analysis.needs_data:
         return html.Div(
@@ -41,6 +42,7 @@ def analysis_page(analysis: Analysis, dataset: Dataset | None, query: Mapping[st
         ]
     )
     above = EXTRAS[analysis.name](dataset) if dataset and analysis.name in EXTRAS else None
+    heading += loss_notice(record.summary) if record and analysis.needs_data else []
     if record and (axis := record.summary.get("polarity_axis")):
         heading.append(html.P(f"Polarity axis: {axis}", className="question"))
     controls = form("option", specs, options, choices)

@@ -8,6 +8,7 @@ from amoeboid.workspace.dataset import Dataset
 from amoeboid.workspace.tasks import report_spec
 
 from ..context import address, current_user, open_dataset
+from ..widgets.answers import loss_notice
 from ..widgets.status import follow, status_strip, status_view
 
 
@@ -17,7 +18,12 @@ def report_page(dataset: Dataset) -> html.Div:
         "last used, and a methods paragraph that states them."
     )
     link = html.A("Download the report", id="report-link", className="button primary")
-    body = [html.H1("Report"), html.P(about, className="question"), status_strip("report")]
+    body = [
+        html.H1("Report"),
+        html.P(about, className="question"),
+        *loss_notice(dataset.record.summary),
+        status_strip("report"),
+    ]
     stores = [dcc.Store("report", data=dataset.id), dcc.Store("report-view"), dcc.Store("report-tick")]
     return html.Div([*stores, *body, html.Div(link, className="when-done")], id="live", className="main")
 

@@ -8,6 +8,7 @@ from dash import html
 
 from amoeboid.views.conditions import Answer, Presentation
 from amoeboid.views.drawing.theme import hex_colour
+from amoeboid.views.page import Summary
 from amoeboid.views.words import count
 
 MOST_LETTERS = 320  # of details, and of warnings, that show without a click
@@ -21,6 +22,11 @@ def answer_view(page: Presentation) -> list[Any]:
         return [html.Div(rows, className="answers")]
     details = html.Details([html.Summary("Details of these"), html.Div(rows, className="answers")])
     return [html.Div([html.P(page.lead, className="headline"), details], className="answer")]
+
+
+def loss_notice(summary: Summary) -> list[html.P]:
+    """That reading left out many rows, which is said before any result."""
+    return [html.P(summary["loss"], className="warning loss", role="note")] if summary.get("loss") else []
 
 
 def answer_cards(answers: Collection[Answer]) -> list[html.Div]:
