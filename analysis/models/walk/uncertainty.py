@@ -6,8 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ... import Array
-from ...inference import Estimate, critical_t, is_resolved, jackknife, skew_allowance
+from ...inference import Estimate, critical_t, is_resolved, jackknife, skew_allowance, uneven_freedom
 from .fit import (
     LONGEST_TIME,
     LOW,
@@ -23,8 +22,6 @@ from .lens import Lens
 from .likelihood import NOISE_SHARE, advantage, evaluate, log_likelihood, walk_of, whole
 from .moves import GROUP, UNIT
 from .process import PersistentWalk
-
-FEWEST_DEGREES = 5
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Refits:
         shapes, _ = climb(moves, jobs, free_parameters(model, fit.noise), starts, LOW, fit.high)
         variances = np.maximum(log_likelihood(moves, jobs, shapes[:, None])[1][:, 0], 0)
         refits = [walk_of(shape, variance, moves.lens) for shape, variance in zip(shapes, variances, strict=True)]
-        return cls(best.walk, refits, _freedom(weights), moves.lens)
+        return cls(best.walk, refits, uneven_freedom(weights), moves.lens)
 
     def estimate(self, measure: Callable[[PersistentWalk], float], logarithmic: bool = True) -> Estimate:
         """A quantity that cannot be negative, with its 95% interval."""
@@ -78,16 +75,11 @@ def time_bounds(fit: WalkFit, model: str, component: int) -> tuple[float, float]
     return low or 0.0, max(high or np.inf, floor)
 
 
-def _freedom(weights: Array) -> float:
-    """Where a few fast cells outweigh the rest, a spread rests on those few."""
-    return max((weights**2).sum() ** 2 / (weights**4).sum() - 1, min(FEWEST_DEGREES, len(weights) - 1))
-
-
 def _time_test(fit: WalkFit, model: str, component: int) -> Callable[[float], bool]:
     """Whether the best fit beats the best one with this time fixed, and any other time kept on its own side of it."""
     moves, best = fit.moves, fit.fits[model]
     free = [parameter for parameter in free_parameters(model, fit.noise) if parameter != component]
-    critical = critical_t(_freedom(np.bincount(moves.pieces[:, UNIT], best.squares)))
+    critical = critical_t(uneven_freedom(np.bincount(moves.pieces[:, UNIT], best.squares)))
 
     @cache
     def rejects(time: float) -> bool:
