@@ -1,16 +1,16 @@
 """The analysis `quality`: the diagnosis as a table, and the evidence for each flaw that was found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ..data import AXES, Array, Tracks
+from ..data import AXES, Tracks
 from ..kinematics import thinned_paths
 from ..numerics import evenly
 from ..options import Options
-from ..quality import FLAWS, Diagnosis, Flaw, bend_spectra, diagnose, phrase
+from ..quality import FLAWS, Axes, Diagnosis, Flaw, bend_spectra, diagnose, phrase
 from ..result import Findings, per_condition
 from ..units import Units
 
@@ -90,7 +90,7 @@ def _evidence(diagnosis: Diagnosis, flaw: Flaw, movie: int) -> dict[str, pd.Data
             alike = np.array([other is diagnosis.filters[movie] for other in diagnosis.filters])
             return {"curves": bend_spectra(tracks.take_cells(alike[tracks.movie_index]), diagnosis.filters[movie])}
         case "fewer dimensions" | "noise":
-            return {"curves": _spreading(own, diagnosis.axes[movie].directions)}
+            return {"curves": _spreading(replace(own, position=diagnosis.aligned[inside]), diagnosis.axes[movie])}
     marked = {
         "filled gaps": lambda: np.flatnonzero(diagnosis.filled),
         "stray points": lambda: np.flatnonzero(diagnosis.stray),
@@ -108,9 +108,9 @@ def _evidence(diagnosis: Diagnosis, flaw: Flaw, movie: int) -> dict[str, pd.Data
     return {"paths": thinned_paths(tracks, drawn, DRAWN_POINTS), "marks": marks}
 
 
-def _spreading(tracks: Tracks, directions: Array) -> pd.DataFrame:
+def _spreading(tracks: Tracks, axes: Axes) -> pd.DataFrame:
     """The variance of the displacement along each direction, against the lag."""
-    position, curves = tracks.position @ directions.T, []
+    position, curves = tracks.position @ axes.directions.T, []
     for lag in LAGS:
         pairs = (tracks.frame[lag:] - tracks.frame[:-lag] == lag) & (
             tracks.cell_index[lag:] == tracks.cell_index[:-lag]
@@ -119,6 +119,8 @@ def _spreading(tracks: Tracks, directions: Array) -> pd.DataFrame:
         curves.append(moves.var(axis=0) if len(moves) else np.full(tracks.dimensions, np.nan))
     names = [
         AXES[np.abs(way).argmax()] if np.abs(way).max() == 1 else f"({', '.join(f'{part:.2f}' for part in way)})"
-        for way in directions
+        for way in axes.directions
     ]
+    if axes.per_track:
+        names = [f"each track's {rank} axis" for rank in ("first", "second", "third")[: tracks.dimensions]]
     return pd.DataFrame(curves, columns=names, index=LAGS).reset_index(names="at")

@@ -9,7 +9,7 @@ _PHRASES: dict[Flaw, str] = {
     "shaking": "the stage shakes ({size:.0%} of the steps' variance)",
     "rounding": "positions are rounded to whole pixels or slices",
     "smoothing": "tracks were smoothed over about {frames:.0f} frames",
-    "filled gaps": "{size:.0%} of the points were filled in, by straight lines or copies",
+    "filled gaps": "{size:.1%} of the points were filled in, by straight lines or copies",
     "stray points": "{size:.1%} of the points lie far off their tracks",
     "wrong links": "{size:.0%} of the links or more seem to join different cells",
     "broken tracks": "{size:.0%} of the tracks continue another one",

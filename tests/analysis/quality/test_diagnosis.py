@@ -119,6 +119,10 @@ def test_channels_may_each_point_another_way():
     assert across == pytest.approx(2 * 0.3**2, rel=0.1)
     filmed = replace(tracks, position=diagnosis.filming.film(flawed.walkers(9).position, np.random.default_rng(0)))
     assert diagnose(filmed).axes[0].per_track
+    along, across = (
+        np.asarray(line.y)[-1] for line in amoeboid.run("quality", tracks).page.sections[0].figure.panels[0].layers
+    )
+    assert across < 0.01 * along
 
 
 @pytest.mark.parametrize("frames", [12, 25, 60])
