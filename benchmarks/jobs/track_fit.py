@@ -1,5 +1,6 @@
 """The whole `langevin` analysis of tracks alone, against one statsmodels fit of the one-time model."""
 
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -79,7 +80,7 @@ def races():
         tracks = simulate_persistent(options)
         yield Race(
             job=f"Whole langevin analysis of tracks, {name}",
-            ours=partial(langevin, tracks),
+            ours=lambda tracks=tracks: langevin(copy(tracks)),  # a copy has not been diagnosed yet
             peers={PEER: partial(fit_with_statsmodels, tracks)},
             goal=5,
             check=partial(check, tracks),
