@@ -143,7 +143,8 @@ def swirling(
     rng = np.random.default_rng(seed)
     path = walkers(rng, cells, frames, velocity=velocity, noise=0.0, field=field).position.reshape(cells, frames, 2)
     own, path = np.diff(path, axis=1), path.copy()
-    waves = rng.normal(0, 1 / length, (FLOW_WAVES, 2))
+    waves = rng.normal(0, 1 / length, (FLOW_WAVES // 2, 2))
+    waves = np.vstack([waves, waves[:, ::-1] * [1, -1]])  # or so few waves would give the flow a real axis
     curl = waves[:, ::-1] * [1, -1] * flow * np.sqrt(2 / np.sum(waves**2))
     kicks = rng.standard_normal((frames, FLOW_WAVES, 2)).view(complex)[..., 0]
     strength, kept = kicks[-1], np.exp(-1 / lifetime)
