@@ -37,13 +37,17 @@ class Run(Result):
         """Write what `amoeboid run` writes: a CSV per table, the figures, and run.json."""
         write_run(Path(folder), self.analysis, self, self.tracks, figures=figures)
 
+    @property
+    def _loss(self) -> str:
+        return self.tracks.provenance.loss if self.tracks else ""
+
     def __repr__(self) -> str:
-        return f"{self.page.as_text()}\nTables: {', '.join(self.tables)}"
+        return f"{self._loss}\n{self.page.as_text()}\nTables: {', '.join(self.tables)}".lstrip()
 
     def _repr_html_(self) -> str:
         from amoeboid.html_report import notebook_html
 
-        return notebook_html(self.page)
+        return notebook_html(self.page, self._loss)
 
 
 def as_run(compute: Callable[Arguments, Result]) -> Callable[Arguments, Run]:

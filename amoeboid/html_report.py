@@ -81,8 +81,8 @@ def report_html(
     return _render("report.html", **content, loss=loss, plotly=Markup(get_plotlyjs()), config=CONFIG, draw=_interactive)
 
 
-def notebook_html(page: Presentation) -> str:
-    return _render("notebook.html", page=page, draw=_picture)
+def notebook_html(page: Presentation, loss: str = "") -> str:
+    return _render("notebook.html", page=page, loss=loss, draw=_picture)
 
 
 def _render(template: str, **values: Any) -> str:

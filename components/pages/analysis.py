@@ -1,6 +1,6 @@
 """The one page that serves every analysis."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dash import dcc, html
@@ -33,6 +33,8 @@ def analysis_page(analysis: Analysis, dataset: Dataset | None, query: Mapping[st
     options = analysis.options.of(saved | {name: value for name, value in query.items() if name != "resume"})
     specs = analysis.options.offered(several_conditions=bool(record and len(record.summary["conditions"]) > 1))
     choices = dataset_choices(dataset, [spec.name for spec in specs]) if dataset and analysis.needs_data else {}
+    named = query.keys() - {"sectors"}
+    choices = {name: _keeping(getattr(options, name), own) if name in named else own for name, own in choices.items()}
     specs = [spec for spec in specs if choices.get(spec.name) != []]
     below = html.Div(
         [
@@ -47,3 +49,10 @@ def analysis_page(analysis: Analysis, dataset: Dataset | None, query: Mapping[st
         heading.append(html.P(f"Polarity axis: {axis}", className="question"))
     controls = form("option", specs, options, choices)
     return board_layout(analysis.name, dataset.id if dataset else "", heading, controls, above=above, below=below)
+
+
+def _keeping(asked: Any, offered: Sequence[Mapping[str, Any]]) -> list[Any]:
+    """A list would silently drop a name that the data no longer have. Kept, it is refused with a message."""
+    known = {choice["value"] for choice in offered} | {None}
+    gone = [name for name in (asked if isinstance(asked, tuple) else [asked]) if name not in known]
+    return [*offered, *({"label": f"{name} (not in these data)", "value": name} for name in gone)]

@@ -23,3 +23,11 @@ def test_the_report_is_offline_and_its_methods_state_what_was_used(tmp_path):
 def test_the_methods_state_the_pixel_size():
     table = amoeboid.simulate("persistent", cells=5, frames=9).to_table()[["cell", "frame", "x", "y"]]
     assert "scaled by 0.227 µm per pixel." in methods_paragraph(amoeboid.read(table, pixel_size=0.227), {}, {})
+
+
+def test_a_result_in_python_says_a_large_loss_of_rows_first():
+    table = amoeboid.simulate("persistent", cells=5, frames=20).to_table()
+    table.loc[table["frame"] >= 10, "x"] = float("nan")
+    result = amoeboid.run("motion", tracks := amoeboid.read(table))
+    assert "50%" in tracks.provenance.loss and repr(result).startswith(tracks.provenance.loss)
+    assert result._repr_html_().index("50%") < result._repr_html_().index("Cells")

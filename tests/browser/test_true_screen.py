@@ -124,3 +124,8 @@ def test_a_cut_connection_shows_and_the_page_catches_up(visitor):
     page.wait_for_url("**alpha=0.199&*")
     visitor.go("Compare")
     assert "alpha=0.199&target=5.0,7.0" in page.url
+
+
+def test_an_address_that_names_a_missing_control_says_so(visitor):
+    visitor.open("compare?demo=experiment&control=renamed")
+    assert "There is no condition 'renamed'" in visitor.page.inner_text("#page")
