@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from amoeboid.analysis.couplings.second_order.lab_frame import second_order_of_tracks
-from amoeboid.analysis.dynamics.langevin import langevin
-from amoeboid.analysis.readers import read
+from amoeboid.analysis.dynamics.langevin.analysis import langevin
+from amoeboid.analysis.quality import Diagnosis, diagnose
+from amoeboid.analysis.readers.surveying import read
 
 
 def public(reference_data, pattern):
@@ -22,7 +23,11 @@ def public(reference_data, pattern):
         ("generic/epi500*", (2.795, 1.65, 1.946), "two", "unresolved", 20, 1.39),
     ],
 )
-def test_fits_of_real_cells(reference_data, pattern, one_time_fit, model, status, time_or_bound, diffusion_5):
+def test_fits_of_real_cells(
+    reference_data, monkeypatch, pattern, one_time_fit, model, status, time_or_bound, diffusion_5
+):
+    # The separate fit used every point, also the stray ones of epi500.
+    monkeypatch.setattr(Diagnosis, "stray", property(lambda self: np.zeros(len(self.tracks.frame), bool)))
     findings = langevin(public(reference_data, pattern)).by_condition[""]
     frame, tables = findings.units.per_frame, findings.tables
     one, longest = tables["models"].query("m == 1 and model == 'one'").iloc[0], tables["times"].iloc[0]
@@ -34,6 +39,12 @@ def test_fits_of_real_cells(reference_data, pattern, one_time_fit, model, status
     assert longest[column] / frame == pytest.approx(time_or_bound, rel=tolerance)
     short = tables["walk"].query("m == 1 and quantity == 'diffusion_5'")["estimate"].item()
     assert short * frame == pytest.approx(diffusion_5, rel=0.03)
+
+
+def test_stray_points_are_kept_out_of_the_noise(reference_data):
+    tracks = public(reference_data, "generic/epi500*")
+    assert diagnose(tracks).found("stray points")
+    assert langevin(tracks).tables["models"].query("model == 'one'")["noise"].item() < 0.75 * 1.946
 
 
 def test_an_electric_field_makes_cells_drift_and_a_shaking_stage_does_not(reference_data):
