@@ -38,9 +38,9 @@ def decode(file: File) -> Text:
     raw = file.start(_SAMPLED_BYTES)
     if len(raw) == _SAMPLED_BYTES:  # end on a whole character
         raw = raw[: next((end for end in range(len(raw), 0, -2) if raw[end - 1] < 128), 0)]
-    matches = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    # Bytes are hardly ever valid UTF-8 by chance, however odd the text looks.
-    match = min(matches, key=lambda own: (own.encoding != "utf_8", own.chaos), default=None)
+    # Bytes are hardly ever valid UTF-8 by chance, however odd the text looks; UTF-16's zeros are.
+    as_utf_8 = b"\0" not in raw and from_bytes(raw, cp_isolation=["utf_8"], threshold=np.inf)
+    match = (as_utf_8 or from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"])).best()
     if match is None:
         raise NoTracks(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     _check_rows(file, zeros_are_text=match.encoding == "utf_16")

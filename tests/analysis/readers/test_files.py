@@ -66,9 +66,10 @@ def test_a_zip_that_another_system_would_unpack_wrongly_is_refused(tmp_path, nam
         amoeboid.read(tmp_path / "study.zip")
 
 
-def test_greek_letters_in_utf_8_are_not_read_as_windows_1252(tmp_path):
+@pytest.mark.parametrize("separator", ",;\t")
+def test_greek_letters_in_utf_8_are_not_read_as_windows_1252(tmp_path, separator):
     table = amoeboid.simulate("experiment").to_table()
     table["condition"] = table["condition"].map(lambda name: "ctl" if name == "control" else "Δarp")
-    table.to_csv(tmp_path / "tracks.csv", index=False)
+    table.to_csv(tmp_path / "tracks.csv", index=False, sep=separator)
     tracks = amoeboid.read(tmp_path / "tracks.csv")
     assert (tracks.conditions, tracks.length_unit) == (["ctl", "Δarp"], "µm")
