@@ -54,11 +54,6 @@ def stop_and_go(seed, cells):
     return with_steps_times(tracks, np.where(switching(tracks, seed, dwell=10), 1, 0.25))
 
 
-def whole_pixels(seed, cells, pixel=1.0):
-    tracks = walks(seed, cells=cells)
-    return replace(tracks, position=np.round(np.round(tracks.position / pixel) * 0.227, 3))
-
-
 def outliers(seed, **changes):
     """2% of the points are misplaced by about ten steps."""
     tracks, rng = walks(seed, **changes), stream(seed)

@@ -65,17 +65,6 @@ class Filming:
         return path
 
     @cached_property
-    def added_noise(self) -> Array:
-        """Per axis, the variance of what rounding and jolts add, as a model that was fitted to them would see it."""
-        variance = np.zeros(self.tracks.dimensions)
-        if self.grid is not None:
-            variance += np.mean(self.grid[self._footage.movie] ** 2, axis=0) / 12
-        if self.jolts is not None:
-            steps = np.nan_to_num(self.tracks.increments(self.jolts))
-            variance += (-np.sum(steps[1:] * steps[:-1], axis=0) / max(len(self._footage.runs(2)), 1)).clip(0)
-        return variance
-
-    @cached_property
     def _footage(self) -> Footage:
         return Footage.of(self.tracks)
 
