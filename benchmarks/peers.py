@@ -17,7 +17,8 @@ DISAGREES = "DISAGREES"
 
 
 def row(race: Race, clock: Callable[[], float]) -> list[str]:
-    race.ours()  # compiles the kernels
+    if callable(race.ours):
+        race.ours()  # compiles the kernels
     our_time, our_result = best_time(race.ours, clock)
     runs = {peer: best_time(work, clock) for peer, work in race.peers.items()}
     try:

@@ -3,23 +3,35 @@
 import argparse
 import os
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+Clock = Callable[[], float]
+
+
+class SelfTimed(ABC):
+    """Work that runs elsewhere, and leaves its own preparation out of its time."""
+
+    @abstractmethod
+    def timed(self, clock: Clock) -> tuple[float, Any]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
 class Race:
     job: str
-    ours: Callable[[], Any]
-    peers: Mapping[str, Callable[[], Any]]  # the fastest of them is the one to beat
+    ours: Callable[[], Any] | SelfTimed
+    peers: Mapping[str, Callable[[], Any] | SelfTimed]  # the fastest of them is the one to beat
     goal: float  # the least ratio of the peer's time to ours
     # Takes our result and the peers' by name. Raises `AssertionError`, or says how closely they agree.
     check: Callable[[Any, Mapping[str, Any]], str]
 
 
-def best_time(work: Callable[[], Any], clock: Callable[[], float] = time.perf_counter) -> tuple[float, Any]:
+def best_time(work: Callable[[], Any] | SelfTimed, clock: Clock = time.perf_counter) -> tuple[float, Any]:
     """The least of up to five timings, and the result. Work that takes over four seconds runs once."""
+    if isinstance(work, SelfTimed):
+        return work.timed(clock)
     times: list[float] = []
     while len(times) < 5 and sum(times) < 4:
         start = clock()

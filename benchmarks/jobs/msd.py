@@ -1,9 +1,11 @@
-"""The mean squared displacement with its intervals, against trackpy's without."""
+"""The whole `motion` analysis, against trackpy's mean squared displacement alone."""
+
+from copy import copy
 
 import numpy as np
 import trackpy
 
-from amoeboid.analysis.kinematics import mean_squared_displacement
+import amoeboid
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from benchmarks.race import Race
 
@@ -21,10 +23,10 @@ def races():
 
     return [
         Race(
-            job="MSD with intervals, 1,000 × 200 points",
-            ours=lambda: mean_squared_displacement(tracks, MAX_LAG),
+            job="Whole motion analysis, 1,000 × 200 points",
+            ours=lambda: amoeboid.run("motion", copy(tracks), max_lag=MAX_LAG).tables["msd"],  # a copy is undiagnosed
             peers={"trackpy": lambda: trackpy.emsd(table, mpp=1, fps=1, max_lagtime=MAX_LAG)},
-            goal=30,
+            goal=40,
             check=check,
         )
     ]

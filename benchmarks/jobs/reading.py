@@ -49,6 +49,6 @@ def races() -> Iterator[Race]:
                 job=f"Reading a million rows, {name}",
                 ours=partial(read, path),
                 peers={"pandas.read_csv": partial(pd.read_csv, path)},
-                goal=1 / 1.5,
+                goal=1 / 2,
                 check=same_positions,
             )

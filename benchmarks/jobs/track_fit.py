@@ -82,6 +82,6 @@ def races():
             job=f"Whole langevin analysis of tracks, {name}",
             ours=lambda tracks=tracks: langevin(copy(tracks)),  # a copy has not been diagnosed yet
             peers={PEER: partial(fit_with_statsmodels, tracks)},
-            goal=5,
+            goal=10,
             check=partial(check, tracks),
         )

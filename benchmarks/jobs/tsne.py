@@ -41,7 +41,7 @@ def open_tsne(features: Array) -> Array:
 
 
 def races() -> Iterator[Race]:
-    for points, goal in ((1764, 5), (5000, 2)):
+    for points, goal in ((1764, 20), (5000, 12)):
         features = wavelet_features(points)
         yield Race(
             job=f"t-SNE, {points:,} points",
