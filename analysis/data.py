@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -98,6 +98,7 @@ class Tracks:
         and per-frame measurements. NaN marks a value that is missing on that row.
     measurement_units : the units of those measurements that have one, unless their name holds it.
     words : the values of each text column that changes along a track. `texts` spells them out.
+    structures : by name and then by movie, the JSON values of their shapes. `structures.structure_of` reads them.
     among : set by `group` alone. Tracks that are made from these do not inherit it.
     """
 
@@ -108,6 +109,7 @@ class Tracks:
     columns: Mapping[str, Array] = field(default_factory=dict)
     measurement_units: Mapping[str, str] = field(default_factory=dict)
     words: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    structures: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     length_unit: str = UNKNOWN_LENGTH
     provenance: Provenance = field(default_factory=Provenance)
     among: Company | None = field(default=None, init=False)
