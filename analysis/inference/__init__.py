@@ -11,6 +11,7 @@ from .power import replicates_needed
 from .replication import Replication
 from .resolution import SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
 from .shared_variance import Z_95, SharedVariance
+from .sign_flips import largest_z, sign_flip_test
 from .skew import skew_allowance, skewed
 from .stretches import STRETCHES, time_blocks
 from .tests_table import CHIRALITY, chirality_apart, table_of_tests

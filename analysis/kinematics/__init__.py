@@ -11,7 +11,18 @@ from .msd import (
     pooled_curve,
     track_curves,
 )
-from .neighbours import NEIGHBOURS, FrameTree, Neighbourhoods, in_spatial_order, neighbourhoods, pair_sums, z_score
+from .neighbours import (
+    NEIGHBOURS,
+    FrameTree,
+    Neighbourhoods,
+    in_spatial_order,
+    moments_of,
+    nearest_distances,
+    neighbourhoods,
+    pair_sums,
+    pairs_within,
+    z_score,
+)
 from .outcomes import FAST_STATE, OF_STEPS, OF_TRACKS, SUMMARIES, Outcome, Recipe, Threshold, outcome, outcome_names
 from .paths import thinned_paths
 from .sector import VXY, Sector, Variable

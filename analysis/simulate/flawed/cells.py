@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data import Array, Provenance, Tracks
+from ... import MICROMETRE, Array, Provenance, Tracks
 from ...models.walk import PersistentWalk
-from ...units import MICROMETRE
 from .recording import Seed, noisy
 from .tracking import cut_before
 
@@ -48,7 +47,7 @@ def walkers(
     speeds, length = rng.lognormal(-(spread**2), spread, cells), frames * fine
     path = walk.simulate(np.tile(np.arange(length), cells), np.arange(cells + 1) * length, dimensions, rng, speeds)
     path = path.reshape(cells, frames, fine, dimensions).mean(axis=2)
-    tracks = _movie(path + rng.uniform(0, field or SPACING * cells ** (1 / dimensions), (cells, 1, dimensions)))
+    tracks = movie_of(path + rng.uniform(0, field or SPACING * cells ** (1 / dimensions), (cells, 1, dimensions)))
     if ragged:
         lengths = rng.integers(max(2, frames // 5), frames + 1, cells)
         age = tracks.frame - rng.integers(0, frames - lengths + 1)[tracks.cell_index]
@@ -121,7 +120,7 @@ def in_wells(
         path.append(place)
     row, column = np.divmod(np.arange(cells), int(np.ceil(np.sqrt(cells))))
     points = np.array(path[::SUBSTEPS]).T + 3 * radius * (column + 1j * row)[:, None]
-    return noisy(_movie(np.dstack([points.real, points.imag])), rng, noise)
+    return noisy(movie_of(np.dstack([points.real, points.imag])), rng, noise)
 
 
 def swirling(
@@ -151,7 +150,7 @@ def swirling(
     for now in range(frames - 1):
         strength = kept * strength + np.sqrt(1 - kept**2) * kicks[now]
         path[:, now + 1] = path[:, now] + own[:, now] + (np.exp(1j * path[:, now] @ waves.T) * strength).real @ curl
-    return noisy(_movie(path), rng, noise)
+    return noisy(movie_of(path), rng, noise)
 
 
 def through_stack(
@@ -172,7 +171,7 @@ def _held(tracks: Tracks, axis: int) -> Tracks:
     return replace(tracks, position=position)
 
 
-def _movie(path: Array) -> Tracks:
+def movie_of(path: Array) -> Tracks:
     """From (cells, frames, dimensions)."""
     cells, frames, dimensions = path.shape
     labels = {"movie": "1", "cell": np.arange(1, cells + 1).astype(str), "condition": "", "repeat": ""}

@@ -1,0 +1,46 @@
+"""Tests of sums whose independent parts are as likely to have one sign as the other."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import Array
+from ..numerics import sum_by
+from .replication import FEWEST_UNITS, Replication
+
+FLIPS = 1999
+FEWEST_FLIPPED = 12  # fewer units have too few patterns of signs for a small p
+MOST_FLIPPED = 300  # more are joined
+
+
+def largest_z(z: Array) -> Array:
+    return np.abs(z).max(axis=-1)
+
+
+def sign_flip_test(
+    scores: Array, replication: Replication, seed: int, statistic: Callable[[Array], Array] = largest_z
+) -> float:
+    """The p of the sums of `scores` (tracks, terms) being zero. NaN if fewer than three cells have any.
+
+    Each sum is divided by the root of its units' squares, and `statistic` turns these z (..., terms) into a number
+    that is large if they are not zero. The p is that over the replication's units or, if larger, that over cells.
+    A few units are rotated into each other instead of flipped, which for one term is Student's test.
+    """
+    levels = [replication.cell] if replication.level == "cells" else [replication.cell, replication.unit]
+    found = [_p(sum_by(codes, scores), np.random.default_rng(seed), statistic) for codes in levels]
+    return float(np.max(found))
+
+
+def _p(sums: Array, rng: np.random.Generator, statistic: Callable[[Array], Array]) -> float:
+    sums = sums[sums.any(axis=1)]
+    if len(sums) < FEWEST_UNITS:
+        return np.nan
+    sums = sum_by(np.arange(len(sums)) % MOST_FLIPPED, sums)
+    sums = sums / np.sqrt(np.sum(sums**2, axis=0)).clip(1e-300)
+    if len(sums) < FEWEST_FLIPPED:
+        signs = rng.standard_normal((FLIPS, len(sums)))
+        signs /= np.sqrt(np.mean(signs**2, axis=1, keepdims=True))
+    else:
+        signs = 2.0 * rng.integers(0, 2, (FLIPS, len(sums)), bool) - 1
+    reached = statistic(signs @ sums) >= statistic(sums.sum(axis=0)) - 1e-12
+    return (1 + np.count_nonzero(reached)) / (1 + FLIPS)
