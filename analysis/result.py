@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from . import Options, Tracks, Units, UnsuitableData, stage
 from .inference import apply_thresholds
+from .numerics import reuse_freed_memory
 from .parts import (
     CIRCULAR,
     EMPTY_GROUP,
@@ -132,6 +133,7 @@ def per_condition(
     @wraps(analyse)
     def run(tracks: Tracks, options: Any = None) -> Result:
         options = options or options_type()
+        reuse_freed_memory()
         parts, found = _parts(tracks, options), {}
         if not parts:
             with single_threaded_blas():

@@ -24,6 +24,7 @@ from .harmonics import (
     shape_variables,
     spread_directions,
 )
+from .heap import reuse_freed_memory
 from .lagged import LaggedSums, gathered, lagged_products, longest_lag, squared_displacements, well_sampled
 from .newton import maximise
 from .parallel import map_threads, usable_cores
