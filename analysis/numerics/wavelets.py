@@ -10,6 +10,7 @@ HAT_WIDTHS = np.arange(1.0, 7.0)
 SLOPE_WIDTHS = np.arange(0.8, 11.0, 2.0) / np.sqrt(2)
 # Frames needed on each side of a point, at full width: 2.5 σ of the widest hat, as in that study.
 FULL_REACH = 15
+VALUES_AT_ONCE = 2**17  # so that the copies of the windows stay in the cache
 
 
 def mexican_hat(width: float, reach: int) -> Array:
@@ -49,6 +50,7 @@ def window_starts(first: Array, lengths: Array, size: int, stride: int = 1) -> A
 
 def transform(series: Array, starts: Array, wavelets: Array | Sequence[Array]) -> Array:
     """Coefficients (windows, variables, wavelets) of `series` (rows, variables) in the windows from `starts` on."""
-    bank = np.asarray(wavelets)
-    windows = np.lib.stride_tricks.sliding_window_view(series, bank.shape[1], axis=0)
-    return np.einsum("nvt,wt->nvw", windows[starts], bank)
+    bank = np.asarray(wavelets, np.result_type(series, np.float32))
+    windows = np.lib.stride_tricks.sliding_window_view(series, bank.shape[1], axis=0).mT
+    pieces = np.array_split(starts, 1 + len(starts) * windows[0].size // VALUES_AT_ONCE)
+    return np.concatenate([bank @ windows[piece] for piece in pieces]).mT

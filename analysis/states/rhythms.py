@@ -8,12 +8,12 @@ import pandas as pd
 import scipy
 
 from .. import Array, Tracks, UnsuitableData, option, report_progress, stage
-from ..inference import Clusters, monte_carlo_test, table_of_tests
+from ..inference import Clusters, table_of_tests
 from ..models import FittedModel, SimulationOptions, per_model
 from ..numerics import gaussian_slope, map_threads, mexican_hat, run_lengths, transform, window_starts
 from ..quality import diagnose
 from ..result import Findings
-from .series import ModelledSeries, batch_size, each_sector, modelled_series
+from .series import ModelledSeries, batch_size, each_sector, modelled_series, simulated_test
 
 WIDTHS = np.arange(1, 12.5, 0.5)
 WIDTH_RATIO = 1.5  # of hat to derivative: where Cavanagh et al. found the clearest oscillation
@@ -25,7 +25,7 @@ PEAK_MARGIN = 0.1
 LEAST_GAIN = 0.2  # share of the power that smoothing must leave at a frequency for it to be searched
 BAND_SIMULATIONS = 39
 LEAST_WINDOWS, MOST_WINDOWS, DRAWN_WINDOWS = 20, 4000, 150
-WINDOWS_AT_ONCE = 200  # so that their copies stay in the cache
+TINY = np.float32(1e-30)
 DATA, MODEL, WHITE_NOISE = "data", "model", "white noise"
 
 
@@ -190,12 +190,12 @@ def _peak_tests(series: ModelledSeries, segments: Array, options: ArtefactOption
         prominence = _prominence(series.values, segments, log_gain if series.are_velocities else flat)
         height = prominence.max(axis=0)
         period = np.where(height > 0, duration / (FIRST_TESTED_BIN + prominence.argmax(axis=0)), np.nan)
-        p = monte_carlo_test(
+        p, _ = simulated_test(
             height - PEAK_MARGIN,
             draw,
             options.simulations,
             lambda fraction: report_progress(0.3 + 0.6 * fraction, "Testing the peaks"),
-        ).p
+        )
     return table_of_tests(
         [variable.name for variable in series.variables],
         **series.tag,
@@ -219,6 +219,7 @@ def _oscillation(series: ModelledSeries, simulated: Array, seed: int) -> tuple[p
     first, lengths = run_lengths(series.present, series.tracks.has_step)
     noise = _white_noise(series, np.random.default_rng([seed, 3]), 1)[0]
     values = np.concatenate([series.values[:, :1].real, noise[:, :1].real, simulated], axis=1, dtype=np.float32)
+    values /= np.nanmax(np.abs(values), axis=0) + TINY  # squares must fit single precision, whatever the unit
     usable = [window_starts(first, lengths, 2 * _reach(width) + 2) for width in WIDTHS]
     usable = usable[:1] + [starts for starts in usable[1:] if len(starts) >= LEAST_WINDOWS]
     names, shown, longest = [DATA, MODEL, WHITE_NOISE], [0, 2, 1], lengths.argmax()
@@ -229,13 +230,14 @@ def _oscillation(series: ModelledSeries, simulated: Array, seed: int) -> tuple[p
         pair = np.array([mexican_hat(width, reach), gaussian_slope(width / WIDTH_RATIO, reach)])
         # The pair at one frame and at the next.
         both = np.vstack([np.pad(pair, ((0, 0), (0, 1))), np.pad(pair, ((0, 0), (1, 0)))])
-        pieces = np.array_split(starts, 1 + len(starts) // WINDOWS_AT_ONCE)
-        now, following = np.split(np.concatenate([transform(values, piece, both) for piece in pieces]), 2, axis=2)
-        scale = np.sqrt(np.mean(now**2, axis=0)) + 1e-300
-        turn = np.angle((following / scale @ [1, 1j]) * (now / scale @ [1, -1j]))
+        now, following = np.split(transform(values, starts, both), 2, axis=2)
+        scale = np.sqrt(np.mean(now**2, axis=0)) + TINY
+        (x, y), (next_x, next_y) = (np.moveaxis(own / scale, 2, 0) for own in (now, following))
+        turn = np.arctan2(x * next_y - y * next_x, x * next_x + y * next_y)
+        mean_turn = turn.mean(axis=0, dtype=float)
         with np.errstate(divide="ignore"):
-            period = 2 * np.pi * series.tracks.units.per_frame / np.abs(turn.mean(axis=0))
-        one_way = np.mean(turn * turn.mean(axis=0) > 0, axis=0)
+            period = 2 * np.pi * series.tracks.units.per_frame / np.abs(mean_turn)
+        one_way = np.mean(turn * np.sign(mean_turn) > 0, axis=0)
         periods = {
             "period": [period[0], np.median(period[2:]), period[1]],
             "low": [np.nan, period[2:].min(), np.nan],
@@ -243,7 +245,7 @@ def _oscillation(series: ModelledSeries, simulated: Array, seed: int) -> tuple[p
             "one_way": [one_way[0], np.median(one_way[2:]), one_way[1]],
         }
         drawn = first[longest] + np.arange(min(lengths[longest] - 2 * reach, DRAWN_WINDOWS))
-        hat, slope = (transform(values[:, :3], drawn, pair) / scale[:3])[:, shown].T.reshape(2, -1)
+        hat, slope = (transform(values[:, :3], drawn, pair) / scale[:3])[:, shown].T.reshape(2, -1).astype(float)
         return (
             pd.DataFrame({"source": names, "width": width, **periods}),
             pd.DataFrame({"source": np.repeat(names, len(drawn)), "width": width, "hat": hat, "slope": slope}),

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks, UnsuitableData, stage
+from ..inference import monte_carlo_test
 from ..kinematics import VXY, Sector, Variable
 from ..models import FittedModel, SectorModel, SimulationOptions, gaussian_null, sector_models
 from ..result import Findings
@@ -74,6 +76,22 @@ class ModelledSeries:
 def batch_size(tracks: Tracks) -> int:
     """Simulations to draw at once. It depends on the data alone, since it decides which random numbers each gets."""
     return int(np.clip(ROWS_IN_A_BATCH // len(tracks.frame), 1, LARGEST_BATCH))
+
+
+def simulated_test(
+    thresholds: Array, draw: Callable[[int], Array], most: int, progress: Callable[[float], None]
+) -> tuple[Array, Array]:
+    """`monte_carlo_test`, which also stops for a threshold so far out that no simulation is going to reach it.
+
+    That is 1 + ln(`most` + 1) standard deviations above the mean of the first simulations, where even an exponential
+    tail holds a seventh of the smallest p. Averages over many frames have lighter tails, unless they tie.
+    """
+    draw = cache(draw)
+    first = np.sort(monte_carlo_test(np.full(len(thresholds), -np.inf), draw, most, progress).simulated, axis=0)
+    reach = first.mean(axis=0) + (1 + np.log(most + 1)) * first.std(axis=0, ddof=1)
+    beyond = (thresholds > reach) & np.diff(first, axis=0).all(axis=0)
+    p, simulated = monte_carlo_test(np.where(beyond, -np.inf, thresholds), draw, most, progress)
+    return np.where(beyond, 1 / (most + 1), p), simulated
 
 
 def modelled_series(model: FittedModel, options: SimulationOptions) -> tuple[list[ModelledSeries], tuple[str, ...]]:

@@ -39,9 +39,12 @@ def two_groups(series: Array) -> Array:
     A short stretch of a smooth series splits well too, and c offsets that: it is the sum of the squared shares of
     power in the cell's own spectrum, from 0 for white noise to 1 for a single cosine.
     """
-    steady = _running_median(series)
-    steady -= steady.mean(axis=-1, keepdims=True)
-    axes, frames = directions(series.shape[-2]), steady.shape[-1]
+    return _split(_running_median(series))
+
+
+def _split(steady: Array) -> Array:
+    steady = steady - steady.mean(axis=-1, keepdims=True)
+    axes, frames = directions(steady.shape[-2]), steady.shape[-1]
     power = np.square(axes @ scipy.fft.dct(steady, norm="ortho"))
     total = power.sum(axis=-1) + TINY
     least = math.ceil(SMALLER_GROUP * frames)
@@ -62,7 +65,7 @@ def two_directions(velocity: Array) -> Array:
     size, speed = np.abs(directions(2) @ steady), np.linalg.norm(steady, axis=-2, keepdims=True)
     size, speed = (values - values.mean(axis=-1, keepdims=True) for values in (size, speed))
     following = np.vecdot(size, speed).clip(0) ** 2 / (np.vecdot(size, size) * np.vecdot(speed, speed) + TINY)
-    return following * two_groups(velocity)
+    return following * _split(steady)
 
 
 def activity(series: Array) -> Array:

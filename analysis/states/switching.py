@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, report_progress
-from ..inference import monte_carlo_test, table_of_tests
+from ..inference import table_of_tests
 from ..kinematics.moments import crowd_mean_of, crowds_of, shares_much
 from ..models import SimulationOptions
 from ..numerics import about_cell_means
 from ..quality import diagnose
 from ..result import Findings
-from .series import ModelledSeries, batch_size
+from .series import ModelledSeries, batch_size, simulated_test
 from .statistics import activity, activity_memory, normal_scores, two_directions, two_groups
 
 TWO_GROUPS, TWO_DIRECTIONS, ACTIVITY = "two groups", "two directions", "activity"
@@ -33,7 +33,7 @@ def state_tests(series: ModelledSeries, options: SimulationOptions) -> Findings:
     names = statistics.names
     if statistics.blocks:
         observed = statistics(series.values[None])[0]
-        p, simulated = monte_carlo_test(
+        p, simulated = simulated_test(
             observed - [MARGINS[name] for name in names],
             lambda batch: statistics(
                 series.simulate(np.random.default_rng([options.seed, 1, batch, series.m]), batch_size(series.tracks))

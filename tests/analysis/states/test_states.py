@@ -13,6 +13,7 @@ from amoeboid.analysis.numerics import parallel
 from amoeboid.analysis.quality.pixels import grid_step
 from amoeboid.analysis.simulate.planted import fluctuations, in_plane, running, switching, walks, with_stretch
 from amoeboid.analysis.states import TsneOptions
+from amoeboid.analysis.states.series import simulated_test
 from amoeboid.analysis.states.statistics import activity, activity_memory, two_groups
 from amoeboid.analysis.states.tsne import tsne
 from amoeboid.views.states.tsne import present
@@ -175,3 +176,21 @@ def test_a_sampled_map_says_so_and_its_points_lead_to_their_cells():
     clicked = page.sections[0].figure.panels[0].layers[0].cells
     assert clicked == list(zip(data["movie"], data["cell"], data["frame"], strict=True))
     assert result.tables["tests"]["frames"].min() > 1000
+
+
+@pytest.mark.parametrize("tail", ["standard_normal", "gumbel", "standard_exponential", "mostly zero"])
+def test_stopping_far_out_keeps_the_error_rate(tail):
+    """Each of 10,000 statistics is a draw from its own null. The data's exact rank gives the p to compare with."""
+    rng, size = np.random.default_rng(0), (400, 10_000)
+    values = np.maximum(rng.gumbel(size=size), 1) if tail == "mostly zero" else getattr(rng, tail)(size=size)
+    p, _ = simulated_test(values[0], lambda batch: values[1:], 399, lambda fraction: None)
+    exact = np.mean(values >= values[0], axis=0)
+    for alpha in (0.0025, 0.01, 0.02):
+        assert 0 <= np.mean(p <= alpha) - np.mean(exact <= alpha) < 0.002
+
+
+def test_only_data_far_beyond_the_simulations_stop_early():
+    values = np.random.default_rng(0).standard_normal((399, 1, 1))
+    for threshold, needed in ((4.0, 399), (12.0, 20)):
+        p, simulated = simulated_test(np.array([threshold]), lambda i: values[i % 399], 399, lambda fraction: None)
+        assert (p[0], len(simulated)) == (1 / 400, needed)
