@@ -8,13 +8,14 @@ import threading
 import webbrowser
 
 import waitress
-from flask import Flask
+from flask import Flask, request
 
 from amoeboid.analysis.errors import InputError
 from amoeboid.demos import DEMOS, demo_tracks
 from amoeboid.workspace.dataset import MOST_UPLOAD_BYTES
 from amoeboid.workspace.home import Workspace
 from amoeboid.workspace.logs import log_to_standard_error
+from amoeboid.workspace.memory import give_back, when_idle
 
 from .shell import create_app
 
@@ -24,8 +25,7 @@ USUAL_PORT = 8050
 def production_server() -> Flask:
     log_to_standard_error()
     workspace = Workspace()
-    server: Flask = create_app(workspace).server
-    workspace.start_working()
+    server = _started(workspace)
     if not workspace.accounts.ever_existed:
         link = _link(workspace, server, "http://HOST:PORT")
         hint = "For a group, make the first account with `amoeboid user add NAME`."
@@ -39,8 +39,7 @@ def serve(host: str, port: int | None, home: str | None, open_browser: bool) -> 
     # On a laptop, a line per request would push the link off the screen.
     log_to_standard_error(logging.INFO if workspace.accounts.ever_existed else logging.WARNING)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = create_app(workspace).server
-    workspace.start_working()
+    server = _started(workspace)
     threading.Thread(target=lambda: list(map(demo_tracks, DEMOS)), daemon=True).start()  # ahead of the first click
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     link = _link(workspace, server, f"http://{shown}:{listener.getsockname()[1]}")
@@ -55,6 +54,14 @@ def serve(host: str, port: int | None, home: str | None, open_browser: bool) -> 
         clear_untrusted_proxy_headers=False,  # the guard decides how many proxies to believe, as under gunicorn
         _quiet=True,
     )
+
+
+def _started(workspace: Workspace) -> Flask:
+    server: Flask = create_app(workspace).server
+    note_use = when_idle(give_back)
+    server.teardown_request(lambda _error: None if request.endpoint == "health" else note_use())
+    workspace.start_working()
+    return server
 
 
 def _link(workspace: Workspace, server: Flask, origin: str) -> str:

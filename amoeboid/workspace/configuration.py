@@ -20,7 +20,7 @@ class Configuration(Settings):
     guest_gb: float = option(0.5, "A guest's quota", "All guests together get `disk_gb`.", low=0)
     disk_gb: float = option(50.0, "Disk quota", "Per user, with results.", low=0)
     most_jobs: int = option(12, "Job quota", "Jobs that one user may have waiting or running.", low=1)
-    job_gb: float | None = option(None, "A job's memory", "Half of the machine's if not given.", low=0)
+    job_gb: float | None = option(None, "A job's memory", "Half of the machine's or container's if not given.", low=0)
     job_minutes: float = option(120.0, "A job's time", "A job is stopped after this.", low=0)
     oidc_issuer: str | None = option(None, "OIDC issuer", "The provider's address.")
     oidc_client_id: str = option("", "OIDC client", "As registered with the provider.")

@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -26,6 +25,7 @@ from amoeboid.workspace.files import fingerprint, patiently, read_json, remove_f
 from amoeboid.workspace.following import Rereading
 from amoeboid.workspace.history import Conflict, Reading, Version, merge, same
 from amoeboid.workspace.job import Job
+from amoeboid.workspace.memory import kept_until_idle
 from amoeboid.workspace.migration import upgraded
 from amoeboid.workspace.uploads import is_zip, move_in, names_under
 
@@ -373,7 +373,7 @@ def _drop_folder(drop: str) -> str:
     return f"{INCOMING}/{drop}"
 
 
-@lru_cache(maxsize=2)
+@kept_until_idle(2)
 def _load_tracks(path: Path) -> Tracks:
     """Safe to cache: a file's name is the hash of what made it."""
     return read_tracks(path)[0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from amoeboid.workspace.files import fingerprint, read_json, replacing, write_js
 from amoeboid.workspace.following import Rereading
 from amoeboid.workspace.history import Conflict, revision_changes
 from amoeboid.workspace.job import Job
+from amoeboid.workspace.memory import kept_until_idle
 from amoeboid.workspace.reading import survey_draft
 
 Spec = dict[str, Any]
@@ -68,7 +68,7 @@ def stored_result(job: Job, options: Options = Options()) -> Result:
     return _load_result(job.folder / "result.zip").judged(options)
 
 
-@lru_cache(maxsize=32)
+@kept_until_idle(32)
 def _load_result(path: Path) -> Result:
     return read_result(path, Options())
 

@@ -1,7 +1,6 @@
 """The movie that a viewer shows. It is asked for with every frame, so the last few are kept."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import pandas as pd
 
@@ -10,6 +9,7 @@ from amoeboid.analysis.viewing import Movie, ViewerOptions, registration
 from amoeboid.catalogue import ANALYSES
 from amoeboid.workspace.dataset import Dataset, Record
 from amoeboid.workspace.images import Attached, attached_to
+from amoeboid.workspace.memory import kept_until_idle
 from amoeboid.workspace.tasks import Spec, analysis_spec
 
 
@@ -66,12 +66,12 @@ class Viewed:
         return pixels, [place.left + x - size / 2, place.top + y - size / 2, width, height]
 
 
-@lru_cache(maxsize=2)
+@kept_until_idle(2)
 def _movie(dataset: Dataset, tracks_id: str, name: str) -> Movie:
     return Movie.of(dataset.tracks(tracks_id), name)
 
 
-@lru_cache(maxsize=8)
+@kept_until_idle(8)
 def _registration(dataset: Dataset, _tracks_id: str, number: int, movie: str) -> pd.DataFrame:
     version = dataset.record.version(number)
     return registration(dataset.tracks(version.imported), version.revision.apply, movie)

@@ -17,6 +17,7 @@ from amoeboid.workspace.accounts import GUEST_PREFIX, is_guest
 from amoeboid.workspace.background import start_module
 from amoeboid.workspace.configuration import Configuration
 from amoeboid.workspace.job import Job
+from amoeboid.workspace.memory import IDLE_SECONDS, usable_bytes
 from amoeboid.workspace.queue import JobQueue
 
 POLL_SECONDS = 0.04
@@ -38,6 +39,7 @@ class Child:
     def __init__(self) -> None:
         self._process = start_module("amoeboid.workspace.child", pipe=subprocess.PIPE)
         self._pid = self._process.pid
+        self.last_used = math.inf  # on the monotonic clock
         self._replies: SimpleQueue[bool] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -54,17 +56,20 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    @property
-    def memory(self) -> int:
-        try:
-            return int(psutil.Process(self._pid).memory_info().rss)
-        except psutil.Error:
-            return 0
+    def memory(self, with_helpers: bool = True) -> int:
+        """Helpers are the processes that a job starts to use more cores."""
+        total = 0
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self._pid)
+            for member in (process, *(process.children(recursive=True) if with_helpers else ())):
+                with contextlib.suppress(psutil.Error):
+                    total += member.memory_info().rss
+        return total
 
     def run(self, job: Job, limits: Configuration, stopping: threading.Event) -> bool:
         """Run the job to its end. False if this child is no longer fit for another."""
         beats = 0  # a clock would also count the hours for which a laptop slept
-        most_gb = psutil.virtual_memory().total / 2e9 if limits.job_gb is None else limits.job_gb
+        most_gb = usable_bytes() / 2e9 if limits.job_gb is None else limits.job_gb
         assert self._process.stdin
         with contextlib.suppress(OSError, ValueError):  # its death is noticed below
             self._process.stdin.write(os.fsencode(f"{job.attempt} {job.folder}\n"))
@@ -72,11 +77,11 @@ class Child:
         while job.beat() and not stopping.is_set():
             try:
                 if self._replies.get(timeout=BEAT_SECONDS):
-                    return self.memory < MOST_IDLE_BYTES
+                    return self.memory(with_helpers=False) < MOST_IDLE_BYTES
                 reason = "The worker stopped unexpectedly, perhaps because memory ran out."
             except Empty:
                 beats += 1
-                if self.memory > most_gb * 1e9:
+                if self.memory() > most_gb * 1e9:
                     reason = f"This needed more than the {most_gb:.3g} GB of memory that a job may use here."
                 elif beats * BEAT_SECONDS > 60 * limits.job_minutes:
                     reason = f"This took longer than the {limits.job_minutes:g} minutes that a job may run here."
@@ -127,6 +132,7 @@ class Worker:
                 log.warning("the queue is unavailable: %s", type(error).__name__)
                 recovered, pause = -math.inf, 1
             with self._changed:
+                self._retire_idle_children()
                 self._changed.wait(pause)
         with self._changed:
             self._changed.wait_for(lambda: not self._running)
@@ -135,6 +141,14 @@ class Worker:
 
     def stop(self) -> None:
         self._stopping.set()
+
+    def _retire_idle_children(self) -> None:
+        """Only by ending does a process give back its data, its kernels and the libraries that it has loaded."""
+        for child in [child for child in self._idle if time.monotonic() - child.last_used > IDLE_SECONDS]:
+            self._idle.remove(child)
+            child.stop()
+            if len(self._idle) < WARM_CHILDREN:
+                self._idle.insert(0, Child())
 
     def _start_what_may_start(self) -> bool:
         """False if a job had to go back into the queue."""
@@ -175,6 +189,7 @@ class Worker:
                 self._running.remove(run)
                 self._changed.notify()
                 if reusable and len(self._idle) < self._places:
+                    child.last_used = time.monotonic()
                     self._idle.append(child)
                 else:
                     child.stop()

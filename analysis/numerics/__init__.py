@@ -1,5 +1,6 @@
 """Arrays in, arrays out."""
 
+from .container import allowed_bytes
 from .groups import (
     Array,
     centred_by,

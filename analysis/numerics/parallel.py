@@ -4,19 +4,26 @@ Give each piece its own seed, and cut work into pieces by its size alone, so tha
 number of cores.
 """
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
+
+from .container import allowed_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_allowed_cores = cache(allowed_cores)
+
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(cores, _allowed_cores()))
 
 
 def map_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
