@@ -167,7 +167,8 @@
       inTurn(() => change(own.id, "discard", { seen: own.saved }));
     },
 
-    applyForm(_clicks, _values, place, seen) {
+    applyForm(cleaningClicks, groupsClicks, _values, place, seen) {
+      if (!cleaningClicks && !groupsClicks) return;
       const controls = context().states_list[0];
       inTurn(() => change(place.data, place.name, { controls, seen }));
     },

@@ -73,7 +73,7 @@ def create_app(workspace: Workspace) -> Dash:
         side, strip, page = _page(name, dict(parse_qsl(visit["query"].removeprefix("?"), keep_blank_values=True)))
         return side, strip, html.Div(page, key=str(visit["number"]))
 
-    for module in (board, cleaning, dataset_list, groups, importing, jobs, report, shape_player, cell_click, viewer):
+    for module in (board, cleaning, dataset_list, importing, jobs, report, shape_player, cell_click, viewer):
         module.register(app)
     install_responses(app)
     return app

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 
 from amoeboid.analysis import InputError
 from amoeboid.analysis.cleaning import Cleaning
@@ -44,7 +44,7 @@ def cleaning_page(dataset: Dataset, query: Mapping[str, Any]) -> html.Div:
         html.P("Preview what each step drops. Click a track to leave it out or keep it.", className="question"),
         html.Div(actions, className="actions"),
         warning,
-        dcc.Store("cleaning-version", data=record.head),
+        dcc.Store("board-version", data=record.head),
     ]
     controls = form("option", specs, cleaning, {"left_out": cells, "kept": cells})
     history = history_card(dataset, record, CLEANING) if owned else None
@@ -65,7 +65,7 @@ def register(app: Dash) -> None:
         Output("cleaning-state", "children"),
         Input({"option": ALL}, "value"),
         State("board", "data"),
-        State("cleaning-version", "data"),
+        State("board-version", "data"),
     )
     def state(_values: Any, place: dict[str, str], seen: int) -> str:
         try:
@@ -76,12 +76,3 @@ def register(app: Dash) -> None:
         if record.head != seen:
             return "The dataset was changed in another tab. Reload to see your edits on top of that."
         return "Analyses use these settings." if applied else "A preview: not applied yet."
-
-    app.clientside_callback(
-        ClientsideFunction("changes", "applyForm"),
-        Input("apply-cleaning", "n_clicks"),
-        State({"option": ALL}, "value"),
-        State("board", "data"),
-        State("cleaning-version", "data"),
-        prevent_initial_call=True,
-    )

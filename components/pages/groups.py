@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from dash import ALL, ClientsideFunction, Dash, Input, State, dcc, html
+from dash import dcc, html
 
 from amoeboid.analysis import as_text
 from amoeboid.analysis.groups import Cut, NamedCut, definition, grouping_names
@@ -36,7 +36,7 @@ def groups_page(dataset: Dataset, query: Mapping[str, Any]) -> html.Div:
             className="question",
         ),
         html.Div(actions, className="actions", hidden=not owned),
-        dcc.Store("groups-version", data=record.head),
+        dcc.Store("board-version", data=record.head),
         _listing(dataset, record, owned),
     ]
     specs = sorted(fields(NamedCut), key=lambda spec: spec.name != "name")
@@ -69,14 +69,3 @@ def _in_words(saved: Mapping[str, Any]) -> str:
         at = [as_text([f"{value:g}" for value in cut.thresholds])] * bool(cut.thresholds) + [cut.by_condition]
         return f"{cut.measure}, cut at {'; '.join(filter(None, at))}" + f" ({cut.cut_at})" * (cut.cut_at != "values")
     return f"picked by {listed(cut.measures)}" if cut.measures else "picked by hand"
-
-
-def register(app: Dash) -> None:
-    app.clientside_callback(
-        ClientsideFunction("changes", "applyForm"),
-        Input("save-groups", "n_clicks"),
-        State({"option": ALL}, "value"),
-        State("board", "data"),
-        State("groups-version", "data"),
-        prevent_initial_call=True,
-    )

@@ -126,6 +126,14 @@ def register(app: Dash) -> None:
 
     app.clientside_callback(ClientsideFunction("amoeboid", "drawBoard"), Input("board-view", "data"))
     app.clientside_callback(
+        ClientsideFunction("changes", "applyForm"),
+        *(Input(button, "n_clicks", allow_optional=True) for button in ("apply-cleaning", "save-groups")),
+        State({"option": ALL}, "value"),
+        State("board", "data", allow_optional=True),
+        State("board-version", "data", allow_optional=True),
+        prevent_initial_call=True,
+    )
+    app.clientside_callback(
         ClientsideFunction("amoeboid", "addZone"),
         Input({"graph": ALL}, "relayoutData"),
         prevent_initial_call=True,
