@@ -2,10 +2,9 @@
 
 import base64
 import gzip
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+import html
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -14,20 +13,16 @@ import orjson
 import pandas as pd
 from markupsafe import Markup
 
-from amoeboid.analysis import FitError, Options, Tracks, UnsuitableData, report_progress, stage
-from amoeboid.analysis.models import keeping_fits
-from amoeboid.analysis.overview import SOURCES, OverviewOptions, gather_overview, overview_sources
-from amoeboid.analysis.readers import summarise
-from amoeboid.analysis.result import Result
-from amoeboid.catalogue import ANALYSES, OVERVIEW
+from amoeboid.analysis import report_progress, stage
+from amoeboid.catalogue import OVERVIEW
+from amoeboid.chapters import Stored, report_contents
 from amoeboid.location import PACKAGE
 from amoeboid.project import Project
 from amoeboid.views.conditions import Presentation
 from amoeboid.views.drawing import Figure
 from amoeboid.views.drawing.screen import CONFIG, plotly_figure
 from amoeboid.views.methods_text import methods_paragraph
-from amoeboid.views.page import Analysis
-from amoeboid.views.words import number
+from amoeboid.views.words import listed, number
 
 MOST_TABLE_ROWS = 200
 COMPUTING = 0.9  # its share of the progress bar
@@ -42,63 +37,31 @@ class Chapter:
     name: str = ""  # of its analysis, for links to it
 
 
-@keeping_fits()
 def project_report(
     project: Project,
     title: str,
     shared: Mapping[str, Any] | None = None,
-    stored: Callable[[Analysis, Options], Result | None] = lambda analysis, options: None,
+    stored: Stored = lambda analysis, options: None,
 ) -> str:
     """Every analysis that the data allow, with the project's options and then the `shared` ones.
 
     `stored` may supply a result that has already been computed.
     """
-    tracks = project.tracks
-    results, omitted = dict[Analysis, Result](), dict[Analysis, str]()
-    analyses = [analysis for analysis in ANALYSES.values() if analysis.needs_data and analysis is not OVERVIEW]
-    for done, analysis in enumerate(analyses):
-        options = analysis.options.of({**project.settings.get(analysis.name, {}), **(shared or {})})
-        try:
-            with _chapter(analysis, done, len(analyses)), project.saved_options(analysis.name) as saved:
-                result = stored(analysis, options) or analysis.run(tracks, options.of({**saved, **(shared or {})}))
-        except (UnsuitableData, FitError) as error:
-            omitted[analysis] = str(error)
-            continue
-        results[analysis] = replace(result, options=options)
-    chapters = []
-    for done, (analysis, result) in enumerate((_overview(tracks, results, omitted) | results).items()):
-        report_progress(COMPUTING + (1 - COMPUTING) * done / (len(results) + 1), f"Drawing {analysis.title}")
-        page = project.appearance.present(analysis, result)
-        chapters.append(Chapter(analysis.title, analysis.question, page, analysis.method, analysis.name))
+    with stage(0, COMPUTING):
+        results, omitted, scopes = report_contents(project, shared or {}, stored)
+    tracks, chapters = project.tracks, []
+    for done, (analysis, result) in enumerate(results.items()):
+        report_progress(COMPUTING + (1 - COMPUTING) * done / len(results), f"Drawing {analysis.title}")
+        page, about = project.appearance.present(analysis, result), f"{analysis.question} {scopes.get(analysis, '')}"
+        chapters.append(Chapter(analysis.title, about.strip(), page, analysis.method, analysis.name))
+    results.pop(OVERVIEW, None)
     methods = methods_paragraph(tracks, project.revision.cleaning, results)
+    if scopes:
+        methods += f" Only the conditions named in their chapters went into {listed([own.title for own in scopes])}."
     loss = tracks.provenance.loss
     notes = [note for note in tracks.provenance.notes if note != loss]
     reasons = {analysis.title: reason for analysis, reason in omitted.items()}
     return report_html(title, chapters, loss=loss, methods=methods, notes=notes, omitted=reasons)
-
-
-@contextmanager
-def _chapter(analysis: Analysis, done: int, total: int) -> Iterator[None]:
-    with stage(COMPUTING * done / total, COMPUTING * (done + 1) / total, f"{analysis.title} ({done + 1} of {total})"):
-        report_progress(0, "")
-        yield
-
-
-def _overview(
-    tracks: Tracks, results: Mapping[Analysis, Result], omitted: Mapping[Analysis, str]
-) -> dict[Analysis, Result]:
-    """Of the report's own chapters, with the options that they used."""
-    sources = {own.name: result for own, result in results.items() if own.name in SOURCES}
-    if "motion" not in sources:
-        return {}
-    used = {name: value for result in sources.values() for name, value in result.options.changed().items()}
-    options = OverviewOptions.of({spec.name: used[spec.name] for spec in fields(OverviewOptions) if spec.name in used})
-    summary, refusals = summarise(tracks), {own.name: reason for own, reason in omitted.items()}
-    excerpts = {
-        name: SOURCES[name].excerpt(sources[name]) if name in sources else refusals.get(name, "")
-        for name in overview_sources(summary, options)
-    }
-    return {OVERVIEW: gather_overview(summary, options, excerpts)}
 
 
 def report_html(
@@ -133,6 +96,8 @@ def _render(template: str, **values: Any) -> str:
 
 def _interactive(figure: Figure) -> Markup:
     drawn = plotly_figure(figure)
+    for trace in drawn["data"]:
+        trace.pop("customdata", None)  # where a click leads in the dashboard
     text = orjson.dumps(drawn, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("<", "\\u003c")
     holder = f'<div class="figure" style="height:{drawn["layout"]["height"]}px"></div>'
     return Markup(f'{holder}<script type="application/json">{text}</script>')
@@ -148,10 +113,18 @@ def _picture(figure: Figure) -> Markup:
 
 def _table(table: pd.DataFrame, whole: bool = False) -> Markup:
     rows = table if whole else table.head(MOST_TABLE_ROWS)
-    rows = rows.apply(lambda own: own.map({True: "yes", False: "no"}) if pd.api.types.is_bool_dtype(own) else own)
-    shown = rows.to_html(index=False, border=0, na_rep="", float_format=lambda x: number(x, 4))
+    headings = "".join(f"<th>{html.escape(str(name))}</th>" for name in rows.columns)
+    body = "".join(f"<tr><td>{'</td><td>'.join(map(_cell, row))}</td></tr>" for row in rows.to_numpy(object).tolist())
     cut = f"<p>The first {len(rows)} of {len(table):,} rows.</p>" if len(rows) < len(table) else ""
-    return Markup(re.sub(r">\s+<", "><", shown) + cut)  # the indentation is a third of a table's size
+    return Markup(f"<table><thead><tr>{headings}</tr></thead><tbody>{body}</tbody></table>{cut}")
+
+
+def _cell(value: Any) -> str:
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if pd.isna(value):
+        return ""
+    return number(value, 4) if pd.api.types.is_float(value) else html.escape(str(value), quote=False)
 
 
 def _markdown(text: str) -> Markup:

@@ -86,7 +86,8 @@ class Result:
     @property
     def idle_options(self) -> tuple[str, ...]:
         """Options that the analysis offers, but that make no difference with these data."""
-        sized = any(np.isfinite(table.get("effect", np.nan)).any() for table in self.tables.values())
+        tables = (table for findings in self.by_condition.values() for table in findings.tables.values())
+        sized = any(np.isfinite(table["effect"]).any() for table in tables if "effect" in table)
         return () if sized else ("min_effect",)
 
     def judged(self, options: Options) -> "Result":
@@ -104,11 +105,17 @@ def stack_conditions(tables: Mapping[str, pd.DataFrame], keys: Mapping[str, Row]
     if list(tables) == [""]:
         return tables[""]
     labels = [(keys or {}).get(name) or {"condition": name} for name in tables]
-    # A table about several groups names them itself.
-    own = [{"group": table["group"]} if "group" in table else {} for table in tables.values()]
-    stacked = pd.concat([t.assign(**key | kept) for key, kept, t in zip(labels, own, tables.values(), strict=True)])
+    stacked, lengths = pd.concat(tables.values(), ignore_index=True), [len(table) for table in tables.values()]
     first = list(dict.fromkeys(column for key in labels for column in key))
-    return stacked[[*first, *stacked.columns.drop(first)]].reset_index(drop=True)
+    for column in first:
+        # A table about several groups names them itself.
+        named = [
+            None if column == "group" and column in t else key.get(column)
+            for key, t in zip(labels, tables.values(), strict=True)
+        ]
+        label = pd.Series(pd.array(named, str).repeat(lengths))
+        stacked[column] = label.fillna(stacked[column]) if column in stacked else label
+    return stacked[[*first, *stacked.columns.drop(first)]]
 
 
 class AnalysisFunction(Protocol, Generic[OptionsT]):

@@ -47,7 +47,7 @@ _DONE = {
     "compare": "Conditions were compared by two-sided t-tests with the {unit} as the unit of replication, paired where "
     "repeats were shared",
 }
-_STATED_ONCE = ("alpha", "correction", "min_effect", "seed")
+_NOT_PER_ANALYSIS = ("alpha", "correction", "min_effect", "seed", "drawn_conditions")
 
 
 def methods_paragraph(tracks: Tracks, cleaning: Mapping[str, Any], results: Mapping[Analysis, Result]) -> str:
@@ -96,7 +96,7 @@ def _about_an_analysis(analysis: Analysis, result: Result, tracks: Tracks) -> st
     alone = tracks.vectors("uropod") is None and not values.get("measurements")
     template = _DONE.get(f"{analysis.name}/tracks" if alone else "", _DONE.get(analysis.name, ""))
     offered = {spec.name for spec in result.options.offered()}
-    stated = {name for name in values if f"{{{name}" in template or name in _STATED_ONCE or name not in offered}
+    stated = {name for name in values if f"{{{name}" in template or name in _NOT_PER_ANALYSIS or name not in offered}
     changes = _changes(result.options, stated)
     if not template:
         return f"{analysis.title} used {changes}" if changes else ""

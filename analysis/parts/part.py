@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from ..kinematics import Steps
 Row = dict[str, Any]
 
 NO_CONDITION = "no condition"
+MOST_POINTS_KEPT = 2_000_000  # beyond this, a second copy costs more than splitting again
+
+_conditions: WeakKeyDictionary[Tracks, dict[str, Tracks]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +61,11 @@ class Part:
 
 
 def conditions_of(tracks: Tracks) -> list[Part]:
-    return [Part({"condition": name or NO_CONDITION}, own) for name, own in tracks.split("condition").items()]
+    """Each call gives the same `Tracks`, so that what is worked out once for them, such as their flaws, is kept."""
+    parts = _conditions.get(tracks) or tracks.split("condition")
+    if len(parts) > 1 and len(tracks.frame) <= MOST_POINTS_KEPT:  # a single part is the key, which would never be freed
+        _conditions[tracks] = parts
+    return [Part({"condition": name or NO_CONDITION}, own) for name, own in parts.items()]
 
 
 def movies_of(tracks: Tracks) -> list[Part]:
