@@ -12,7 +12,7 @@ from amoeboid.analysis import InputError, Options
 from amoeboid.analysis.result import Findings, Result
 from amoeboid.views.conditions import MOST_DRAWN, Presentation, present
 from amoeboid.views.drawing import Figure, Layer
-from amoeboid.views.drawing.theme import INK, MARKS, PALETTE, shade
+from amoeboid.views.drawing.theme import INK, MARKS, PALETTE, group_colour, shade
 from amoeboid.views.page import Analysis
 
 MOST_LETTERS = 200  # in a name
@@ -89,7 +89,7 @@ class Appearance:
         shown = self.shown(conditions)
         result = _relabelled(result, shown) if self.order or self.names else result
         page = present(analysis, result)
-        if len(conditions) < 2:
+        if len(conditions) < 2 and not result.options.group_by:
             return without_palette(page) if result.options.pool_conditions else page
         # A number stands for a part: that of the answer with this number or, under one answer, the nth condition.
         numbered = {answer.colour: answer.condition for answer in page.answers if answer.drawn and answer.condition}
@@ -97,7 +97,10 @@ class Appearance:
         if len(conditions) > MOST_DRAWN:
             layers = (layer for own in page.sections if own.figure for layer in own.figure.layers)
             drawn = {*parts.values(), *(layer.condition for layer in layers)}
-            conditions = [old for old, new in shown.items() if new in drawn]
+            conditions = [old for old in conditions if shown[old] in drawn]
+        elif not numbered and len(conditions) < 2:
+            own = [group_colour(nth) for nth in range(MOST_DRAWN)]
+            return _coloured(page, dict(zip(own, own, strict=True)), dict(enumerate(own)))
         elif not numbered:
             numbered = dict(enumerate(shown.values()))
         colours = {shown[old]: own for old, own in self.colours_of(conditions).items()}
@@ -105,7 +108,7 @@ class Appearance:
         groups = {part: result.by_condition[part].key.get("group") for part in parts}
         for part, condition in parts.items():
             nth = list(dict.fromkeys(groups.values())).index(groups[part])
-            colours.setdefault(part, shade(colours[condition], nth) if condition else MARKS[nth % len(MARKS)])
+            colours.setdefault(part, shade(colours[condition], nth) if condition else group_colour(nth))
         return _coloured(page, colours, numbered)
 
 

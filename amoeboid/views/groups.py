@@ -6,7 +6,7 @@ import pandas as pd
 from amoeboid.analysis.result import Findings
 from amoeboid.views.conditions import MOST_DRAWN
 from amoeboid.views.drawing import Axis, Figure, Layer, Line, Panel, Rule
-from amoeboid.views.drawing.theme import MARKS
+from amoeboid.views.drawing.theme import group_colour
 from amoeboid.views.headed import Headings, headed
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import broken, field_panel, sample_note
@@ -68,7 +68,7 @@ def _tracks(findings: Findings, groups: list[str]) -> Section:
     for code, name in enumerate(groups):
         if len(own := paths[paths["group"] == code]):
             x, y = broken(own[["x", "y"]], own["track"]).T
-            layers.append(Line(x=x, y=y, name=name, colour=MARKS[code % len(MARKS)], width=1.2))
+            layers.append(Line(x=x, y=y, name=name, colour=group_colour(code), width=1.2))
     caption = "All movies are overlaid."
     caption += sample_note(paths["track"].nunique(), findings.drawings["about"]["tracks"].item())
     figure = Figure([field_panel(layers, findings.units.length)], 1, 420)

@@ -135,7 +135,7 @@ def _sound(findings: Findings, movies: int) -> list[Section]:
     """Without a flaw to show, the tracks themselves."""
     if (marks := findings.drawings.get("sound marks")) is None:
         return []
-    caption = "A dot marks where a track ends; click it to see that track."
+    caption = "A dot marks where a track ends."
     caption += f" Movie {marks['movie'].iloc[0]} is drawn." * (movies > 1)
     caption += sample_note(len(marks), marks["tracks"].iloc[0])
     figure = Figure(_maps(findings, "sound"), panel_height=380)

@@ -58,7 +58,7 @@ def present(findings: Findings, options: VariabilityOptions) -> Page:
         Section(
             key="cells",
             title="Cell by cell",
-            caption=f"{sample} in order of their value; click one to see its track. If all were alike, 95% of the "
+            caption=f"{sample} in order of their value. If all were alike, 95% of the "
             f"bars would cross the mean. Where no unit is given, any length is in {findings.units.length} and any "
             "time in frames.",
             figure=_cells_figure(leading, findings.drawings["cells"]),

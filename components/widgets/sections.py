@@ -8,7 +8,7 @@ import dash_ag_grid
 import pandas as pd
 from dash import dcc, html
 
-from amoeboid.views.drawing.figure import Figure
+from amoeboid.views.drawing.figure import Figure, Points
 from amoeboid.views.drawing.grid import NARROWEST, USUAL
 from amoeboid.views.drawing.screen import CONFIG, plotly_figure
 from amoeboid.views.page import Section
@@ -17,6 +17,7 @@ from .attributes import data
 
 MOST_GRID_ROWS = 7000
 WIDEST_TEXT = 26  # letters in a column, beyond which they go on in another line
+CLICK_HINT = " Click a cell's point to see its track."
 ZONE_HINT = " Drag on the plot to add a zone; empty the Zones box to remove them."
 Download = Callable[[str, str], str]  # (section key, extension) -> address
 
@@ -37,7 +38,7 @@ def section_view(
     key = section.key
     shown = not section.folded or key in opened
     parts: dict[str, Any] = dict.fromkeys([f"figure-{key}"] + [f"table-{key}"] * (section.table is not None))
-    parts[f"caption-{key}"] = section.caption + ZONE_HINT * (key == "zones")
+    parts[f"caption-{key}"] = (section.caption + _hint(section)).strip()
     body: list[Any] = [html.Div(id=f"figure-{key}"), html.P(id=f"caption-{key}", className="caption")]
     table = html.Div(id=f"table-{key}")
     has_figure, has_table = section.figure is not None, section.table is not None
@@ -61,6 +62,13 @@ def section_view(
     else:
         frame = html.Section([html.H2(section.title), *body], id=f"section-{key}", className="card")
     return {"key": key, "frame": frame, "parts": parts}
+
+
+def _hint(section: Section) -> str:
+    """What only the dashboard can do, and so no caption may say."""
+    layers = section.figure.layers if section.figure else ()
+    leads_to_cells = any(isinstance(layer, Points) and layer.cells is not None for layer in layers)
+    return CLICK_HINT * leads_to_cells + ZONE_HINT * (section.key == "zones")
 
 
 def graph(figure: Figure, **props: Any) -> Any:

@@ -25,6 +25,7 @@ from amoeboid.views.words import Scale, capitalised, number, p_value
 SWARM_WIDTH = 0.66
 GOLDEN = 0.6180339887  # its multiples scatter points evenly, and the same on every visit
 MOST_BRACKETS = 6
+UP, DOWN = ([name for name, _ in SYMBOLS].index(f"triangle-{way}") for way in ("up", "down"))
 
 
 def superplot_sections(findings: Findings, options: CompareOptions) -> tuple[Section | None, Section | None]:
@@ -194,12 +195,16 @@ class _SuperPlot:
             return panel
         ends: Array = rows[["low", "high"]].add(rows["mean_first"], axis=0).to_numpy() * factor
         x = self.conditions.get_indexer(rows["second"]) + 0.6 * SWARM_WIDTH
-        name = "95% interval of the change"
-        whiskers = Line(x=end_to_end(np.c_[x, x]), y=end_to_end(ends), colour=INK, width=4, opacity=0.35, name=name)
-        # With two repeats an interval can be many times as long as the data's range, and then runs off the panel.
-        low, high = np.clip([ends.min(), ends.max()], span[0] - np.ptp(span) / 4, span[1] + np.ptp(span) / 4)
-        y = replace(panel.y, limits=(min(span[0], low), max(span[1], high)))
-        return replace(panel, layers=[*panel.layers, whiskers], y=y)
+        # With two repeats an interval can be many times as long as the data's range, which would flatten the data.
+        shown = ends.clip(span[0] - np.ptp(span), span[1] + np.ptp(span))
+        name, look = "95% interval of the change", dict[str, Any](colour=INK, opacity=0.35)
+        whiskers = Line(x=end_to_end(np.c_[x, x]), y=end_to_end(shown), width=4, name=name, **look)
+        onward = [
+            Points(x=np.c_[x, x][cut], y=shown[cut], variant=arrow, size=10, name=f"It reaches {way}", **look)
+            for cut, arrow, way in ((ends > shown, UP, "higher"), (ends < shown, DOWN, "lower"))
+            if cut.any()
+        ]
+        return replace(panel, layers=[*panel.layers, whiskers, *onward])
 
     def _brackets(self, rows: pd.DataFrame, scale: Scale) -> list[Bracket]:
         clearest = rows.dropna(subset="difference").sort_values("p", kind="stable").head(MOST_BRACKETS)

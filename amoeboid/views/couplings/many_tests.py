@@ -114,7 +114,7 @@ def about_cells(tests: pd.DataFrame, options: Options) -> str:
     sample = f", a random {DRAWN_CELLS} of them" if tests["cells"].max() > DRAWN_CELLS else ""
     return (
         "The test first divides each cell's value by its own scale, so p can be smaller or larger than a bar suggests. "
-        f"Grey dots are cells{sample}, and extreme ones may lie off the axis: click one to see its track."
+        f"Grey dots are cells{sample}, and extreme ones may lie off the axis."
     ) + " Dashed lines mark the least effect." * bool(options.min_effect and tests["effect"].notna().any())
 
 

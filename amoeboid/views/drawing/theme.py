@@ -17,6 +17,11 @@ GRID = "#e8ecf0"
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, Arial, sans-serif"
 
 
+def group_colour(nth: int) -> str:
+    """Of a group of cells that is not within one of several conditions. Slate comes last: it looks like no group."""
+    return MARKS[(nth + 1) % len(MARKS)]
+
+
 def shade(colour: str, nth: int) -> str:
     """The colour itself, then darker and lighter in turn, each time further from it."""
     towards, kept = 0 if nth % 2 else 255, 0.52 ** ((nth + 1) // 2)

@@ -8,7 +8,7 @@ import pandas as pd
 from amoeboid.analysis import Units
 from amoeboid.views.drawing import Axis, Bars, Figure, Line, Panel, Points
 from amoeboid.views.drawing.scales import on_one_scale
-from amoeboid.views.drawing.theme import INK, MARKS
+from amoeboid.views.drawing.theme import INK, group_colour
 from amoeboid.views.headed import Headings, headed
 from amoeboid.views.page import Section
 from amoeboid.views.panels import broken, cells_of, field_panel
@@ -19,7 +19,7 @@ PERCENT = Scale("%", 100)
 
 def colour_of(label: int) -> str:
     """Kinds and classes count from 1. The palette is left to the conditions."""
-    return MARKS[(label - 1) % len(MARKS)]
+    return group_colour(label - 1)
 
 
 def percent(share: float) -> str:
@@ -37,7 +37,7 @@ def examples_section(paths: pd.DataFrame, names: Mapping[int, str], units: Units
     return Section(
         key="examples",
         title="Example tracks",
-        caption="Evenly picked, from a common origin and on one scale. Click a track's end to see that cell.",
+        caption="Evenly picked, from a common origin and on one scale.",
         figure=Figure(on_one_scale(panels), columns=min(len(panels), 3 if len(panels) != 4 else 2), panel_height=300),
     )
 

@@ -106,7 +106,7 @@ def _reach(msd: pd.DataFrame, row: pd.Series, units: Units) -> str:
 
 def _tracks_caption(paths: pd.DataFrame, cells: pd.DataFrame) -> str:
     drawn, available = paths["track"].nunique(), int((cells["points"].to_numpy() > 1).sum())
-    caption = "Colours only tell tracks apart. A dot marks where each ends; click it to see that track."
+    caption = "Colours only tell tracks apart. A dot marks where each ends."
     if drawn < available:
         caption += f" A random {drawn:,} of the {available:,} tracks are drawn."
     if (stride := paths["stride"].iloc[0]) > 1:

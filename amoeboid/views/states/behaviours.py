@@ -146,8 +146,8 @@ def _tracks(findings: Findings, verdict: Any, split: bool) -> Section:
     return Section(
         key="tracks",
         title="Tracks by state" if split else "Tracks",
-        caption=f"Tracks are laid side by side{', seen along z' * ('z' in paths)}. A black dot marks where each ends; "
-        "click it to see that track." + sample_note(len(ends), verdict.tracks),
+        caption=f"Tracks are laid side by side{', seen along z' * ('z' in paths)}. A black dot marks where each ends."
+        + sample_note(len(ends), verdict.tracks),
         figure=Figure([panel], panel_height=440),
     )
 

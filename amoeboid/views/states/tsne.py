@@ -124,7 +124,7 @@ def _maps(findings: Findings, mapped: Any) -> Section:
     )  # fmt: skip
     caption = (
         f"{shown}, placed by the {mapped.wavelet_frames} frames around it and coloured by {mapped.value} relative to "
-        "its cell's mean. Click a point of the data to see that frame on its cell's track."
+        "its cell's mean."
     )
     figure = Figure(panels, columns=2, panel_height=340)
     headings = {"source": "Source", **CELL, "frame": "Frame", "x": "t-SNE 1", "y": "t-SNE 2"}

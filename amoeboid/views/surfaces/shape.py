@@ -212,7 +212,7 @@ def _axes_section(axes: pd.DataFrame) -> Section:
         key="axes",
         title="Which axes need a look",
         caption="A point per cell. Above the line, the rear may have jumped to another tip; to the right of it, front "
-        f"and rear may be swapped. Click a point to see where on its track the largest turn is.{sample}",
+        f"and rear may be swapped. Each stands for its cell's largest turn.{sample}",
         figure=Figure([panel]),
         table=headed(axes, AXIS_CHECKS),
     )

@@ -7,6 +7,7 @@ import pytest
 
 import amoeboid
 from amoeboid.analysis.errors import InputError
+from amoeboid.analysis.groups import Cut, preview_cut
 from amoeboid.analysis.simulate import flawed
 from amoeboid.html_report import Chapter, report_html
 from amoeboid.views.drawing import INK, Axis, Band, Bars, Figure, Heatmap, Line, Panel, Points, Rule
@@ -14,6 +15,8 @@ from amoeboid.views.drawing.combined import overlaid, side_by_side
 from amoeboid.views.drawing.printed import figure_bytes
 from amoeboid.views.drawing.screen import plotly_figure
 from amoeboid.views.drawing.theme import PALETTE
+from amoeboid.views.groups import present_cut
+from calibration.experiments import drug
 
 COLOURS = {"slow": 0, "fast": 1}
 
@@ -114,3 +117,28 @@ def test_quality_draws_every_condition_above_its_table():
         == [own.key for own in page.sections[:2]]
         == ["sound", "shaking"]
     )
+
+
+def test_a_group_has_the_colour_that_it_had_when_it_was_made():
+    tracks, cut = amoeboid.simulate("persistent", cells=12, frames=12), {"measure": "speed", "cut_at": "percentiles"}
+    made = present_cut(preview_cut(tracks, Cut.of(cut | {"thresholds": 50})), {})
+    (figure,) = (section.figure for section in made.sections if section.key == "tracks")
+    grouped = amoeboid.Project(imported=tracks).grouped("pace", **cut, thresholds=50)
+    answers = amoeboid.run("motion", grouped, group_by="pace").page.answers
+    assert {own.condition: own.colour for own in answers} == {own.name: own.colour for own in figure.layers}
+
+
+def test_a_superplot_shows_an_interval_whole_or_says_that_it_goes_on():
+    cut = 0
+    for seed in range(3):
+        result = amoeboid.run("compare", drug(seed, 8, {"speed": 2}, repeats=2, frames=12), measures="speed")
+        row, (panel,) = (
+            result.tables["comparison"].iloc[0],
+            next(own.figure.panels for own in result.page.sections if own.key == "superplots"),
+        )
+        named = {layer.name: layer for layer in panel.layers}
+        drawn = np.asarray(named["95% interval of the change"].y)[:2]
+        whole = np.isclose(drawn, 60 * (row["mean_first"] + row[["low", "high"]].to_numpy(float)))
+        assert panel.y.span is None and list(~whole) == ["It reaches lower" in named, "It reaches higher" in named]
+        cut += not whole.all()
+    assert cut
