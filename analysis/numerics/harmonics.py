@@ -54,11 +54,11 @@ def harmonics(points: Array) -> Array:
 def normalised(moments: Array, size: Array | float, dimensions: int) -> Array:
     """Shape variables from the integrals of the polynomials over a surface of area `size`, or an outline that long.
 
-    The scale is such that a small deformation r = 1 + εH has the shape variable ε.
+    The scale is such that a small deformation r = 1 + εH has the shape variable ε. `size` must broadcast.
     """
-    degree, size = DEGREES[dimensions], np.asarray(size)[..., None]
+    degree = DEGREES[dimensions]
     radius = np.sqrt(size / (4 * pi)) if dimensions == 3 else size / (2 * pi)
-    return moments / (size * radius**degree * (degree + dimensions - 1))
+    return moments / (size * radius**degree * (degree + (dimensions - 1)))
 
 
 def shape_variables(points: Array, weights: Array) -> Array:
@@ -66,8 +66,8 @@ def shape_variables(points: Array, weights: Array) -> Array:
 
     `points` is (..., nodes, dimensions), and `weights` (..., nodes) holds each node's share of area or length.
     """
-    size, row = weights.sum(axis=-1), weights[..., None, :]
-    centred = points - row @ points / size[..., None, None]
+    size, row = weights.sum(axis=-1, keepdims=True), weights[..., None, :]
+    centred = points - row @ points / size[..., None]
     return normalised((row @ harmonics(centred))[..., 0, :], size, points.shape[-1])
 
 
@@ -81,14 +81,10 @@ def mesh_shape(vertices: Array, faces: Array) -> tuple[float, Array, Array]:
 
 def polygon_shape(vertices: Array) -> tuple[float, Array, Array]:
     """Enclosed area, centroid of the outline and shape variables along the coordinate axes, exactly, of a polygon."""
-    offsets = vertices - vertices[0]
-    edges = np.roll(offsets, -1, axis=0) - offsets
-    lengths = np.hypot(*edges.T)
-    # Two Gauss nodes an edge integrate cubics exactly.
-    nodes = np.concatenate([offsets + edges * (0.5 + side / sqrt(12)) for side in (-1, 1)])
-    weights = np.tile(lengths / 2, 2)
-    area = abs(offsets[:, 0] @ edges[:, 1] - offsets[:, 1] @ edges[:, 0]) / 2
-    return area, vertices[0] + weights @ nodes / weights.sum(), shape_variables(nodes, weights)
+    from .harmonics_kernel import polygon_moments
+
+    area, length, centroid, moments = polygon_moments(np.ascontiguousarray(vertices, float))
+    return area, centroid, normalised(moments, length, 2)
 
 
 def in_frames(shape: Array, frames: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The compiled loop behind `harmonics.mesh_shape`."""
+"""The compiled loops behind `harmonics.mesh_shape` and `polygon_shape`."""
 
 import numpy as np
 from numba import njit
@@ -47,3 +47,21 @@ def _near_corner(x: float, y: float, z: float, corner: Array, origin: Array) -> 
         0.6 * y + 0.4 * (corner[1] - origin[1]),
         0.6 * z + 0.4 * (corner[2] - origin[2]),
     )
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def polygon_moments(vertices: Array) -> tuple[float, float, Array, Array]:
+    """Enclosed area, length, centroid of the outline, and the integrals of the four polynomials about it."""
+    x, y = vertices[0, 0], vertices[0, 1]
+    area, length, first, second, third = 0.0, 0.0, 0j, 0j, 0j
+    for i in range(len(vertices)):
+        a, b = complex(vertices[i - 1, 0] - x, vertices[i - 1, 1] - y), complex(vertices[i, 0] - x, vertices[i, 1] - y)
+        edge = np.sqrt((b - a).real ** 2 + (b - a).imag ** 2)
+        area, length = area + (a.conjugate() * b).imag / 2, length + edge
+        first += edge / 2 * (a + b)
+        second += edge / 3 * (a * a + a * b + b * b)
+        third += edge / 4 * (a + b) * (a * a + b * b)
+    mean = first * (1 / length)
+    square, cube = np.sqrt(2) * (second - mean * first), np.sqrt(2) * (third - mean * (3 * second - 2 * mean * first))
+    moments = np.array([square.real, square.imag, cube.real, cube.imag])
+    return abs(area), length, np.array([x + mean.real, y + mean.imag]), moments

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data import LAB_SHAPE_COLUMNS, Array, Tracks
+from .. import LAB_SHAPE_COLUMNS, Array, Tracks
 from ..numerics import shape_variables
 from ..surfaces import Acquisition, Collection, Mask
 from ..unit_names import PIXEL
@@ -81,8 +81,8 @@ class Wobble:
             corner = np.array([round(centre.imag), round(centre.real)]) - reach
             pixels = sides + 1j * sides[:, None] + np.round(centre) - centre
             inside = np.abs(pixels) < np.interp(np.angle(pixels), np.angle(_TURNS), own, period=2 * np.pi)
-            mask = Mask(cell + 1, inside, corner, np.ones(2), cut=False)
-            collection.add(str(cell + 1), frame, "", mask.boundary, mask.centroid())
+            centroid = np.array([centre + pixels[inside].mean()]).view(float)
+            collection.add(str(cell + 1), frame, "", Mask(inside, corner, np.ones(2), cut=False).boundary, centroid)
         return collection.tracks(Acquisition(polarity="never"), PIXEL)
 
     def outlines(self, seed: int, cells: int) -> Tracks:

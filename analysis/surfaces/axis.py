@@ -11,8 +11,9 @@ from .. import AXES, HARMONICS, LAB_SHAPE_COLUMNS, SHAPE_COLUMNS, Array, Tracks,
 from ..kinematics import shapes_in_frames
 from ..numerics import in_frames
 from .acquisition import Acquisition
-from .polarity import NARROW_REAR, Crawler, body_frames, polarity_of
+from .polarity import NARROW_REAR, body_frames, polarity_of
 from .preview import cell_radius, stored_previews
+from .rear import Crawler
 
 # A few cells seem polarised by chance, so a movie needs this share of its points polarised.
 LEAST_POLARISED = 0.2

@@ -1,6 +1,8 @@
 """One cell's boundary in one frame: a closed triangle mesh or a polygon, checked and free of pixel staircases."""
 
 from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
 
 import numpy as np
 import scipy
@@ -9,6 +11,7 @@ from .. import Array
 
 # Taubin's smoothing: a round moves each vertex towards its neighbours' mean, then slightly further back.
 TAUBIN_STEPS, TAUBIN_ROUNDS = (0.5, -0.53), 50
+_TAUBIN_RATES = np.tile(TAUBIN_STEPS, TAUBIN_ROUNDS)
 # Specks beside the cell are ignored; more than this share outside the largest piece is a cell that fell apart.
 LARGEST_PIECE = 0.9
 IN_PIECES = "cell in several pieces"
@@ -53,29 +56,20 @@ def closed_surface(vertices: Array, faces: Array) -> Boundary:
 
 def closed_outline(vertices: Array) -> Boundary:
     """Check a polygon as it came from a table. It may run either way round, and may repeat its first vertex."""
-    if not np.isfinite(vertices).all():
+    vertices, degenerate, crossing, pixels = kernels().examine(np.ascontiguousarray(vertices, float))
+    if degenerate:
         raise Unusable("degenerate outline")
-    vertices = vertices[(vertices != np.roll(vertices, 1, axis=0)).any(axis=1)]
-    if len(vertices) < 3 or np.linalg.matrix_rank(vertices - vertices[0], rtol=1e-6) < 2:
-        raise Unusable("degenerate outline")
-    if _crosses_itself(vertices[:: 1 + len(vertices) // 1000]):
+    if crossing:
         raise Unusable("outline crosses itself")
-    edges = np.roll(vertices, -1, axis=0) - vertices
-    turns = np.arctan2(*edges.T) - np.arctan2(*edges[np.hypot(*edges.T).argmax()])
-    if len(vertices) > 16 and np.abs(np.sin(4 * turns)).max() < 0.05:  # traced along pixels, however the grid lies
-        lengths = np.hypot(*edges.T)
-        pixels = min(round(lengths.sum() / lengths.min()), 100 * len(vertices))
-        return Boundary(smooth_outline(resample_outline(vertices, pixels)), smoothed=True)
-    return Boundary(vertices)
+    return Boundary(smooth_outline(resample_outline(vertices, pixels)), smoothed=True) if pixels else Boundary(vertices)
 
 
-def enclosed_centroid(vertices: Array) -> Array:
-    """Of a polygon's area, as ImageJ and trackers give it; the mean of its vertices if it encloses nothing."""
-    offsets = vertices - vertices[0]
-    twice = offsets[:-1, 0] * offsets[1:, 1] - offsets[:-1, 1] * offsets[1:, 0]
-    if abs(twice.sum()) <= np.abs(twice).sum() / 100:
-        return vertices.mean(axis=0)
-    return vertices[0] + twice @ (offsets[:-1] + offsets[1:]) / (3 * twice.sum())
+@cache
+def kernels() -> ModuleType:
+    """`outline_kernels`, which loads numba. An import statement for each outline would take longer than its kernel."""
+    from . import outline_kernels
+
+    return outline_kernels
 
 
 def smooth_surface(vertices: Array, faces: Array) -> Array:
@@ -89,18 +83,13 @@ def smooth_surface(vertices: Array, faces: Array) -> Array:
 
 
 def smooth_outline(vertices: Array) -> Array:
-    """The same smoothing for a polygon, where it multiplies each Fourier coefficient by a number."""
-    roughness = 1 - np.cos(2 * np.pi * np.fft.rfftfreq(len(vertices)))
-    gain = ((1 - TAUBIN_STEPS[0] * roughness) * (1 - TAUBIN_STEPS[1] * roughness)) ** TAUBIN_ROUNDS
-    return np.fft.irfft(gain[:, None] * np.fft.rfft(vertices, axis=0), len(vertices), axis=0)
+    """The same smoothing for a polygon."""
+    return kernels().relax(vertices, _TAUBIN_RATES)
 
 
 def resample_outline(vertices: Array, count: int) -> Array:
     """`count` points at equal distances along a polygon."""
-    ring = np.vstack([vertices, vertices[:1]])
-    along = np.append(0, np.cumsum(np.hypot(*np.diff(ring, axis=0).T)))
-    wanted = np.arange(count) * along[-1] / count
-    return np.column_stack([np.interp(wanted, along, coordinate) for coordinate in ring.T])
+    return kernels().resample(np.ascontiguousarray(vertices), count)
 
 
 def face_areas(vertices: Array, faces: Array) -> Array:
@@ -138,11 +127,3 @@ def _is_voxel_staircase(vertices: Array) -> bool:
         return False
     halfway = [np.round((values - values[0]) / np.diff(values).min())[which] % 2 == 0 for values, which in levels]
     return bool((np.sum(halfway, axis=0) == 1).all())
-
-
-def _crosses_itself(vertices: Array) -> bool:
-    x, y = (vertices - vertices[0]).T
-    dx, dy = np.roll(x, -1) - x, np.roll(y, -1) - y
-    side = dx[:, None] * (y - y[:, None]) - dy[:, None] * (x - x[:, None])  # of each vertex, from each edge
-    straddles = side * np.roll(side, -1, axis=1) < -1e-12 * np.mean(dx * dx + dy * dy) ** 2
-    return bool((straddles & straddles.T).any())

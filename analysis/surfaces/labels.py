@@ -5,19 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data import Array, Tracks
-from ..errors import InputError, refusing_damage
-from ..progress import report_progress
+from .. import MICROMETRE, Array, InputError, Tracks, refusing_damage, report_progress
 from ..result import single_threaded_blas
 from ..unit_names import PIXEL
-from ..units import MICROMETRE
 from .acquisition import Acquisition, Source, by_frame
 from .axis import READING
 from .boundary import IN_PIECES
 from .collection import Collection
 from .label_files import Opener, open_labels
 from .links import Links, Places
-from .masks import masks_in
+from .masks import regions_in
 from .tiff import Calibration, TiffStack
 
 # A z step above this share of the cell's radius leaves errors comparable to real changes between frames.
@@ -47,9 +44,9 @@ def read_labels(
     for done, (frame, place, image) in enumerate(_frames(files, acquisition.axes, opener)):
         report_progress(READING * done / total, f"Measuring frame {done + 1:,} of {total:,}")
         before, places = places if frame == last_frame + 1 else {}, {}
-        for mask in masks_in(image, spacing, place):
-            centroid, radius = places[mask.label] = mask.centroid(), mask.radius()
-            collection.add(str(mask.label), frame, f"{place}, label {mask.label}", mask.boundary, centroid)
+        for label, centroid, radius, mask in regions_in(image, spacing, place):
+            places[label] = centroid.tolist(), radius
+            collection.add(str(label), frame, f"{place}, label {label}", mask.boundary, centroid)
             radii.append(radius)
         links.add(before, places)
         last_frame = frame

@@ -1,16 +1,14 @@
 """Whether the labels of a movie stay with their cells."""
 
 from dataclasses import dataclass
+from math import dist
 
-import numpy as np
 import scipy
-
-from .. import Array
 
 # Labels that jump to another cell in more than this share of steps were numbered anew in each frame.
 MOST_SWAPS = 0.05
 
-Places = dict[int, tuple[Array, float]]  # label -> centroid and radius
+Places = dict[int, tuple[list[float], float]]  # label -> centroid and radius
 
 
 @dataclass
@@ -25,7 +23,7 @@ class Links:
     def add(self, before: Places, now: Places) -> None:
         self.counted_from_one &= max(now, default=0) == len(now)
         kept = [(before[label], now[label]) for label in before.keys() & now.keys()]
-        jumped = [new for old, new in kept if np.linalg.norm(new[0] - old[0]) > old[1] + new[1]]
+        jumped = [new for old, new in kept if dist(new[0], old[0]) > old[1] + new[1]]
         self.steps, self.jumps = self.steps + len(kept), self.jumps + len(jumped)
         if jumped:
             landed, radii = zip(*jumped, strict=True)

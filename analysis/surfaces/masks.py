@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 import skimage
 
 from .. import Array, InputError
-from .boundary import IN_PIECES, LARGEST_PIECE, Boundary, Unusable, smooth_outline, smooth_surface
+from .boundary import IN_PIECES, LARGEST_PIECE, Boundary, Unusable, kernels, smooth_outline, smooth_surface
 
 MOST_LABELS = 20_000  # in one frame
 LARGEST_BOX = 2**25  # voxels in the box round one cell
@@ -20,19 +21,10 @@ FEWEST_VOXELS, THINNEST = {2: 50, 3: 200}, 3
 class Mask:
     """One label in one frame, cropped. Points are (x, y[, z]) times `spacing`, from the first voxel's centre."""
 
-    label: int
     inside: Array
     corner: Array
     spacing: Array
     cut: bool
-
-    def centroid(self) -> Array:
-        return (np.mean(np.nonzero(self.inside), axis=1) + self.corner)[::-1] * self.spacing
-
-    def radius(self) -> float:
-        """Of the disc or ball of the same size."""
-        dimensions = self.inside.ndim
-        return (self.inside.sum() * self.spacing.prod() / (np.pi * (dimensions + 1) / 3)) ** (1 / dimensions)
 
     def boundary(self) -> Boundary:
         """The smoothed boundary of the largest piece, without its holes."""
@@ -40,37 +32,58 @@ class Mask:
             raise Unusable("cell cut by the image border")
         if self.inside.size > LARGEST_BOX:
             raise Unusable("cell too large to mesh")
+        if self.inside.ndim == 2:
+            contour, largest, total = kernels().trace(np.ascontiguousarray(self.inside))
+            self._check(largest, total)
+            return Boundary(smooth_outline(self._placed(contour)))
         pieces, _ = scipy.ndimage.label(np.pad(self.inside, 1))
         sizes = np.bincount(pieces.ravel())[1:]
-        if sizes.max() < LARGEST_PIECE * sizes.sum():
-            raise Unusable(IN_PIECES)
-        if sizes.max() < FEWEST_VOXELS[pieces.ndim] or min(self.inside.shape) < THINNEST:
-            raise Unusable("cell too small or thin for a shape")
+        self._check(sizes.max(), sizes.sum())
         around, _ = scipy.ndimage.label(pieces != sizes.argmax() + 1)
-        solid = around != around.flat[0]
-        if solid.ndim == 2:
-            contour = max(skimage.measure.find_contours(solid, 0.5), key=len)[:-1]
-            return Boundary(self._placed(smooth_outline(contour)))
-        vertices, faces = skimage.measure.marching_cubes(solid, 0.5)[:2]
-        return Boundary(smooth_surface(self._placed(vertices), faces), faces)
+        vertices, faces = skimage.measure.marching_cubes(around != around.flat[0], 0.5)[:2]
+        return Boundary(smooth_surface(self._placed(vertices - 1), faces), faces)
 
-    def _placed(self, padded_indices: Array) -> Array:
-        return (padded_indices + (self.corner - 1.0))[:, ::-1] * self.spacing
+    def _check(self, largest: int, total: int) -> None:
+        if largest < LARGEST_PIECE * total:
+            raise Unusable(IN_PIECES)
+        if largest < FEWEST_VOXELS[self.inside.ndim] or min(self.inside.shape) < THINNEST:
+            raise Unusable("cell too small or thin for a shape")
+
+    def _placed(self, indices: Array) -> Array:
+        return (indices + self.corner)[:, ::-1] * self.spacing
 
 
-def masks_in(image: Array, spacing: Array, place: str) -> Iterator[Mask]:
+class Region(NamedTuple):
+    label: int
+    centroid: Array
+    radius: float  # of the disc or ball of the same size
+    mask: Mask
+
+
+def regions_in(image: Array, spacing: Array, place: str) -> Iterator[Region]:
     """Each label of a frame (Y, X) or (Z, Y, X); 0 is the background."""
-    occupied = image != 0
-    values = image[occupied]
-    labels = np.unique(values)
+    # Runs of one value along x are far fewer than voxels, and give every box, size and centroid.
+    flat, dimensions = image.ravel(), image.ndim
+    changes = np.ones(flat.size + 1, bool)
+    np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
+    changes[:: image.shape[-1]] = True
+    edges = np.flatnonzero(changes)
+    runs = np.flatnonzero(flat[edges[:-1]])
+    labels = np.unique(values := flat[edges[runs]])
     if len(labels) > MOST_LABELS or not (np.isfinite(labels) & (labels > 0) & (labels == np.round(labels))).all():
         raise InputError(
             f"{place} is not a label image. It must hold 0 for the background, and one positive whole number for each "
             f"tracked cell (at most {MOST_LABELS:,} in a frame)."
         )
-    numbered = np.zeros(image.shape, np.uint16)
-    numbered[occupied] = np.searchsorted(labels, values) + 1
-    for number, box in enumerate(scipy.ndimage.find_objects(numbered)):
-        cut = any(side.start == 0 or side.stop == size for side, size in zip(box, image.shape, strict=True))
-        corner = np.array([side.start for side in box])
-        yield Mask(int(labels[number]), numbered[box] == number + 1, corner, spacing, cut)
+    order = np.argsort(values, kind="stable")
+    runs, starts = runs[order], np.searchsorted(values[order], labels)
+    first, last = (np.column_stack(np.unravel_index(at, image.shape)) for at in (edges[runs], edges[runs + 1] - 1))
+    lengths = (edges[runs + 1] - edges[runs])[:, None]
+    low, high = np.minimum.reduceat(first, starts), np.maximum.reduceat(last, starts) + 1
+    sizes = np.add.reduceat(lengths, starts)
+    centroids = (np.add.reduceat(lengths * (first + last), starts) / (2 * sizes))[:, ::-1] * spacing
+    radii = (sizes[:, 0] * spacing.prod() / (np.pi * (dimensions + 1) / 3)) ** (1 / dimensions)
+    cut = ((low == 0) | (high == image.shape)).any(axis=1).tolist()
+    for n, (label, *ends) in enumerate(zip(labels.tolist(), low.tolist(), high.tolist(), strict=True)):
+        mask = Mask(image[tuple(map(slice, *ends))] == label, low[n], spacing, cut[n])
+        yield Region(int(label), centroids[n], radii[n], mask)

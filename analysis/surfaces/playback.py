@@ -35,7 +35,7 @@ def likeness(tracks: Tracks) -> Likeness:
         )
     nodes = template(tracks.dimensions)
     radii = np.maximum(1 + lab_shapes(tracks) @ harmonics(nodes.directions).T, LEAST_RADIUS)
-    previews = np.linalg.pinv(nodes.basis) @ (radii[..., None] * nodes.directions)
+    previews = nodes.projection @ (radii[..., None] * nodes.directions)
     by_uropod = np.linalg.norm(tracks.position - uropods, axis=1) / TYPICAL_UROPOD_DISTANCE
     return Likeness(previews, np.where(radius > 0, radius, by_uropod), rebuilt=True)
 

@@ -13,7 +13,7 @@ from .. import SHAPE_COLUMNS, Array, report_progress
 from ..kinematics import comoving_frames, polarity_axes
 from ..numerics import in_frames
 from .preview import template
-from .rear import TRAILING, smoothed_velocity, track_rear, unit
+from .rear import TRAILING, Crawler, track_rear, unit
 
 # The variable that is negative when the rear is narrower than the front.
 TAPER = {2: "c3_even", 3: "s3_0"}
@@ -22,15 +22,6 @@ LEAST_DEFORMATION = 0.04  # the taper, or the elongation, that marks a direction
 LEAST_FORWARD, LEAST_FORWARD_IN_ALL = 0.3, 0.5
 STANDARD_ERRORS = 2.5  # by which a movie must exceed chance
 FRONT_MEMORY = 10  # frames over which the motion tells a fan's front from its rear
-
-
-class Crawler(NamedTuple):
-    """One cell's rows. Lengths are in cell radii."""
-
-    previews: Array
-    path: Array
-    frames: Array
-    lab_shape: Array
 
 
 class Polarity(NamedTuple):
@@ -63,7 +54,7 @@ def _short_axis(cell: Crawler) -> Array:
 
 def _rear_of_fan(cell: Crawler) -> Array:
     axis = _short_axis(cell)
-    forward = (smoothed_velocity(cell.path, cell.frames) @ (1, 1j) * axis.conj()).real
+    forward = (cell.velocity @ (1, 1j) * axis.conj()).real
     axis = np.where(scipy.ndimage.gaussian_filter1d(forward, FRONT_MEMORY) < 0, -axis, axis)
     depth = np.ptp((template(2).basis @ cell.previews @ (1, 1j) * axis.conj()[:, None]).real, axis=1)
     return (-depth / 2 * axis)[:, None].view(float)
@@ -72,13 +63,13 @@ def _rear_of_fan(cell: Crawler) -> Array:
 NARROW_REAR = Polarity(
     "have a narrow end that trails as they move",
     "the rear tip, tracked automatically",
-    lambda cell: track_rear(cell.previews, cell.path, cell.frames),
+    track_rear,
     0.75,
 )
 NARROW_FRONT = Polarity(
     "have a narrow end that leads as they move",
     "the front tip, tracked automatically",
-    lambda cell: -track_rear(cell.previews, cell.path, cell.frames, -TRAILING),
+    lambda cell: -track_rear(cell, -TRAILING),
     0.9,
 )
 FAN = Polarity(
@@ -91,8 +82,7 @@ def polarity_of(cells: Sequence[Crawler]) -> tuple[Polarity, Array, bool]:
     dimensions, found = cells[0].path.shape[1], []
     for done, cell in enumerate(cells):
         report_progress(done / len(cells), "Looking for a polarity axis")
-        velocity = smoothed_velocity(cell.path, cell.frames)
-        found.append((_from_narrow_end(cell, velocity), _across(cell, velocity) if dimensions == 2 else Travel()))
+        found.append((_from_narrow_end(cell), _across(cell) if dimensions == 2 else Travel()))
     tapered, wide = np.transpose(found, (1, 2, 0))
     kinds = {NARROW_REAR: tapered, NARROW_FRONT: tapered * [[-1], [1], [1]], FAN: wide}
     shares = {kind: forward.sum() / (travelled.sum() or np.inf) for kind, (forward, travelled, _) in kinds.items()}
@@ -115,22 +105,22 @@ def _travel(forward: float, velocity: Array) -> Travel:
     return Travel(forward, travelled, float(np.clip((travelled / (net or np.inf)) ** 2, 1, len(velocity))))
 
 
-def _from_narrow_end(cell: Crawler, velocity: Array) -> Travel:
+def _from_narrow_end(cell: Crawler) -> Travel:
     """Nothing if the cell has no such end."""
     # An end that was chosen for trailing would be no evidence, so choose by shape alone.
-    tips, dimensions = track_rear(cell.previews, cell.path, cell.frames, trailing=0), cell.path.shape[1]
+    tips, dimensions = track_rear(cell, trailing=0), cell.path.shape[1]
     shape = in_frames(cell.lab_shape, body_frames(cell.path, cell.path + tips))
     taper = shape[:, SHAPE_COLUMNS[dimensions].index(TAPER[dimensions])]
     if not np.median(np.abs(taper)) >= LEAST_DEFORMATION:
         return Travel()
-    return _travel(np.sign(taper) @ (velocity * unit(tips)).sum(axis=1), velocity)
+    return _travel(np.sign(taper) @ (cell.velocity * unit(tips)).sum(axis=1), cell.velocity)
 
 
-def _across(cell: Crawler, velocity: Array) -> Travel:
+def _across(cell: Crawler) -> Travel:
     """Either end of the short axis may be the front, so the cosine is that of twice the angle."""
     if not np.median(np.linalg.norm(cell.lab_shape[:, :2], axis=1)) >= LEAST_DEFORMATION:
         return Travel()
-    own = velocity @ (1, 1j) * _short_axis(cell).conj()
-    travel = _travel(float(np.abs(own) @ np.cos(2 * np.angle(own))), velocity)
+    own = cell.velocity @ (1, 1j) * _short_axis(cell).conj()
+    travel = _travel(float(np.abs(own) @ np.cos(2 * np.angle(own))), cell.velocity)
     # A cell that goes back and forth across its long axis has no front.
     return travel if abs(own.real.sum()) > LEAST_FORWARD_IN_ALL * travel.travelled else travel._replace(forward=0.0)

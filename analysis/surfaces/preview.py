@@ -6,7 +6,7 @@ units of the cell's radius.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import scipy
@@ -29,6 +29,16 @@ class Template:
     faces: Array
     basis: Array
     degrees: Array
+
+    @cached_property
+    def projection(self) -> Array:
+        """Takes points at the nodes to their coefficients."""
+        return np.linalg.pinv(self.basis)
+
+    @cached_property
+    def spread(self) -> Array:
+        """The covariance of the basis functions over the nodes."""
+        return np.cov(self.basis.T)
 
 
 @cache
@@ -66,8 +76,7 @@ def fit_preview(boundary: Boundary, origin: Array, radius: float) -> Array:
     vertices = (boundary.vertices - origin) / radius
     if boundary.faces is not None:
         return _shrink_wrap(_even_sample(vertices, boundary.faces))
-    basis = template(2).basis
-    return basis.T @ resample_outline(vertices, len(basis)) / (basis**2).sum(axis=0)[:, None]
+    return template(2).projection @ resample_outline(vertices, NODES[2])
 
 
 def as_columns(previews: Array) -> dict[str, Array]:

@@ -10,15 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Tracks
-from ..errors import InputError, refusing_damage
-from ..progress import report_progress
+from .. import MICROMETRE, Array, InputError, Tracks, refusing_damage, report_progress
 from ..result import single_threaded_blas
 from ..unit_names import PIXEL
-from ..units import MICROMETRE
 from .acquisition import Acquisition, Source
 from .axis import READING
-from .boundary import closed_outline, enclosed_centroid
+from .boundary import closed_outline
 from .collection import Collection
 from .links import Links, Places
 
@@ -27,6 +24,7 @@ AREAS = ("POLYGON", "RECT", "OVAL", "FREEHAND", "TRACED")
 NO_AREA, TWICE = "ROIs that are no area", "duplicate ROIs of a cell in one frame"
 # Names say which cell is which if this share of the ROIs is followed by one of its cell nearby.
 LEAST_LINKED = 0.3
+BATCH = 256
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
@@ -38,8 +36,8 @@ class Roi(NamedTuple):
     group: int
     position: int  # in the stack, from 1; 0 if it has none
     vertices: Array
-    centroid: Array
-    radius: float
+    centroid: Array = np.empty(0)
+    radius: float = 0.0
 
 
 class Naming(NamedTuple):
@@ -64,6 +62,7 @@ def read_rois(files: Sequence[Source], acquisition: Acquisition = Acquisition(),
             collection.dropped[NO_AREA] += 1
     if not rois:
         raise InputError(f"{name} holds only points and lines. Outlines must be area selections, such as polygons.")
+    rois = [roi for first in range(0, len(rois), BATCH) for roi in _placed(rois[first : first + BATCH])]
     naming = _naming(rois, name, acquisition.trust_labels)
     collection.notes.append(naming.words)
     keys, scale = list(zip(naming.cells, naming.frames, strict=True)), acquisition.pixel_size or 1
@@ -83,18 +82,35 @@ def _load(file: Source) -> Roi | None:
     from roifile import ImagejRoi
 
     with refusing_damage(file.name, "ImageJ ROI"), file.open("rb") as stream:
-        if len(content := stream.read(LARGEST_ROI + 1)) > LARGEST_ROI:
+        if stream.seek(0, 2) > LARGEST_ROI:
             raise InputError(f"{file.name} is larger than the limit of {LARGEST_ROI // 2**20} MiB for one ROI.")
-        roi = ImagejRoi.frombytes(content)
+        stream.seek(0)
+        roi = ImagejRoi.frombytes(stream.read())
         if roi.roitype.name not in AREAS or roi.subtype.name in ("TEXT", "IMAGE"):
             return None
         vertices = np.asarray(roi.coordinates(), float) - 0.5  # ImageJ measures from the first pixel's corner
     if len(vertices) < 3 or not np.isfinite(vertices).all():
         return None
-    centroid = enclosed_centroid(vertices)
-    radius = float(np.sqrt(2 * np.square(vertices - centroid).mean()))
     position = roi.t_position or roi.position or roi.z_position
-    return Roi(PurePosixPath(file.name).stem, roi.name, roi.group, max(position, 0), vertices, centroid, radius)
+    return Roi(PurePosixPath(file.name).stem, roi.name, roi.group, max(position, 0), vertices)
+
+
+def _placed(rois: list[Roi]) -> list[Roi]:
+    """With the centroid of each area, as ImageJ and trackers give it; of its vertices if it encloses nothing."""
+    counts = np.array([len(roi.vertices) for roi in rois])
+    starts, points = counts.cumsum() - counts, np.concatenate([roi.vertices for roi in rois]) @ (1, 1j)
+    origins = points[starts]
+    points -= origins.repeat(counts)
+    following = np.roll(points, -1)  # after an outline's last vertex comes the next one's first, which is 0 too
+    twice = (points.conj() * following).imag
+    area, swept, moment, mean, square = (
+        np.add.reduceat(terms, starts)
+        for terms in (twice, np.abs(twice), twice * (points + following), points, (points * points.conj()).real)
+    )
+    centres = np.divide(moment, 3 * area, out=mean / counts, where=np.abs(area) > swept / 100)
+    radii = np.sqrt(((square - 2 * (centres.conj() * mean).real) / counts + np.abs(centres) ** 2).clip(0))
+    places = zip(rois, (origins + centres)[:, None].view(float), radii.tolist(), strict=True)
+    return [roi._replace(centroid=centroid, radius=radius) for roi, centroid, radius in places]
 
 
 def _naming(rois: list[Roi], name: str, trusted: bool) -> Naming:
@@ -160,7 +176,7 @@ def _links(rois: list[Roi], naming: Naming) -> Links:
     names = {cell: int(cell) if _NUMBER.fullmatch(cell) else -at for at, cell in enumerate(naming.cells, 1)}
     frames: dict[int, Places] = defaultdict(dict)
     for roi, cell, frame in zip(rois, naming.cells, naming.frames, strict=True):
-        frames[frame][names[cell]] = roi.centroid, roi.radius
+        frames[frame][names[cell]] = roi.centroid.tolist(), roi.radius
     links = Links()
     for frame, places in frames.items():
         links.add(frames.get(frame - 1, {}), places)
