@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ... import Array
 
@@ -23,7 +24,7 @@ Mean = Callable[[Array], Array]
 
 
 class Draws(NamedTuple):
-    """Independent standard normals, (POOL, draws)."""
+    """Independent standard normals, (draws, POOL)."""
 
     x: Array
     y: Array
@@ -76,28 +77,32 @@ def stand_in_rates(lengths: Array, slow: float, fast: float, rng: np.random.Gene
     """
     cells = min(len(lengths), MOST_CELLS)
     lengths = np.sort(lengths)[(2 * np.arange(cells) + 1) * len(lengths) // (2 * cells)]
-    draws = Draws(*rng.standard_normal((4, POOL, MOST_DRAWS), np.float32))
-    picks = rng.integers(POOL, size=(CELL_VALUES // cells, cells))
-    return pd.concat(_rates(lengths, slow, fast, draws, picks), ignore_index=True)
+    draws = rng.standard_normal((4, _draws(lengths, 4 * max(slow, fast)).max(), POOL), np.float32)
+    offsets = rng.integers(POOL, size=(CELL_VALUES // (cells * POOL), cells))
+    return pd.concat(_rates(lengths, slow, fast, draws, offsets), ignore_index=True)
 
 
-def _rates(lengths: Array, slow: float, fast: float, draws: Draws, picks: Array) -> Iterator[pd.DataFrame]:
+def _draws(lengths: Array, rate: float) -> Array:
+    return np.round(min(rate / 2, 1) * lengths).clip(3, MOST_DRAWS).astype(int)
+
+
+def _rates(lengths: Array, slow: float, fast: float, draws: Array, offsets: Array) -> Iterator[pd.DataFrame]:
+    """A row of `offsets` makes `POOL` trials: each cell goes once round its pool, from its own place."""
     freedom, shares = len(lengths) - 1, lengths / lengths.sum()
     for case in STAND_INS:
         rate = case.positions * slow + case.velocities * fast
-        counts = np.round(min(rate / 2, 1) * lengths).clip(3, MOST_DRAWS).astype(int)
-        averaging = ((np.arange(counts.max())[:, None] < counts) / counts).astype(np.float32)
-        own = Draws(*(values[:, : counts.max()] for values in draws))
-        pool = case.value(lambda values, matrix=averaging: (values @ matrix).astype(float), own)  # type: ignore[misc]
-        values = np.take_along_axis(pool, picks, axis=0)
+        counts, kind = np.unique(_draws(lengths, rate), return_inverse=True)
+        averaging = ((np.arange(counts[-1]) < counts[:, None]) / counts[:, None]).astype(np.float32)
+        pool = case.value(averaging.__matmul__, Draws(*draws[:, : counts[-1]]))
+        weights = shares if case.test == "t" else 1 / pool.var(axis=1)[kind]
+        values = sliding_window_view(np.tile(pool, 2), POOL, axis=1)[kind, offsets]
+        total = weights.astype(np.float32) @ values
+        spread = weights.astype(np.float32) @ np.square(values, out=values) - total**2 / weights.sum()
         if case.test == "t":
-            mean = values @ shares
-            statistic = mean**2 * freedom / ((values - mean[:, None]) ** 2 @ shares)
+            statistic = total**2 * freedom / spread.clip(1e-20)
             limits = scipy.special.stdtrit(freedom, NOMINAL / 2) ** 2
         else:
-            precision = 1 / pool.var(axis=0)
-            statistic = (values - (values @ precision / precision.sum())[:, None]) ** 2 @ precision
-            limits = scipy.special.chdtri(freedom, NOMINAL)
-        true = 1 - np.searchsorted(np.sort(statistic), limits) / len(picks)
+            statistic, limits = spread, scipy.special.chdtri(freedom, NOMINAL)
+        true = 1 - np.searchsorted(np.sort(statistic, axis=None), limits) / statistic.size
         labels = {"figure": case.figure, "test": case.test, "case": case.name, "rate": rate, "cells": len(lengths)}
         yield pd.DataFrame({**labels, "nominal": NOMINAL, "true": true})
