@@ -110,7 +110,10 @@ class Spread:
     @cached_property
     def by_chance(self) -> tuple[Array, Array]:
         """The factors between which `msd` strays by chance: as Gaussian cells would, or as these do if that is more."""
-        own = np.maximum(1.5 * self.pairs / self.lags, self.pairs > 0) * self.coordinates / 2
+        # The squares that a track's overlapping ones are worth: Qian, Sheetz and Elson, Biophys. J. 60, 910 (1991).
+        spans = self.pairs / self.lags
+        worth = np.where(spans > 1, 6 * spans**2 / (4 * spans.clip(1) - 1), 6 / (6 - 4 * spans + spans**2))
+        own = worth * (self.pairs > 0) * self.coordinates / 2
         windows = (self.variances @ own) ** 2 / (self.variances**2 @ own)  # fewer, where fast cells outweigh the rest
         low, high = (scipy.special.gammaincinv(windows, share) / windows for share in (CHANCE[0], 1 - CHANCE[0]))
         growth = ragged_average(ratio(self.sums, self._expected), self._expected)
