@@ -136,3 +136,9 @@ def in_movies(seed, cells, movie, movies=6):
     """`movie(generator, cells)` makes each."""
     rng = np.random.default_rng(seed)
     return flawed.joined([movie(rng, cells // movies) for _ in range(movies)])
+
+
+def unequal_times(seed, **changes):
+    """A third each of the cells have persistence times of 0.5, 3 and 20 frames."""
+    kinds = [walks(seed, persistence=(time,), diffusion=(time,), **changes) for time in (0.5, 3, 20)]
+    return replace(kinds[0], position=np.choose(kinds[0].cell_index[:, None] % 3, [own.position for own in kinds]))

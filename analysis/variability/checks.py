@@ -11,7 +11,7 @@ from ..numerics import ratio, sum_by
 from ..quality import diagnose
 from .chance import IdenticalCells
 from .quantities import MEAN_SPEED
-from .spread import CalibratedSpread
+from .spread import CalibratedSpread, Spread
 
 MOVIES, NOISE = "differences between movies", "localisation noise"
 PIECES = "broken tracks"
@@ -32,7 +32,8 @@ def checked_p(null: IdenticalCells, calibrated: CalibratedSpread) -> Checked:
     p = np.maximum(unchecked, _among_cells_of_a_movie(null, calibrated)) if replication.joins_tracks else unchecked
     doubt = np.where(p > unchecked, MOVIES if replication.spans_movies else PIECES, "")
     counterpart, spread = null.quantities.without_noise, calibrated.spread
-    without_noise = np.where(counterpart < 0, 0, p[counterpart])
+    own_noise = calibrated.p(Spread(*null.quantities.given_own_noise(*spread)).statistic)
+    without_noise = np.where(counterpart < 0, own_noise, np.maximum(p, own_noise)[counterpart])
     if null.quantities.sector.is_lab_velocity:
         # The counterpart of speed has less power, and is not asked if speeds differ by more than all the noise.
         beyond_noise = spread.between() > (_noise_share(null) * spread.mean) ** 2

@@ -12,9 +12,12 @@ from ..inference import CHIRALITY
 from ..kinematics import Sector
 from ..kinematics.moments import (
     DIFFUSION_FORM,
+    INCREMENTS,
     KICKS,
     SYMMETRIC_KINDS,
     UU,
+    XX,
+    Kind,
     estimator_of,
     pair_estimator,
     pair_references,
@@ -46,6 +49,10 @@ class SectorQuantities(ABC):
     @abstractmethod
     def without_noise(self) -> Array:
         """For each quantity, the number of its counterpart in which measurement noise cancels, or -1."""
+
+    def given_own_noise(self, values: Array, variances: Array) -> tuple[Array, Array]:
+        """Cells' values and their variances by chance, (cells, K), if each cell is measured with a noise of its own."""
+        return values, variances
 
     @abstractmethod
     def terms(self, sector: Sector) -> Array:
@@ -80,10 +87,26 @@ class SectorMoments(SectorQuantities):
     @property
     def without_noise(self) -> Array:
         """That of a covariance of two positions' increments is their diffusivity."""
-        pairs, positions = self.pairs.quantities, len(self.sector.positions)
-        kicks = {(q.factors, q.imaginary): self.means + row for row, q in enumerate(pairs) if q.kind == KICKS}
-        noisy = [kicks[q.factors, q.imaginary] if q.kind == UU and max(q.slots) < positions else -1 for q in pairs]
-        return np.array([-1] * self.means + noisy)
+        counterparts = np.full(len(self.labels), -1)
+        counterparts[self._of_positions(UU)] = self._of_positions(KICKS)
+        return counterparts
+
+    def given_own_noise(self, values: Array, variances: Array) -> tuple[Array, Array]:
+        """Noise cancels in the covariance of successive positions, and in a diffusivity. It blurs the latter, though:
+        among cells of one diffusivity, the error grows as the squared increments do.
+        """
+        values, variances = values.copy(), variances.copy()
+        squares = np.einsum("cii->ci", second_moments(self.symbols, values[:, self.means :])[:, INCREMENTS])
+        blur = np.where(squares > 0, ratio(squares, np.sqrt(np.mean(squares**2, axis=0))), 1)
+        for row in self._of_positions(KICKS):
+            variances[:, row] *= blur[:, self.pairs.quantities[row - self.means].slots].prod(axis=1)
+        values[:, self._of_positions(XX)] -= values[:, self._of_positions(UU)] / 2
+        return values, variances
+
+    def _of_positions(self, kind: Kind) -> list[int]:
+        """The quantities of a symmetric kind between two positions, in the same order for each kind."""
+        pairs, positions = enumerate(self.pairs.quantities, self.means), len(self.sector.positions)
+        return [row for row, q in pairs if q.kind == kind and max(q.slots) < positions]
 
     def terms(self, sector: Sector) -> Array:
         found = np.empty((len(self.labels), len(sector.x)))

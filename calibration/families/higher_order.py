@@ -17,6 +17,7 @@ from ..truths import (
     shapes,
     stop_and_go,
     stream,
+    unequal_times,
     with_steps_times,
 )
 
@@ -96,6 +97,7 @@ CALIBRATIONS = [
         {"shape_map": False},
     ),
     fourth("Gaussian walks of 30 frames, times 20 and 0.5", far_apart, QUIET, 1000, 300),
+    fourth("Gaussian walks of 30 frames, unequal times", partial(unequal_times, frames=30), QUIET, 1000, 40),
     fourth("3-D walks", in_space, QUIET, 10, 100),
     fourth("3-D walks on a shaking stage", partial(in_space, shake=0.7), QUIET, 15, 100),
     *recorded("fourth-order", QUIET, "channels", "steps of 0.7 pixels", "z in slices of 5"),

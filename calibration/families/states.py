@@ -17,13 +17,8 @@ from ..truths import (
     restless_shapes,
     shapes,
     stream,
+    unequal_times,
 )
-
-
-def unequal_times(seed, **changes):
-    """A third each of the cells have persistence times of 0.5, 3 and 20 frames."""
-    kinds = [walks(seed, persistence=(time,), diffusion=(time,), **changes) for time in (0.5, 3, 20)]
-    return replace(kinds[0], position=np.choose(kinds[0].cell_index[:, None] % 3, [own.position for own in kinds]))
 
 
 def flickering(seed, cells):
@@ -75,7 +70,7 @@ CALIBRATIONS = [
     tsne("walks with outliers", outliers, NO_STATES, 30, 100),
     tsne("walks with unequal persistence", unequal_times, NO_STATES, 30, 100),
     tsne("wandering speed, heading pulled along x", partial(steered, wander=0.4, pull=0.2), NO_STATES, 30, 100),
-    tsne("T cells whose stretch flickers", flickering, NO_STATES, 10, 100, options=FEW_POINTS | {"sectors": (0,)}),
+    tsne("T cells whose stretch flickers", flickering, NO_STATES, 10, 300, options=FEW_POINTS | {"sectors": (0,)}),
     tsne("speed jumps by 4 SD", partial(steered, wander=0.4, jump=1.6), found("two groups"), 30, 30),
     tsne("velocity jumps by 4 SD, to and fro", partial(running, back=2, forth=2), found("two directions"), 30, 30),
     *(tsne(f"{name} jumps by 4 SD", partial(shape_jumps, column=own), STATES, 10, 20) for name, own in SHAPES.items()),

@@ -111,6 +111,6 @@ CALIBRATIONS = [
         100,
         SECTOR,
     ),
-    variability("sector 2 with unequal noise", unequal_shape_noise, only()[:1], 10, 100, SECTOR),
+    variability("sector 2 with unequal noise", unequal_shape_noise, only()[:1], 10, 300, SECTOR),
     variability("sector 2 with a slow part", slow_part, only("long memory")[3:], 10, 30, SECTOR),
 ]
