@@ -36,7 +36,7 @@ def _surfaces(amplitudes: Array) -> Surfaces:
     shift = np.einsum("sa,ask->sk", centroid, second @ gradients)
     moments = np.where(DEGREES[3] == 2, second @ values - at_centroid, (second * r) @ values - shift + 2 * at_centroid)
     radii = np.column_stack([r.min(axis=1), r.max(axis=1), np.linalg.norm(centroid, axis=1)])
-    return Surfaces(normalised(moments, size, 3), radii)
+    return Surfaces(normalised(moments, size[:, None], 3), radii)
 
 
 @cache
