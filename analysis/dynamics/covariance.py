@@ -1,21 +1,19 @@
 """Auto- and cross-covariance functions of each sector, with the fitted model's beside them (Low, Figs. 1 to 3)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from .. import Array, FitError, Tracks, UnsuitableData, option, report_progress, stage
+from .. import Array, FitError, UnsuitableData, option, report_progress, stage
 from ..inference import Replication, RunningAverage
 from ..kinematics import Sector, axis_warnings
-from ..models import FittedModel, ModelOptions, SectorModel, per_model
+from ..models import FittedModel, ModelOptions, SectorModel, about_own_means, per_model, variable_covariance
 from ..numerics import LaggedSums, about_cell_means, group_means, lagged_products, longest_lag, well_sampled
 from ..quality import diagnose, repaired
 from ..result import Findings
-
-# A track this long, in frames, is as good as endless for the shift that removing its mean causes.
-LONGEST_MODELLED = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +30,7 @@ def covariance(model: FittedModel, options: CovarianceOptions) -> Findings:
     -------
     Result
         ``covariance``: the columns of `covariance_functions` for every sector, and `model`, what the fitted
-        Langevin model expects of `real`.
+        Langevin model expects of `real`; it is empty where the data reject that model.
     """
     recording, model = diagnose(model.tracks), model.refit(repaired(model.tracks))
     tracks, replication = model.tracks, recording.replication_of(model.tracks)
@@ -110,34 +108,8 @@ def _products(sector: Sector, max_lag: int) -> Iterator[LaggedSums]:
 
 def _expected_by_model(fit: SectorModel, lags: Array) -> tuple[list[str], Array]:
     """The names of the fitted variables, and their (lags, first, second) covariances as they would be measured."""
-    p, k = len(fit.sector.positions), len(fit.sector.variables)
-    shown = np.r_[:p, 2 * p : p + k]  # the model also has the increments of the positions
-
-    def function(lags: Array) -> Array:
-        return fit.covariance(lags)[:, shown][:, :, shown]
-
-    names = [variable.name for variable in fit.sector.variables]
+    if fit.objection:
+        raise UnsuitableData(fit.objection)
+    names, function = [variable.name for variable in fit.sector.variables], partial(variable_covariance, fit)
     own_means = fit.sector.m == 0 and not fit.sector.is_lab_velocity
     return names, about_own_means(function, lags, fit.sector.tracks) if own_means else function(lags)
-
-
-def about_own_means(function: Callable[[Array], Array], lags: Array, tracks: Tracks) -> Array:
-    """What a covariance `function` becomes when each track's own mean is removed, as (lags, first, second).
-
-    That lowers an autocovariance by about twice the correlation time over the track's length. Gaps are ignored,
-    except that a track counts as at most twice as long as its number of points. `lags` is 0, 1, 2, ...
-    """
-    spans = tracks.spans + 1
-    spans = np.minimum(spans, np.minimum(2 * tracks.lengths, LONGEST_MODELLED))
-    frames, longest = np.bincount(spans, tracks.lengths), spans.max()
-    two_sided = function(np.arange(-longest, longest))
-    below = two_sided.cumsum(axis=0)  # below[longest + k] sums the lags up to k
-    shift, weight = np.zeros((len(lags), *two_sided.shape[1:])), np.zeros((len(lags), 1, 1))
-    for n in np.flatnonzero(frames):
-        with_mean = (below[longest : longest + n] - below[longest - n : longest]) / n  # ⟨first(t), mean of second⟩
-        from_lag = with_mean[::-1].cumsum(axis=0)[::-1][: len(lags)]  # summed over t = lag, ..., n − 1
-        pairs = (n - lags[:n])[:, None, None]
-        # Reversing time shows that the mean of first, against second, gives the same sum.
-        shift[:n] += frames[n] * (with_mean.mean(axis=0) - 2 * from_lag / pairs)
-        weight[:n] += frames[n]
-    return function(lags) + shift / np.where(weight > 0, weight, np.nan)

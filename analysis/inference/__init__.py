@@ -9,7 +9,7 @@ from .jackknife import MOST_GROUPS, deal, jackknife, uneven_freedom
 from .monte_carlo import monte_carlo_test
 from .power import replicates_needed
 from .replication import Replication
-from .resolution import SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
+from .resolution import CONVINCING, SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
 from .shared_variance import Z_95, SharedVariance
 from .sign_flips import largest_z, sign_flip_test
 from .skew import skew_allowance, skewed

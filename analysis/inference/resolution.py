@@ -8,6 +8,7 @@ import numpy as np
 from .. import Array
 
 SHORTEST_RESOLVED = 0.5
+CONVINCING = 3.0  # the advantage that a further time scale must have
 
 
 def typical_span(spans: Array, sizes: Array) -> float:

@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data import Array, Provenance, Tracks
-from ..errors import UnsuitableData
+from .. import Array, Provenance, Tracks, UnsuitableData
 from ..kinematics import Sector, Variable, sectors_of
 from ..quality import Filming, diagnose
 from ..result import single_threaded_blas
@@ -22,6 +21,11 @@ class SectorModel(ABC):
 
     sector: Sector
     dropped: tuple[Variable, ...] = ()
+
+    @property
+    def objection(self) -> str:
+        """Why the data reject this model, whose times and curves are then not to be reported; else empty."""
+        return ""
 
     @property
     @abstractmethod

@@ -19,7 +19,10 @@ class ModelOptions(ModeOptions):
         True, "Measurement noise", "Fit an error on every measured value. Ignored, it shortens times.", advanced=True
     )
     time_scales: TimeScales = option(
-        "auto", "Time scales", "For tracks alone: how many persistence times to fit.", advanced=True
+        "auto",
+        "Time scales",
+        "How many persistence times to fit. Only with auto can shapes get a slow part.",
+        advanced=True,
     )
 
 

@@ -31,6 +31,7 @@ class Wobble:
     spin : the turn of the long axis, in radians per frame.
     noise : the SD of the segmentation's error along the outline. It is larger at the cell's far ends.
     blobs : the share of frames in which one end gains or loses a lobe.
+    slow : if not 0, the memory in frames of a second part of the elongation, as large as the first.
     aligned : an elongation along x that all cells share, in units of its fluctuation.
     """
 
@@ -43,6 +44,7 @@ class Wobble:
     spin: float = 0.0
     noise: float = 0.7
     blobs: float = 0.05
+    slow: float = 0.0
     aligned: float = 0.0
     drift: float = 0.0
 
@@ -55,6 +57,7 @@ class Wobble:
             return fluctuations(np.full(2 * cells, memory), span, rng).view(complex).T / np.sqrt(2)
 
         size, long, sided, step = map(wander, (SIZE[1], ELONGATION[1], THREE_SIDED[1], STEP_MEMORY))
+        long = (long + wander(self.slow)) / np.sqrt(2) if self.slow else long
         long = long * np.exp(2j * self.spin * np.arange(span)) + self.aligned
         axis, narrow = (
             (own + np.roll(own, -1, axis=1)) / 2 for own in (np.roll(long, self.lead, axis=1), sided * long.conj())

@@ -4,11 +4,17 @@ from functools import partial
 
 from amoeboid.analysis.simulate.unpolarised import ELONGATION, Wobble
 
-from ..declare import Calibration, coverage, covers, false_claim, finding, holds, significant
+from ..declare import Calibration, false_claim, finding, holds, significant
+from .linear import time_outcomes
 
 
 def found(name, quantity, sign, at_least=0.9):
     return finding(name, holds("tests", f"significant and estimate {sign} 0", f"quantity == '{quantity}'"), at_least)
+
+
+def memory(about, truth, time, cells, runs):
+    options = {"sectors": (2,), "single_cells": 0}
+    return Calibration("langevin", about, truth.outlines, time_outcomes(2, time), cells, runs, options)
 
 
 UNCOUPLED = [false_claim("any coupling", significant())]
@@ -48,15 +54,11 @@ CALIBRATIONS = [
         30,
         50,
     ),
-    Calibration(
-        "langevin",
-        "noisy outlines",
-        plain.outlines,
-        [coverage("memory of elongation", covers("times", "m == 2 and rank == 1", ELONGATION[1]))],
-        20,
-        50,
-        {"sectors": (2,), "single_cells": 0},
-    ),
+    memory("noisy outlines", plain, ELONGATION[1], 20, 100),
+    memory("noisy outlines with lobes, of 15 frames", Wobble(frames=15), ELONGATION[1], 300, 50),
+    memory("noisy outlines with a slow part of 40 frames", Wobble(frames=200, slow=40), 40, 50, 50),
+    memory("short noisy outlines with a slow part of 40 frames", Wobble(frames=80, slow=40), 40, 20, 100),
+    memory("noisy outlines with a lasting part", Wobble(frames=60, slow=1e6), 1e6, 30, 100),
     Calibration(
         "variability",
         "noisy outlines of alike cells",

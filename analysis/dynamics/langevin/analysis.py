@@ -14,6 +14,7 @@ from ...kinematics import Sector, Variable
 from ...models import FittedModel, ModelOptions, per_model
 from ...models.linear import (
     MaximumLikelihood,
+    WithSlowPart,
     deviations_of,
     fit_linear,
     has_memory,
@@ -42,6 +43,7 @@ SHORTEST_SINGLE_CELL = 30  # points
 SINGLE_CELL_DRAWS = 500
 # Flaws that the linear model has no term for. A 5-point average halves the longest time of sector 1.
 UNFITTED: dict[Flaw, str] = {"wrong links": "Many links are likely wrong", "smoothing": "The positions were smoothed"}
+SLOW_PART = "Where memory has a slow part, cells are not fitted one by one: a single cell cannot show both parts."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +138,9 @@ def _sector_tables(
         fit = model.of(without(varying.sector, memoryless))
         if not isinstance(fit, MaximumLikelihood):
             raise UnsuitableData(f"The {model.name} has no correlation times.")
+        if fit.objection:
+            yield "times", withheld_times(fit.objection).assign(**sample)
+            return
         with stage(0.1, 0.4):
             uncertainty = uncertainty_of(fit, np.random.default_rng([options.seed, sector.m]), replication=replication)
     except (FitError, UnsuitableData) as error:
@@ -147,7 +152,9 @@ def _sector_tables(
     yield "matrices", matrices_with_intervals(fit, uncertainty, fit.likelihood.scale)
     yield "eigenmodes", eigenmodes_table(fit, uncertainty)
     with stage(0.4, 0.95):
-        if single := list(_single_cells(fit.sector, options)):
+        if isinstance(fit.process, WithSlowPart):
+            warnings.append(SLOW_PART)
+        elif single := list(_single_cells(fit.sector, options)):
             yield "cell_times", pd.concat(single, ignore_index=True)
     try:
         matched = match_moments(fit.sector)

@@ -1,11 +1,15 @@
 """A fitted Langevin model as tables, in the data's units."""
 
+from collections.abc import Iterator
+from itertools import product
+from operator import attrgetter
+
 import numpy as np
 import pandas as pd
 
 from ... import Array
 from ...inference import typical_span
-from ...models.linear import Continuous, LangevinFit, Uncertainty, points_per_cell
+from ...models.linear import Continuous, LangevinFit, Uncertainty, WithSlowPart, points_per_cell
 
 # The power of time that divides each matrix.
 TIME_POWERS = {"A_x": 2, "A_v": 1, "D": 3, "noise": 0}
@@ -16,6 +20,9 @@ def times_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame:
     points, per_frame = points_per_cell(fit.sector), fit.sector.tracks.units.per_frame
     span = typical_span(points - 1, points)  # gaps do not count
     (time, low, high, *_), resolved = uncertainty.times(span)
+    # A misfit that is too small to withhold the longest time for still says how far off it may be.
+    low[0], high[0] = low[0] / fit.misfit.size, high[0] * fit.misfit.size
+    high[0] = max(high[0], fit.suspected_time) if fit.suspected_time < span else np.inf
     return pd.DataFrame(
         {
             "rank": np.arange(len(time)) + 1,
@@ -88,7 +95,18 @@ def matrices_with_intervals(fit: LangevinFit, uncertainty: Uncertainty, scale: A
     noise[:, np.eye(len(scale), dtype=bool)] = np.clip(own.interval, 0, None) ** 2
     parts = drift[..., :p], drift[..., p:], diffusion * np.outer(scale, scale), noise * np.outer(scale, scale)
     _, low, high = np.hstack([part.reshape(3, -1) for part in parts]) * _per_time(fit, table)
-    return table.assign(low=low, high=high)
+    table = table.assign(low=low, high=high)
+    return pd.concat([table, *_slow_part(fit, uncertainty, scale[:p])], ignore_index=True)
+
+
+def _slow_part(fit: LangevinFit, uncertainty: Uncertainty, scale: Array) -> Iterator[pd.DataFrame]:
+    """The entries of its covariance, if the model has one."""
+    if isinstance(fit.process, WithSlowPart):
+        found = uncertainty.interval(attrgetter("slow")).interval
+        value, low, high = (np.array(found) * np.outer(scale, scale)).reshape(3, -1)
+        names = [variable.name for variable in fit.sector.positions]
+        table = pd.DataFrame(product(["slow"], names, names), columns=["matrix", "row", "column"])
+        yield table.assign(value=value, value_per_frame=value, low=low, high=high)
 
 
 def eigenmodes_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame:

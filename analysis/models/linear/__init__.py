@@ -8,3 +8,5 @@ from .model import LinearModel
 from .moment_matching import match_moments
 from .parameters import Continuous
 from .process import LinearLangevin
+from .slow import WithSlowPart
+from .support import fit_supported

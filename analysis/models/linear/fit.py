@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from ... import Array, Tracks, UnsuitableData
 from ...kinematics import Sector, Variable
 from ...numerics import cell_means
 from ..fitted import SectorModel
+from ..spread import matters
 from .process import LinearLangevin
 
 MOST_VARIABLES = 10
@@ -19,12 +21,37 @@ CONSTANT = 1e-9
 COLLINEAR = 1e-5
 
 
+class Misfit(NamedTuple):
+    """The measured spread over the fitted one, where they differ most beyond chance; else 1."""
+
+    factor: float = 1.0
+    lag: int = 0
+    variable: str = ""
+
+    @property
+    def size(self) -> float:
+        return max(self.factor, 1 / self.factor)
+
+    @property
+    def objection(self) -> str:
+        return (
+            f"Summed over {self.lag:,} frames, the memory of {self.variable} is {abs(self.factor - 1):.0%} "
+            f"{'longer' if self.factor > 1 else 'shorter'} than the fitted model's. Report the measured covariance."
+        ) * bool(matters(self.factor))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LangevinFit(SectorModel):
     """`process` describes deviations from `means` (cells, k), each cell's mean of x and w, which are 0 unless m = 0."""
 
     process: LinearLangevin
     means: Array
+    misfit: Misfit = Misfit()
+    suspected_time: float = 0.0  # of a slow part for which there is some evidence, but not enough
+
+    @property
+    def objection(self) -> str:
+        return self.misfit.objection
 
     @property
     def rates(self) -> Array:

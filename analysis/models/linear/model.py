@@ -9,14 +9,14 @@ from ... import Array, Tracks
 from ...kinematics import TH, V0, V1, BodyMotion, Sector, Variable, lab_motion
 from ...quality import Filming, diagnose
 from ..fitted import FittedModel, SectorModel
-from .maximum import fit_linear
+from .support import fit_supported
 
 
 class LinearModel(FittedModel):
     name = "linear model"
 
     def fit_sector(self, sector: Sector) -> SectorModel:
-        return fit_linear(sector, noise=self.options.noise)
+        return fit_supported(sector, self.options)
 
     @cached_property
     def _known(self) -> Array:

@@ -11,7 +11,7 @@ from ... import Array, Tracks, UnsuitableData
 from ...kinematics import Sector
 from ...quality import Filming
 from ..fitted import FittedModel, SectorModel
-from ..linear import fit_linear
+from ..linear import fit_supported
 from ..walk import PersistentWalk, Recording, unit_msd
 from .grid import FEWEST_MOVES, STEP, Profiles, SectorGrid, time_nodes
 from .kinds import Kinds, Sample, find_kinds
@@ -125,7 +125,7 @@ class MixtureModel(FittedModel):
     def fit_sector(self, sector: Sector) -> SectorModel:
         """A sector with measurements or shapes is no walk, and gets the linear model."""
         if not sector.is_lab_velocity:
-            return fit_linear(sector, noise=self.options.noise)
+            return fit_supported(sector, self.options)
         self.grid_of(sector.m)
         return MixtureSector(sector=sector, model=self)
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...data import Array, Tracks
+from ... import Array, Tracks
 from ...kinematics import SECTOR_AXES, Sector
 from ...quality import DITHER, Filming, diagnose
 from ...result import single_threaded_blas
 from ..fitted import FittedModel, SectorModel
-from ..linear import fit_linear
+from ..linear import fit_supported
 from ..walk import PersistentWalk
 from .chains import bounded_time, node_factors, node_slowness, node_weights
 from .steps import Steps, less_drift
@@ -145,7 +145,7 @@ class SwitchingModel(FittedModel):
     def fit_sector(self, sector: Sector) -> SectorModel:
         """Shapes and measurements do not switch, and get the linear model."""
         if not sector.is_lab_velocity:
-            return fit_linear(sector, noise=self.options.noise)
+            return fit_supported(sector, self.options)
         return SwitchingSector(sector=sector, model=self)
 
     def paths(self, rng: np.random.Generator, like: Tracks | None) -> Array:

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from ...inference import UNKNOWN, Estimate
+from ...inference import CONVINCING, UNKNOWN, Estimate
 from .fit import WalkFit
 from .likelihood import advantage, sure_advantage
 from .process import PersistentWalk
@@ -136,6 +136,8 @@ def _lowered(estimate: Estimate, other: float) -> Estimate:
 
 def _second_time(fit: WalkFit) -> tuple[bool, bool]:
     """Whether one is suspected, which raises the upper limits, and whether it is likely, which withholds τ and D."""
+    if sure_advantage(fit.fits["two"], fit.fits["one"]) > CONVINCING:  # it won, but its curve missed the tracks'
+        return True, True
     one, two = fit.walks["one"], fit.walks["two"]
     gain = two.diffusion_within(int(fit.recording.span)) / max(one.diffusion_within(int(fit.recording.span)), 1e-300)
     if gain < SUSPECTED[1]:

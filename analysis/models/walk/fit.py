@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 
 from ... import Array, Tracks, UnsuitableData
+from ...inference import CONVINCING
 from ...kinematics import PLACES, SECTOR_AXES
 from ...numerics import maximise
 from ...quality import Filter, exponential_filter
@@ -37,7 +38,6 @@ SHORTEST_TIME, LONGEST_TIME = 0.02, 1e4  # frames
 LOW = np.array([np.log(SHORTEST_TIME)] * 2 + [-np.inf] * 2)
 HIGH = np.array([np.log(LONGEST_TIME)] * 2 + [np.inf] * 2)
 STRAIGHT = np.array([np.log(1e12)] * 2 + [np.inf] * 2)  # the limits for cells that hardly turn at all
-CONVINCING = 3.0  # the advantage that a further time scale must have
 LIGHTEST_FILTER = 0.4  # frames: the time of an exponential average that reaches the next point
 FILTER_MATTERS = 1.1  # the factor by which it lengthens the fitted time
 FEWEST_MOVES = 10

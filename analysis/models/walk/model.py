@@ -12,7 +12,7 @@ from ... import Array, Tracks, UnsuitableData
 from ...kinematics import Sector, sectors_of_motion
 from ...quality import Filming
 from ..fitted import FittedModel, SectorModel
-from ..linear import fit_linear
+from ..linear import fit_supported
 from .estimates import WalkEstimates, estimate_walk
 from .fit import SHORTEST_TIME, WalkFit, fit_walk
 from .matching import matched_walk
@@ -32,6 +32,10 @@ class WalkSector(SectorModel):
     @cached_property
     def support(self) -> Support:
         return support_of(self.fit)
+
+    @property
+    def objection(self) -> str:
+        return self.support.reason
 
     @cached_property
     def estimates(self) -> WalkEstimates:
@@ -88,9 +92,14 @@ class WalkModel(FittedModel):
     def fit_sector(self, sector: Sector) -> SectorModel:
         """A sector with measurements or shapes is no walk, and gets the linear model."""
         if not sector.is_lab_velocity:
-            return fit_linear(sector, noise=self.options.noise)
+            return fit_supported(sector, self.options)
         fit = fit_walk(self.tracks, sector.m, self.options.noise, self.options.time_scales)
-        return WalkSector(sector=sector, fit=fit)
+        own = WalkSector(sector=sector, fit=fit)
+        # A few short, fast tracks can win a second time that the spread of all the others refutes.
+        if fit.model == "two" and not fit.imposed and own.support.verdict == "misfit":
+            simpler = WalkSector(sector=sector, fit=replace(fit, model="one"))
+            return simpler if simpler.support.supported else own
+        return own
 
     @cached_property
     def walks(self) -> dict[int, WalkSector]:

@@ -1,27 +1,24 @@
 """Which numbers of a fitted walk the tracks support, judged by how far their MSD is from the walk's."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Literal
 
 import numpy as np
-import scipy
 
 from ... import Array
 from ...inference import UNKNOWN, Estimate, jackknife, ragged_average
 from ...numerics import dot, ratio, squared_displacements, sum_by, well_sampled
+from ..spread import MISFIT, Spread, judged_lags, matters
 from .fit import WalkFit
-from .moves import FEWEST_TRACKS, GROUP
+from .moves import GROUP
 
 Verdict = Literal["supported", "still", "confined", "misfit", "unsafe links", "mixed dimensions"]
 
 SHORT_LAG = 5  # frames over which diffusion is measured when its long-time value is out of reach
-LAGS = 24
-MISFIT = 4 / 3  # the factor between measured and fitted MSD that matters
 RELAXED = 5  # times τ: the lag beyond which a misfit must also be one of the MSD's slope, and so of D
 SLOPE_MISFIT = 2
 TOO_SMOOTH = 0.05  # excess correlation of successive changes of step
-CHANCE = 0.02, 0.005  # one-sided, at any one lag: for Gaussian cells, and by the spread between these
 STILL = (1.1, 1.5)  # growth of the MSD over the tracks that is too little: always, and if chance explains it
 UNLIKE = 6  # the steps of the fastest tenth of the cells over those of the slowest
 LASTING = 0.85  # the steps of long tracks over those of all, below which that is worth saying
@@ -65,67 +62,6 @@ class Support:
         return self.plateau.mapped(lambda level: np.sqrt(level * (self.dimensions + 2) / (2 * self.dimensions)))
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
-    """Each track's summed squared displacements per axis, and their number, as (tracks, lags)."""
-
-    lags: Array
-    sums: Array
-    pairs: Array
-    coordinates: int
-    variances: Array  # of each track's motion, relative to the others'
-
-    @classmethod
-    def of(cls, fit: WalkFit, position: Array) -> "Spread":
-        """From the stride to nearly the span of a typical track, at the lags that enough tracks reach."""
-        recording, first = fit.recording, int(fit.moves.gaps.min())
-        last = max(round(0.9 * recording.longest_lag), first)
-        lags = np.unique(np.rint([np.geomspace(first, last, LAGS // 2), np.linspace(first, last, LAGS // 2)])).astype(
-            int
-        )
-        sums, pairs = np.zeros((2, len(fit.moves.movie), len(lags)))
-        for batch in squared_displacements(position, recording.frame, recording.starts, last):
-            held, cells = lags[lags < batch.sums.shape[1]], recording.cell[recording.starts[batch.cells]]
-            sums[cells, : len(held)], pairs[cells, : len(held)] = batch.sums[:, held], batch.pairs[:, held]
-        pairs[pairs[:, 0] == 0] = 0
-        kept = well_sampled(np.count_nonzero(pairs, axis=0))
-        sums = (sums.clip(0) * (pairs > 0))[:, kept] / recording.coordinates
-        return cls(lags[kept], sums, pairs[:, kept], recording.coordinates, fit.scales**2)
-
-    @property
-    def late(self) -> Array:
-        """A mask of the later half of the lags."""
-        return self.lags > self.lags[-1] / 2
-
-    @property
-    def early(self) -> Array:
-        """A mask of the quarter before that."""
-        return ~self.late & (self.lags > self.lags[-1] / 4)
-
-    @cached_property
-    def msd(self) -> Array:
-        """As if fast cells had tracks as long as slow ones: each lag's tracks are compared with their own first."""
-        return self.sums[:, 0].sum() / self.pairs[:, 0].sum() * ratio(self.sums.sum(axis=0), self._expected.sum(axis=0))
-
-    @cached_property
-    def by_chance(self) -> tuple[Array, Array]:
-        """The factors between which `msd` strays by chance: as Gaussian cells would, or as these do if that is more."""
-        # The squares that a track's overlapping ones are worth: Qian, Sheetz and Elson, Biophys. J. 60, 910 (1991).
-        spans = self.pairs / self.lags
-        worth = np.where(spans > 1, 6 * spans**2 / (4 * spans.clip(1) - 1), 6 / (6 - 4 * spans + spans**2))
-        own = worth * (self.pairs > 0) * self.coordinates / 2
-        windows = (self.variances @ own) ** 2 / (self.variances**2 @ own)  # fewer, where fast cells outweigh the rest
-        low, high = (scipy.special.gammaincinv(windows, share) / windows for share in (CHANCE[0], 1 - CHANCE[0]))
-        growth = ragged_average(ratio(self.sums, self._expected), self._expected)
-        error = np.where(growth.n >= FEWEST_TRACKS, ratio(growth.error, growth.value), 0)
-        factor = np.exp(-scipy.special.stdtrit(np.maximum(growth.n - 1, 1), CHANCE[1]) * error)
-        return np.fmin(low, 1 / factor), np.fmax(high, factor)
-
-    @cached_property
-    def _expected(self) -> Array:
-        return self.pairs * np.nan_to_num(ratio(self.sums[:, :1], self.pairs[:, :1]))
-
-
 def support_of(fit: WalkFit) -> Support:
     recording, moves = fit.recording, fit.moves
     dimensions, diagnosis = moves.coordinates, recording.diagnosis
@@ -147,28 +83,28 @@ def support_of(fit: WalkFit) -> Support:
         return nothing("unsafe links", reason)
     if moves.gaps.min() > recording.longest_lag:
         return Support(verdict="supported", dimensions=dimensions)
-    spread = Spread.of(fit, fit.without_drift())
+    spread = _spread(fit, fit.without_drift())
     # Taking a few cells' own mean velocity off them would bend their MSD down.
-    own = spread if moves.crowded.all() else Spread.of(fit, fit.without_drift(moves.crowded))
+    own = spread if moves.crowded.all() else _spread(fit, fit.without_drift(moves.crowded))
     if _is_still(own):
         return nothing(
             "still", "Cells get no farther with time: their steps are noise. Only the noise can be reported."
         )
-    misfit, matters = _misfit(fit, spread)
-    worst = np.abs(np.log(misfit) * (matters if matters.any() else 1)).argmax()
-    short_lags = not matters[spread.lags <= SHORT_LAG + 1].any() and moves.lens.stride <= SHORT_LAG + 1
+    misfit, mattering = _misfit(fit, spread)
+    worst = np.abs(np.log(misfit) * (mattering if mattering.any() else 1)).argmax()
+    short_lags = not mattering[spread.lags <= SHORT_LAG + 1].any() and moves.lens.stride <= SHORT_LAG + 1
     found = partial(Support, dimensions=dimensions, short_lags=short_lags, misfit=float(misfit[worst]))
     if _levels_off(own):
         reason = "The spread levels off, so there is no long-time diffusion. Report the plateau and its size."
         return found(verdict="confined", reason=reason, plateau=_plateau(fit, own))
-    if matters.any():
+    if mattering.any():
         reason = (
             f"Over {spread.lags[worst]:,} frames, cells spread {abs(misfit[worst] - 1):.0%} "
             f"{'more' if misfit[worst] > 1 else 'less'} than the fitted walk. "
             f"{_cause(fit, spread, int(worst), slower=misfit[worst] < 1)} Report the measured curve"
             f"{', the speed and the diffusion over five frames' * short_lags}."
         )
-        early = np.abs(np.log(misfit[: matters.argmax()]))
+        early = np.abs(np.log(misfit[: mattering.argmax()]))
         holds_to = int(spread.lags[len(early) - 1]) if short_lags and len(early) and not _too_smooth(fit) else 0
         return found(verdict="misfit", reason=reason, holds_to=holds_to, early_misfit=np.exp(early.max(initial=0)))
     if _too_smooth(fit):
@@ -179,21 +115,35 @@ def support_of(fit: WalkFit) -> Support:
     return found(verdict="supported")
 
 
+def _spread(fit: WalkFit, position: Array) -> Spread:
+    """From the stride to nearly the span of a typical track, at the lags that enough tracks reach."""
+    recording, first = fit.recording, int(fit.moves.gaps.min())
+    last = max(round(0.9 * recording.longest_lag), first)
+    lags = judged_lags(first, last)
+    sums, pairs = np.zeros((2, len(fit.moves.movie), len(lags)))
+    for batch in squared_displacements(position, recording.frame, recording.starts, last):
+        held, cells = lags[lags < batch.sums.shape[1]], recording.cell[recording.starts[batch.cells]]
+        sums[cells, : len(held)], pairs[cells, : len(held)] = batch.sums[:, held], batch.pairs[:, held]
+    pairs[pairs[:, 0] == 0] = 0
+    kept = well_sampled(np.count_nonzero(pairs, axis=0))
+    sums = (sums.clip(0) * (pairs > 0))[:, kept] / recording.coordinates
+    return Spread(lags[kept], sums, pairs[:, kept], recording.coordinates, fit.scales**2)
+
+
 def _misfit(fit: WalkFit, spread: Spread) -> tuple[Array, Array]:
     """At each lag: the measured MSD over the fitted one, or 1 if chance explains it; and whether that matters."""
     lags, msd, pairs = spread.lags, spread.msd, spread.pairs.sum(axis=0)
     # The fitted drift has taken some of the cells' own motion with it.
     taken = fit.fits[fit.model].drift_variance[fit.moves.movie] @ spread.pairs / pairs * lags**2
     fitted = fit.moves.lens.fitted_msd(fit.walk, lags) - taken
-    misfit, (low, high) = ratio(msd, fitted), spread.by_chance
-    misfit = np.where(((misfit < low) | (misfit > high)) & (taken < fitted), np.maximum(misfit, 1e-9), 1)
-    matters = np.abs(np.log(misfit)) > np.log(MISFIT)
+    misfit = np.where(taken < fitted, spread.misfit(fitted), 1)
+    mattering = matters(misfit)
     relaxed = lags > max(RELAXED * fit.walk.times[0], 2 * SHORT_LAG)
-    if (matters & relaxed).any() and (late := spread.late).sum() > 1:
+    if (mattering & relaxed).any() and (late := spread.late).sum() > 1:
         measured_slope, slope = np.polyfit(lags[late], np.column_stack([msd, fitted])[late], 1, w=pairs[late] ** 0.5)[0]
         if slope / SLOPE_MISFIT < measured_slope < slope * SLOPE_MISFIT:
-            matters &= ~relaxed
-    return misfit, matters
+            mattering &= ~relaxed
+    return misfit, mattering
 
 
 def _cause(fit: WalkFit, spread: Spread, worst: int, slower: bool) -> str:

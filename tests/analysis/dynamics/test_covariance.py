@@ -5,12 +5,11 @@ import pandas as pd
 import pytest
 
 from amoeboid.analysis.data import Tracks
-from amoeboid.analysis.dynamics import CovarianceOptions, covariance
-from amoeboid.analysis.dynamics.covariance import about_own_means, covariance_functions
+from amoeboid.analysis.dynamics.covariance import CovarianceOptions, covariance, covariance_functions
 from amoeboid.analysis.kinematics import sectors_of
-from amoeboid.analysis.simulate import APPENDIX_A
+from amoeboid.analysis.models import about_own_means
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
-from amoeboid.analysis.simulate.tcells import TCellSimulation, simulate_tcells
+from amoeboid.analysis.simulate.tcells import APPENDIX_A, TCellSimulation, simulate_tcells
 
 
 @pytest.mark.parametrize("m", [0, 1, 2])

@@ -107,7 +107,9 @@ def test_one_cell_has_its_own_interval(cells):
 def test_a_uropod_alone_gives_speed_and_turning(cells):
     tracks = replace(cells, columns={name: values for name, values in cells.columns.items() if "uropod" in name})
     result = langevin(tracks, POOLED)
-    assert result.tables["times"]["m"].tolist() == [0, 1, 1]
+    assert result.tables["times"]["m"].tolist() == [0, 1]
+    # The bend that is not seen steers these cells for 20 frames, and a model without it would say 2.
+    assert "memory of turning" in result.tables["times"]["reason"][1]
     assert "none of the chosen" in page_of(result.judged(LangevinOptions(sectors=(2,)))).headline
     with pytest.raises(UnsuitableData, match="only the sectors 0, 1"):
         langevin(tracks, LangevinOptions(sectors=(2,)))

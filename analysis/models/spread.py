@@ -1,0 +1,73 @@
+"""How far a model may miss the spread of paths: by what chance gives, or by too little to matter."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from .. import Array
+from ..inference import ragged_average
+from ..numerics import ratio
+
+LAGS = 24
+MISFIT = 4 / 3  # the factor between measured and fitted MSD that matters
+CHANCE = 0.02, 0.005  # one-sided, at any one lag: for Gaussian cells, and by the spread between these
+ENOUGH_TRACKS = 5  # for their own scatter to count
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Each track's summed squared displacements per axis, and their number, as (tracks, lags)."""
+
+    lags: Array
+    sums: Array
+    pairs: Array
+    coordinates: int
+    variances: Array  # of each track's motion, relative to the others'
+
+    @property
+    def late(self) -> Array:
+        """A mask of the later half of the lags."""
+        return self.lags > self.lags[-1] / 2
+
+    @property
+    def early(self) -> Array:
+        """A mask of the quarter before that."""
+        return ~self.late & (self.lags > self.lags[-1] / 4)
+
+    @cached_property
+    def msd(self) -> Array:
+        """As if fast cells had tracks as long as slow ones: each lag's tracks are compared with their own first."""
+        return self.sums[:, 0].sum() / self.pairs[:, 0].sum() * ratio(self.sums.sum(axis=0), self._expected.sum(axis=0))
+
+    @cached_property
+    def by_chance(self) -> tuple[Array, Array]:
+        """The factors between which `msd` strays by chance: as Gaussian cells would, or as these do if that is more."""
+        # The squares that a track's overlapping ones are worth: Qian, Sheetz and Elson, Biophys. J. 60, 910 (1991).
+        spans = self.pairs / self.lags
+        worth = np.where(spans > 1, 6 * spans**2 / (4 * spans.clip(1) - 1), 6 / (6 - 4 * spans + spans**2))
+        own = worth * (self.pairs > 0) * self.coordinates / 2
+        windows = (self.variances @ own) ** 2 / (self.variances**2 @ own)  # fewer, where fast cells outweigh the rest
+        low, high = (scipy.special.gammaincinv(windows, share) / windows for share in (CHANCE[0], 1 - CHANCE[0]))
+        growth = ragged_average(ratio(self.sums, self._expected), self._expected)
+        error = np.where(growth.n >= ENOUGH_TRACKS, ratio(growth.error, growth.value), 0)
+        factor = np.exp(-scipy.special.stdtrit(np.maximum(growth.n - 1, 1), CHANCE[1]) * error)
+        return np.fmin(low, 1 / factor), np.fmax(high, factor)
+
+    @cached_property
+    def _expected(self) -> Array:
+        return self.pairs * np.nan_to_num(ratio(self.sums[:, :1], self.pairs[:, :1]))
+
+    def misfit(self, fitted: Array) -> Array:
+        """At each lag: the measured MSD over the `fitted` one, or 1 if chance explains it."""
+        misfit, (low, high) = ratio(self.msd, fitted), self.by_chance
+        return np.where((misfit < low) | (misfit > high), np.maximum(misfit, 1e-9), 1)
+
+
+def matters(misfit: Array | float) -> Array:
+    return np.abs(np.log(misfit)) > np.log(MISFIT)
+
+
+def judged_lags(first: int, last: int) -> Array:
+    return np.unique(np.rint([np.geomspace(first, last, LAGS // 2), np.linspace(first, last, LAGS // 2)])).astype(int)
