@@ -66,7 +66,7 @@ TOPICS = {
             motility.direction,
             direction.present,
             "Direction",
-            "Is migration directed, along an axis or towards a point?",
+            "Is migration directed, along an axis or towards a point or structure?",
             demo="chemotaxis",
         ),
     ),

@@ -1,7 +1,7 @@
 """The simulators behind `amoeboid simulate`, and those of them that the dashboard offers as demos."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -14,8 +14,10 @@ from amoeboid.analysis.simulate import (
     stop_and_go,
     surfaces,
     tcells,
+    tumour,
     xy,
 )
+from amoeboid.project import Project
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,17 @@ class Simulator:
     description: str
     title: str = ""  # with one, it is also a demo
     first_page: str = "overview"
+    structures: Mapping[str, str] = field(default_factory=dict)  # by name, as they are typed
+    options: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # by analysis, those that its pages start with
+
+    def project(self, **settings: Any) -> Project:
+        project = Project(imported=self.function(self.settings.of(settings)), settings=self.options)
+        for name, shape in self.structures.items():
+            project = project.with_structure(name, shape)
+        return project
 
     def simulate(self, **settings: Any) -> Tracks:
-        return self.function(self.settings.of(settings))
+        return self.project(**settings).tracks
 
 
 SIMULATORS = {
@@ -62,6 +72,18 @@ SIMULATORS = {
         "Kinds and states",
         first_page="behaviours",
     ),
+    "tumour": Simulator(
+        tumour.TumourSimulation,
+        tumour.simulate_tumour,
+        "Leukocytes are drawn to a tumour cell from 150 µm away, and slow down when they touch it.",
+        "Round a tumour cell",
+        first_page="relation",
+        structures={"tumour": "type = tumour"},
+        options={
+            **{name: {"structure": "tumour"} for name in ("overview", "direction")},
+            "maxent": {"structure": "tumour", "bands": (0, 30, 80, 130, 180, 230, 300)},
+        },
+    ),
     "persistent": Simulator(
         persistent.PersistentSimulation,
         persistent.simulate_persistent,
@@ -86,8 +108,12 @@ DEMOS = {name: simulator for name, simulator in SIMULATORS.items() if simulator.
 
 
 @cache
+def demo_project(name: str) -> Project:
+    return DEMOS[name].project()
+
+
 def demo_tracks(name: str) -> Tracks:
-    return DEMOS[name].simulate()
+    return demo_project(name).tracks
 
 
 def simulate(model: str, **settings: Any) -> Tracks:

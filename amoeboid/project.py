@@ -14,8 +14,10 @@ from typing import IO, Any
 from amoeboid.analysis import InputError, Tracks
 from amoeboid.analysis.cleaning import Cleaning, clean
 from amoeboid.analysis.groups import NamedCut, with_saved_groups
+from amoeboid.analysis.kinematics import APPROACH, DISTANCE
 from amoeboid.analysis.parts import NO_CONDITION
-from amoeboid.analysis.readers import UNPACKED_BYTES, check_limit
+from amoeboid.analysis.readers import UNPACKED_BYTES, NewStructure, StructureSource, check_limit, read_shapes
+from amoeboid.analysis.structures import Saved, Shape, with_shapes, with_structures
 from amoeboid.analysis.surfaces import correct_axis
 from amoeboid.storage import MANIFEST, read_tracks, write_tracks
 from amoeboid.version import VERSION
@@ -29,15 +31,27 @@ FILE_OPTION = "_image"
 @dataclass(frozen=True, kw_only=True)
 class Revision:
     """What the user changed after reading, as JSON values: the fields of `Cleaning`, corrections of the axis,
-    and by its name each grouping of cells, as the fields of a `Cut` or of `Picks`."""
+    by its name each grouping of cells, as the fields of a `Cut` or of `Picks`, and each structure's shapes by movie."""
 
     cleaning: Mapping[str, Any] = field(default_factory=dict)
     axis_corrections: list[dict[str, Any]] = field(default_factory=list)
     groups: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    structures: Saved = field(default_factory=dict)
+
+    def cleaned(self, tracks: Tracks) -> Tracks:
+        return clean(correct_axis(tracks, self.axis_corrections), Cleaning.of(self.cleaning)).tracks
 
     def apply(self, tracks: Tracks) -> Tracks:
-        cleaned = clean(correct_axis(tracks, self.axis_corrections), Cleaning.of(self.cleaning)).tracks
-        return with_saved_groups(cleaned, self.groups)
+        """A group of cells may be a structure, and the distance to a structure may part cells into groups."""
+        measures = [prefix + name for name in self.structures for prefix in (DISTANCE, APPROACH)]
+        late = {name: own for name, own in self.groups.items() if any(m in own.get("measure", "") for m in measures)}
+        tracks = with_saved_groups(self.cleaned(tracks), {n: own for n, own in self.groups.items() if n not in late})
+        return with_saved_groups(with_structures(tracks, self.structures), late)
+
+    def with_shapes(self, name: str, shapes: Mapping[str, Shape], adding: bool = False) -> "Revision":
+        """With these shapes in the structure `name`, by movie."""
+        own = with_shapes(self.structures.get(name := name.strip(), {}), shapes, adding)
+        return replace(self, structures={**self.structures, name: own})
 
     def with_cut(self, cut: NamedCut) -> "Revision":
         """With a grouping by thresholds, which replaces one of the same name."""
@@ -86,6 +100,22 @@ class Project:
         """The project with a grouping by thresholds, for `group_by=name`. The keywords are the fields of `Cut`."""
         project = replace(self, revision=self.revision.with_cut(named := NamedCut.of(cut | {"name": name})))
         named.check_conditions(project.tracks)
+        return project
+
+    def with_structure(
+        self, name: str, shape: str | None = None, file: StructureSource | None = None, **options: Any
+    ) -> "Project":
+        """The project with a structure, for `structure=name` and the measures `distance_to_NAME`, `approach_to_NAME`.
+
+        Parameters
+        ----------
+        shape : as in "point 120,80 radius 15", "line 0,0 0,500" or "type = tumour"; or a column of distances.
+        file : instead, a table of vertices, ImageJ ROIs or TIFF masks; or a DataFrame, or an array ([z,] y, x).
+        **options : `movie` (by default every one), `kind` of a table's rows, `scale`, `z_scale` and `radius`.
+        """
+        shapes = read_shapes(self.imported, NewStructure.of(options | {"shape": shape}), file)
+        project = replace(self, revision=self.revision.with_shapes(name, shapes))
+        project.tracks  # noqa: B018 - so that a structure which cannot be measured is refused here
         return project
 
     @contextmanager

@@ -16,7 +16,7 @@ from amoeboid.analysis import Array, InputError, Options, Provenance, Tracks, Un
 from amoeboid.analysis.result import Findings, Result
 
 # Raise this with any change that an older reader would misread, and migrate in the readers below.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "amoeboid.json"
 
 
@@ -33,6 +33,7 @@ def write_tracks(file: IO[bytes], tracks: Tracks, extras: Mapping[str, Any] | No
         "columns": list(tracks.columns),
         "measurement_units": dict(tracks.measurement_units),
         "words": dict(tracks.words),
+        "structures": dict(tracks.structures),
         **(extras or {}),
     }
     arrays = {"position": tracks.position, "frame": tracks.frame, "starts": tracks.starts}
@@ -62,6 +63,7 @@ def read_tracks(path: Path) -> tuple[Tracks, dict[str, Any]]:
             columns={name: array(f"column-{number}") for number, name in enumerate(manifest["columns"])},
             measurement_units=manifest.get("measurement_units", {}),
             words=manifest.get("words", {}),
+            structures=manifest.get("structures", {}),
             length_unit=manifest["length_unit"],
             provenance=Provenance(**{**provenance, "notes": tuple(provenance["notes"])}),
         )

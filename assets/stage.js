@@ -46,6 +46,7 @@ class Stage {
   onImages = false;
   field = null;  // [left, top, width, height] that an image has covered
   lasso = null;
+  drawing = null;  // a structure that is being drawn: its kind, and its vertices as `position` has them
   unhurried = false;  // whether looks matter more than speed, as in an export
   // `x` and `y` are the point of the turned movie that is in the middle; angles are in degrees.
   camera = { zoom: 1, x: 0, y: 0, turn: 0, tilt: 0 };
@@ -82,6 +83,12 @@ class Stage {
     this.down = (points, n) => y0 + c * points[n * step] + d * points[n * step + 1] + (solid ? e * points[n * step + 2] : 0);
     this.floor = [a, c, b, d, x0, y0 - e * reachZ];
     Object.assign(this, { width, height });
+  }
+
+  // The place in the movie under (x, y), when it is seen from above.
+  placeAt(x, y) {
+    const [, , , , x0, y0] = this.floor;
+    return [(x - x0) / this.scale, (y - y0) / this.scale, 0].slice(0, this.dimensions);
   }
 
   // Fills the view with one cell's track.
@@ -162,6 +169,7 @@ class Stage {
     this.#tails(pen, stretches, moving);
     pen.globalAlpha = 1;
     if (this.extras?.rows) this.#outlines(pen, this.extras);
+    this.#structures(pen, stretches);
     this.#heads(pen, stretches);
     if (this.cell >= 0) this.#chosenCell(pen);
     this.#selection(pen);
@@ -237,6 +245,28 @@ class Stage {
         if (corner === last || Math.abs(nextX - x) + Math.abs(nextY - y) > 2.5 * this.hairline) path.lineTo((x = nextX), (y = nextY));
       }
     }), path => pen.stroke(path));
+  }
+
+  #structures(pen, stretches) {
+    const { position, structures } = this.movie, { across, down, dimensions, drawing } = this;
+    const trace = (path, line, marked) => {
+      for (let n = 0; n < line.length / dimensions; n++) path[n ? "lineTo" : "moveTo"](across(line, n), down(line, n));
+      if (marked || line.length === dimensions) Stage.#circle(across(line, 0), down(line, 0), 5, path);
+    };
+    for (const { name, lines = [], cells, radius } of structures) {
+      const path = new Path2D(), members = new Set(cells), rows = stretches.filter(({ cell, now }) => now >= 0 && members.has(cell));
+      const size = Math.max(radius * this.scale, 7);
+      for (const line of lines) trace(path, line);
+      for (const { now } of rows) Stage.#circle(across(position, now), down(position, now), size, path);
+      Object.assign(pen, { strokeStyle: this.ink, lineWidth: 1.5 }).stroke(path);
+      if (lines.length) this.#write(pen, name, across(lines[0], 0) + 8, down(lines[0], 0) - 6);
+      if (rows.length) this.#write(pen, name, across(position, rows[0].now) + size + 4, down(position, rows[0].now) - 6);
+    }
+    if (!drawing?.vertices.length) return;
+    const path = new Path2D(), { kind, vertices } = drawing;
+    if (kind === "point") vertices.forEach(vertex => trace(path, vertex));
+    else trace(path, [...vertices, ...(kind === "polygon" ? [vertices[0]] : [])].flat(), true);
+    Object.assign(pen, { strokeStyle: Stage.#HIGHLIGHT, lineWidth: 2 }).stroke(path);
   }
 
   #heads(pen, stretches) {

@@ -30,7 +30,9 @@
 
     say(words) {
       byId("viewer-message").textContent = words ?? (this.stage?.selected.size ? `${cells(this.stage.selected.size)} selected` : "");
-      byId("viewer-general").hidden = !(byId("viewer-picking").hidden = !this.stage?.selected.size);
+      const tools = this.stage?.drawing ? "drawing" : this.stage?.selected.size ? "picking" : "general";
+      for (const name of ["drawing", "picking", "general"]) byId(`viewer-${name}`).hidden = name !== tools;
+      button("lasso").style.display = tools === "drawing" ? "none" : "";
       button("undo").hidden = !this.change || words !== this.change.words;
     }
 
@@ -61,6 +63,7 @@
         Object.assign(stage, { colouring, cell, tail: wanted.tail, onImages: wanted.onImages });
         timeline.rate = wanted.rate;
         button("attach").hidden = !wanted.owned || !!wanted.attached;
+        button("start-drawing").hidden = !wanted.drawable;
         this.shown = wanted;
         await timeline.seek(timeline.moment);
         await this.show(timeline.moment);  // in case one was under way with the old settings
@@ -213,7 +216,9 @@
     pointerdown(event) {
       const { offsetX: x, offsetY: y } = event, lasso = this.shown.owned && (this.lassoing || event.shiftKey);
       const turning = this.stage.dimensions === 3 && !event.button && !event.ctrlKey && !event.metaKey;
-      this.pointer = { x, y, lasso, turning, dragged: false };
+      const drawing = !!this.stage.drawing && !event.button && !event.ctrlKey && !event.metaKey;
+      this.pointer = { x, y, lasso: lasso && !drawing, turning, drawing, dragged: false };
+      if (drawing) this.addVertex(x, y);
       this.canvas.setPointerCapture(event.pointerId);
       if (lasso) this.timeline.toggle(false);
     }
@@ -223,7 +228,10 @@
       if (!pointer) return;
       const right = x - pointer.x, down = y - pointer.y, { camera } = stage;
       if (!(pointer.dragged ||= Math.hypot(right, down) > DRAG_PIXELS)) return;
-      if (pointer.lasso) (stage.lasso ??= [[pointer.x, pointer.y]]).push([x, y]);
+      if (pointer.drawing && stage.drawing) {
+        if (stage.drawing.kind === "point" || Math.hypot(right, down) < DRAG_PIXELS) return;
+        this.addVertex(x, y);
+      } else if (pointer.lasso) (stage.lasso ??= [[pointer.x, pointer.y]]).push([x, y]);
       else if (pointer.turning) Object.assign(camera, { turn: (camera.turn - right / 2) % 360, tilt: Math.max(0, Math.min(camera.tilt - down / 2, 90)) });
       else Object.assign(camera, { x: camera.x - right / stage.scale, y: camera.y - down / stage.scale });
       Object.assign(pointer, { x, y });
@@ -236,7 +244,7 @@
         for (const inside of stage.lasso ? stage.cellsInside(stage.lasso) : []) stage.selected.add(inside);
         if (cell >= 0 && !stage.selected.delete(cell)) stage.selected.add(cell);
         this.say();
-      } else if (pointer && !pointer.dragged) {
+      } else if (pointer && !pointer.dragged && !pointer.drawing) {
         stage.cell = cell;
         set({ viewer: "cell" }, { value: stage.movie.cells[cell] ?? "" });
       }
@@ -273,7 +281,8 @@
         ArrowRight: () => timeline.seek(timeline.moment + 1),
         "+": () => this.zoom(1.5),
         "-": () => this.zoom(1 / 1.5),
-        Escape: () => this.clear(),
+        Escape: () => (this.stage.drawing ? this["stop-drawing"]() : this.clear()),
+        Backspace: () => this.stage.drawing?.vertices.pop() && this.redraw(),
       }[event.key];
       if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
@@ -309,6 +318,29 @@
       return answer;
     }
 
+    addVertex(x, y) {
+      this.stage.drawing.vertices.push(this.stage.placeAt(x, y));
+      this.redraw();
+    }
+
+    saveDrawing(everywhere) {
+      const { drawing: { kind, vertices }, movie: { centre } } = this.stage, name = byId("viewer-structure").value.trim();
+      if (!vertices.length) return this.say("Click on the movie first.");
+      const places = vertices.map(vertex => [0, 1].map(axis => +(vertex[axis] + centre[axis]).toPrecision(9)));
+      this.revise("draw-structure", { name, kind, everywhere, vertices: places }, `Saved: the structure “${name}”.`);
+    }
+
+    addStructure(controls, everywhere, uploaded) {
+      const add = async drop => {
+        await this.revise("add-structure", { controls, everywhere, ...drop }, "Saved: the structure.", { as_read: false });
+        if (this.revising) scrollTo(0, 0);
+      };
+      if (!uploaded) return add();
+      const { choose, sendDrop } = dash_clientside.upload, state = document.querySelector("#structures .upload-state");
+      choose({ multiple: true }, files =>
+        sendDrop(state, files.map(file => ({ file, path: file.name })), () => this.place.data, (_id, drop) => add(drop).then(() => state.replaceChildren())));
+    }
+
     get selectedNames() {
       return [...this.stage.selected].map(cell => this.stage.movie.cells[cell]);
     }
@@ -329,6 +361,38 @@
       this.stage.selected.clear();
       this.say();
       this.redraw();
+    }
+
+    "start-drawing"() {
+      this.timeline.toggle(false);
+      this.stage.drawing = { vertices: [] };
+      this["draw-kind"](document.querySelector('[data-kind="polygon"]'));
+      this.canvas.style.cursor = "crosshair";
+      this.above();
+    }
+
+    "draw-kind"(pressed) {
+      this.stage.drawing.kind = pressed.dataset.kind;
+      for (const own of document.querySelectorAll("[data-kind]")) own.ariaPressed = own === pressed;
+      this.say(pressed.dataset.kind === "point" ? "Click each point." : "Click corners, or drag.");
+      this.redraw();
+    }
+
+    "stop-drawing"() {
+      this.stage.drawing = null;
+      this.canvas.style.cursor = this.lassoing ? "crosshair" : "";
+      this.say();
+      this.redraw();
+    }
+
+    "save-drawing"() { this.saveDrawing(false); }
+
+    "save-everywhere"() { this.saveDrawing(true); }
+
+    async "remove-structure"({ dataset: { name } }) {
+      const measured = new URLSearchParams(location.search).get("colour")?.endsWith(`_to_${name}`);
+      await this.revise("remove-structure", { name }, `Removed: the structure “${name}”.`, measured ? { colour: false } : {});
+      if (this.revising) scrollTo(0, 0);
     }
 
     "leave-out"() {
@@ -367,7 +431,7 @@
     async export() {
       if (this.recording) return (this.recording.stopped = true);
       const { stage, shown, canvas } = this, { width, height, movie } = stage, { length } = movie.frames;
-      const copy = Object.assign(new Stage(movie), stage, { camera: { ...stage.camera }, selected: new Set(), unhurried: true });
+      const copy = Object.assign(new Stage(movie), stage, { camera: { ...stage.camera }, selected: new Set(), drawing: null, unhurried: true });
       const draw = async (moment, target) => {
         if ((recording.stopped ||= !canvas.isConnected)) return;
         this.say(`Writing frame ${moment + 1} of ${length}`);
@@ -387,10 +451,11 @@
 
   document.addEventListener("click", event => {
     const action = event.target.dataset?.viewer;
-    if (action) current()?.[action]();
+    if (action) current()?.[action](event.target);
     if (event.target.closest?.("#viewer-series")) current()?.seekInSeries(event);
   });
   document.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.id === "viewer-group" && current()?.["add-to-group"]());
+  document.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.id === "viewer-structure" && current()?.["save-drawing"]());
   document.addEventListener("contextmenu", event => event.target.id === "viewer-canvas" && event.preventDefault());
 
   window.dash_clientside = window.dash_clientside || {};
@@ -406,6 +471,11 @@
     },
 
     noCell: () => "",
+
+    addStructure(clicks, _values, scope) {
+      const { inputs_list: [{ id }], states_list: [controls] } = dash_clientside.callback_context;
+      if (clicks) current()?.addStructure(controls, scope === "all", id === "upload-structure");
+    },
 
     async place() {
       const { inputs_list: [controls], triggered } = dash_clientside.callback_context, own = current();

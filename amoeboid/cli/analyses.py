@@ -1,21 +1,25 @@
-"""The commands that read files: inspect, run, report, export, group; and simulate, which writes one."""
+"""The commands that read files: inspect, run, report, export, group, structure; and simulate, which writes one."""
 
 import json
 import sys
 from argparse import Namespace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from amoeboid.analysis import InputError, Options
 from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.groups import NamedCut
+from amoeboid.analysis.kinematics import DISTANCE
 from amoeboid.analysis.parts import group_labels, group_shares
-from amoeboid.analysis.readers import ReadOptions, summarise
+from amoeboid.analysis.readers import NewStructure, ReadOptions, summarise
 from amoeboid.api import read_project, run
 from amoeboid.catalogue import ANALYSES
 from amoeboid.cli.flags import Commands, Parser, add_flags, given
 from amoeboid.cli.paths import input_files, output_file, output_folder
-from amoeboid.demos import SIMULATORS, simulate
+from amoeboid.demos import SIMULATORS
 from amoeboid.project import SUFFIX, Project
 from amoeboid.run_folder import spare_input, write_run
 from amoeboid.views.spreadsheets import TABLE_WRITERS
@@ -69,6 +73,17 @@ def add_commands(commands: Commands) -> None:
     add_flags(group, "groups", NamedCut)
     _add_input(group)
     group.set_defaults(command=_group)
+
+    structure = commands.add_parser("structure", help="save a point, line, polygon, mask or kind of cell in a project")
+    structure.add_argument(
+        "--out", type=output_file, required=True, metavar="FILE", help=f"ends in {SUFFIX}, .csv or .xlsx"
+    )
+    structure.add_argument(
+        "--file", action="append", dest="source", metavar="FILE", help="a table of x and y, ImageJ ROIs, or a TIFF mask"
+    )
+    add_flags(structure, "structure", NewStructure)
+    _add_input(structure)
+    structure.set_defaults(command=_structure)
 
     simulations = commands.add_parser("simulate", help="write a tidy table with known truth")
     models = simulations.add_subparsers(metavar="MODEL", required=True)
@@ -161,8 +176,20 @@ def _group(arguments: Namespace) -> None:
     print(group_shares(project.tracks, group_labels(project.tracks, name)).to_string(index=False))
 
 
+def _structure(arguments: Namespace) -> None:
+    new = NewStructure.of(given(arguments, "structure"))
+    project = _read(arguments).with_structure(file=arguments.source, **asdict(new))
+    _write_data(project, arguments.out)
+    tracks, column = project.tracks, DISTANCE + new.name.strip()
+    distances = pd.Series(tracks.columns[column]).groupby(
+        tracks.cells["movie"].to_numpy()[tracks.cell_index], sort=False
+    )
+    print(f"{column} ({tracks.length_unit})")
+    print(distances.agg(["min", "median", "max"]).rename_axis("movie").reset_index().to_string(index=False))
+
+
 def _simulate(arguments: Namespace) -> None:
-    _write_data(Project(imported=simulate(arguments.model, **given(arguments, "model"))), arguments.out)
+    _write_data(SIMULATORS[arguments.model].project(**given(arguments, "model")), arguments.out)
 
 
 def _write_data(project: Project, path: Path) -> None:

@@ -27,6 +27,7 @@ from amoeboid.workspace.history import Conflict, Reading, Version, merge, same
 from amoeboid.workspace.job import Job
 from amoeboid.workspace.memory import kept_until_idle
 from amoeboid.workspace.migration import upgraded
+from amoeboid.workspace.shapes import fetched, filed
 from amoeboid.workspace.uploads import is_zip, move_in, names_under
 
 MOST_UPLOAD_BYTES = 8 * 2**30
@@ -248,17 +249,22 @@ class Dataset:
         record.settings.setdefault(record.owner, {}).update(project.settings)
         record.save_draft(reading)
 
+    def in_full(self, revision: Revision) -> Revision:
+        """A version's revision names its structures' shapes by id. This one holds them, and can be applied."""
+        return fetched(self.folder, revision)
+
     def merged(self, record: Record, revision: Revision, seen: int) -> Revision:
         """The revision in force, with the changes that a page made to version `seen`."""
         base = record.version(seen)
         sides = [base.revision, revision]
         if base.imported != record.imported:
-            sides = list(map(Rereading(self.tracks(base.imported), self.tracks(record.imported)).revision, sides))
-        merged = merge(asdict(sides[0]), asdict(sides[1]), asdict(record.revision))
+            rereading = Rereading(self.tracks(base.imported), self.tracks(record.imported))
+            sides = [rereading.revision(self.in_full(side)) for side in sides]
+        merged = merge(*(asdict(filed(self.folder, side)) for side in (*sides, record.revision)))
         return Revision(**merged | {"cleaning": Cleaning.of(merged.get("cleaning", {})).changed()})
 
     def revise(self, revision: Revision, seen: int | None = None) -> None:
-        """Commit a cleaning, an axis correction or groups, which a page made of version `seen`."""
+        """Commit a cleaning, an axis correction, groups or a structure, which a page made of version `seen`."""
         with self.editing() as record:
             revision = self.merged(record, revision, record.head if seen is None else seen)
             cells = self.tracks(record.imported).cells
@@ -286,6 +292,7 @@ class Dataset:
             record.drafts_saved += 1
 
     def _commit(self, record: Record, imported: str, revision: Revision) -> None:
+        revision = filed(self.folder, revision)
         if imported != record.imported or not same(revision, record.revision):
             parent = record.head if record.versions else None
             record.versions.append(Version(imported=imported, parent=parent, time=time.time(), **asdict(revision)))
@@ -294,7 +301,7 @@ class Dataset:
     def _put_in_force(self, record: Record, number: int) -> None:
         version, before = record.version(number), record.imported
         imported = self.tracks(version.imported)
-        tracks = version.revision.apply(imported)
+        tracks = self.in_full(version.revision).apply(imported)
         if version.imported != before:
             rereading, every_nth = Rereading(self.tracks(before), imported), version.cleaning.get("every_nth", 1)
             record.images = rereading.images(record.images)
@@ -305,6 +312,9 @@ class Dataset:
         for options in (options for own in record.settings.values() for options in own.values()):
             if options.get("group_by") in gone:
                 del options["group_by"]
+            if options.get("structure") in record.revision.structures.keys() - version.structures.keys():
+                del options["structure"]
+                options.pop("bands", None)
         untouched = version.revision == Revision()
         record.current = version.imported if untouched else fingerprint([version.imported, asdict(version.revision)])
         record.head, record.summary = number, describe_tracks(tracks)
@@ -332,7 +342,7 @@ class Dataset:
         }
         return Project(
             imported=self.tracks(record.imported),
-            revision=record.revision,
+            revision=self.in_full(record.revision),
             settings=settings,
             attachments=attached,
             appearance=record.appearance,

@@ -15,8 +15,9 @@ from amoeboid.analysis import InputError, Tracks, as_text
 from amoeboid.analysis.cleaning import PIECE, cell_key, cell_of_key
 from amoeboid.analysis.groups import Picks, definition
 from amoeboid.analysis.kinds import Rule
-from amoeboid.analysis.kinematics import Recipe, Threshold, outcome_names
+from amoeboid.analysis.kinematics import APPROACH, DISTANCE, Recipe, Threshold, outcome_names
 from amoeboid.analysis.parts import NO_CONDITION
+from amoeboid.analysis.structures import EVERY_MOVIE, Cells, Column, Shape, as_typed, shape_of, typed_shape
 from amoeboid.project import Revision
 from amoeboid.views.appearance import Appearance
 from amoeboid.workspace.history import PICKS
@@ -49,6 +50,8 @@ class Rereading:
         every_nth = revision.cleaning.get("every_nth", 1)
         groups = {name: self._grouping(saved, every_nth) for name, saved in revision.groups.items()}
         followed = replace(followed, groups={name: saved for name, saved in groups.items() if saved})
+        structures = {name: self._shapes(shapes, every_nth) for name, shapes in revision.structures.items()}
+        followed = replace(followed, structures={name: shapes for name, shapes in structures.items() if shapes})
         if revision.cleaning.keys() & _LIMITS and self._scale != (1, 1, 1):
             # Whole pixels often lie exactly on a limit, where rounding must not push them over.
             loosened = replace(followed, cleaning=self._cleaning(revision.cleaning, 1e-9))
@@ -65,6 +68,14 @@ class Rereading:
             followed["target"] = [_tidy(x * scale) for x, scale in zip(options["target"], self._scale, strict=False)]
         if "zones" in options:
             followed["zones"] = _rescaled(options["zones"], self._scale[:2])
+        if "structure" in options:
+            shape = _typed(options["structure"], self.before)
+            in_own_unit = isinstance(shape, Column) and shape.column in self.before.columns
+            moved = shape and self._shape(shape, every_nth)
+            followed["structure"] = moved and as_typed(moved)
+            if "bands" in options:
+                scale = 1 if in_own_unit else self._scale[0]
+                followed["bands"] = moved and [_tidy(edge * scale) for edge in options["bands"]]
         if "arrest_speed" in options:
             followed["arrest_speed"] = _tidy(options["arrest_speed"] * self._speed_scale(every_nth))
         for name, label in (("control", "condition"), ("movie", "movie")):
@@ -128,6 +139,35 @@ class Rereading:
         thresholds = tuple(_tidy(value * factor) for value in cut.thresholds)
         return replace(cut, measure=measure, thresholds=thresholds, by_condition=own).changed()
 
+    def _shapes(self, shapes: Mapping[str, Any], every_nth: int) -> dict[str, Any]:
+        """One structure's. Each follows its movie's name and scale. That of a movie which is gone waits for it."""
+        followed: dict[str, Any] = {}
+        for movie, stored in shapes.items():
+            alone, name = self._of_movie(movie)
+            if movie != EVERY_MOVIE and alone is self:
+                followed.setdefault(movie, stored)
+                continue
+            if shape := alone._shape(shape_of(stored), every_nth):
+                followed[movie if name in followed else name] = shape.stored
+        return followed
+
+    def _shape(self, shape: Shape, every_nth: int) -> Shape | None:
+        """None if the column that it rests on is gone."""
+        if isinstance(shape, Cells):
+            which = self._measure(shape.which, every_nth)
+            return replace(shape.rescaled(self._scale), which=which) if which else None
+        if isinstance(shape, Column):
+            column = self._measurement(shape.column)
+            return replace(shape.rescaled(self._scale), column=column) if column else None
+        return shape.rescaled(self._scale)
+
+    def _of_movie(self, movie: str) -> tuple["Rereading", str]:
+        """The rereading of its cells alone, and its new name."""
+        if not (own := (self.before.cells["movie"] == movie).to_numpy()).any():
+            return self, movie
+        alone = Rereading(self.before.take_cells(own), self.after)
+        return alone, alone._label("movie", movie) or movie
+
     def _group_by(self, name: str, every_nth: int) -> str | None:
         with suppress(InputError):
             if rule := Rule.of(name):
@@ -135,7 +175,17 @@ class Rereading:
         return self._measure(name, every_nth)
 
     def _recipe(self, name: str) -> Recipe:
-        return Recipe.of(name, outcome_names(self.before.measurements, self.before.dimensions), self.before.texts)
+        # The tracks as read do not have the distances to saved structures.
+        distances = [DISTANCE + own.strip() for own in re.findall(rf"(?:{DISTANCE}|{APPROACH})([^=<>≤≥()]+)", name)]
+        measures = outcome_names([*self.before.measurements, *distances], self.before.dimensions)
+        return Recipe.of(name, measures, self.before.texts)
+
+    def _in_new_unit(self, recipe: Recipe, every_nth: int) -> Recipe:
+        """A distance that came as a column keeps its values."""
+        column = recipe.source.replace(APPROACH, DISTANCE, 1)
+        if column.startswith(DISTANCE) and column in self.before.columns:
+            return recipe
+        return recipe.rescaled(self._scale[0], self._speed_scale(every_nth))
 
     def _measure(self, name: str, every_nth: int) -> str | None:
         """The name of an `outcome`, with its threshold in the new unit. None if its column is gone."""
@@ -143,29 +193,24 @@ class Rereading:
             recipe = self._recipe(name)
         except InputError:
             return name
-        source, rescaled = (
-            self._measurement(recipe.source),
-            recipe.rescaled(self._scale[0], self._speed_scale(every_nth)),
-        )
+        source, rescaled = self._measurement(recipe.source), self._in_new_unit(recipe, every_nth)
         followed = rescaled._replace(source=source) if source else None
         return name if followed == recipe else followed.name if followed else None
 
     def _threshold_scale(self, measure: str, every_nth: int) -> float:
         recipe = self._recipe(measure)
         cut = recipe._replace(stages=(*recipe.stages, Threshold(">", 1.0)))
-        last = cut.rescaled(self._scale[0], self._speed_scale(every_nth)).stages[-1]
+        last = self._in_new_unit(cut, every_nth).stages[-1]
         return float(last.value) if isinstance(last, Threshold) else 1
 
     def images(self, images: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
         """Attached images follow their movie's name and its own scale. Those of a movie that is gone wait for it."""
         followed: dict[str, dict[str, Any]] = {}
         for movie, attached in images.items():
-            name, placement = movie, attached["placement"]
-            if (own := (self.before.cells["movie"] == movie).to_numpy()).any():
-                alone = Rereading(self.before.take_cells(own), self.after)
+            (alone, name), placement = self._of_movie(movie), attached["placement"]
+            if alone is not self:
                 scales = {"pixel_size": alone._scale[0], "left": alone._scale[0], "top": alone._scale[1]}
                 placement = placement | {key: _tidy(placement[key] * scales[key]) for key in placement.keys() & scales}
-                name = alone._label("movie", movie) or movie
             followed[movie if name in followed else name] = attached | {"placement": placement}
         return followed
 
@@ -243,9 +288,15 @@ def _described(tracks: Tracks) -> pd.DataFrame:
     )
 
 
+def _typed(text: str, tracks: Tracks) -> Shape | None:
+    with suppress(InputError):
+        return typed_shape(text, tracks.measurements)
+    return None
+
+
 def _points_left(tracks: Tracks, revision: Revision) -> int:
     with suppress(InputError):
-        return len(revision.apply(tracks).frame)
+        return len(revision.cleaned(tracks).frame)
     return 0
 
 

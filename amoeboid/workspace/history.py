@@ -36,12 +36,13 @@ class Version:
     cleaning: dict[str, Any] = field(default_factory=dict)
     axis_corrections: list[dict[str, Any]] = field(default_factory=list)
     groups: dict[str, dict[str, Any]] = field(default_factory=dict)
+    structures: dict[str, dict[str, str]] = field(default_factory=dict)  # by name and movie, see `shapes.py`
     parent: int | None = None
     time: float | None = None
 
     @property
     def revision(self) -> Revision:
-        return Revision(cleaning=self.cleaning, axis_corrections=self.axis_corrections, groups=self.groups)
+        return Revision(**{spec.name: getattr(self, spec.name) for spec in fields(Revision)})
 
 
 def editable(reading: Reading) -> Reading:
@@ -98,12 +99,14 @@ def reading_changes(before: Reading, after: Reading) -> list[str]:
 
 def revision_changes(before: Revision, after: Revision) -> list[str]:
     corrected = ["Corrected a polarity axis"] * (before.axis_corrections != after.axis_corrections)
-    grouped = [
-        f"{'Saved' if name in after.groups else 'Removed'} the groups “{name}”"
-        for name in {**before.groups, **after.groups}
-        if not same(before.groups.get(name), after.groups.get(name))
+    named = {"groups": (before.groups, after.groups), "structure": (before.structures, after.structures)}
+    saved = [
+        f"{'Saved' if name in new else 'Removed'} the {noun} “{name}”"
+        for noun, (old, new) in named.items()
+        for name in {**old, **new}
+        if not same(old.get(name), new.get(name))
     ]
-    return _setting_changes(Cleaning, before.cleaning, after.cleaning) + corrected + grouped
+    return _setting_changes(Cleaning, before.cleaning, after.cleaning) + corrected + saved
 
 
 def _setting_changes(settings: type[Settings], before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:

@@ -17,8 +17,7 @@ import platformdirs
 from filelock import FileLock
 
 from amoeboid.analysis.errors import InputError
-from amoeboid.demos import DEMOS, demo_tracks
-from amoeboid.project import Project
+from amoeboid.demos import DEMOS, demo_project
 from amoeboid.storage import FORMAT_VERSION, check_version
 from amoeboid.version import VERSION
 from amoeboid.workspace.accounts import Accounts, is_guest
@@ -140,7 +139,7 @@ class Workspace:
         if not dataset.record.imported:
             with dataset.editing() as record:
                 if not record.imported:
-                    dataset.adopt(record, Project(imported=demo_tracks(name)), fingerprint([name, VERSION]), {})
+                    dataset.adopt(record, demo_project(name), fingerprint([name, VERSION]), {})
         return self.dataset(dataset.id, user)
 
     def scratch(self, user: str) -> Dataset:

@@ -131,7 +131,7 @@ def _read(job: Job, spec: Spec) -> None:
         found = survey_draft(dataset, reading)
         project = None if found.tracks is None else Project(imported=found.tracks)
     if project is not None and (carried := spec["carried"]):
-        before = Project(imported=dataset.tracks(carried.pop("tracks")), revision=Revision(**carried))
+        before = Project(imported=dataset.tracks(carried.pop("tracks")), revision=dataset.in_full(Revision(**carried)))
         project = replace(project, revision=Rereading(before.imported, project.imported).revision(before.revision))
         try:
             remarks = _compare_cleanings(before, project)

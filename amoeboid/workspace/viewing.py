@@ -74,4 +74,4 @@ def _movie(dataset: Dataset, tracks_id: str, name: str) -> Movie:
 @kept_until_idle(8)
 def _registration(dataset: Dataset, _tracks_id: str, number: int, movie: str) -> pd.DataFrame:
     version = dataset.record.version(number)
-    return registration(dataset.tracks(version.imported), version.revision.apply, movie)
+    return registration(dataset.tracks(version.imported), version.revision.cleaned, movie)

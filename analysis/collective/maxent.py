@@ -22,10 +22,12 @@ from ..models.maxent import (
     solve_bounds,
     typical_step,
 )
-from ..parts import Part, Row, Zone, ZoneOptions, tables_per_part, windows_of, zones_filmed_together
+from ..parts import FacingSteps, Part, Row, Zone, ZoneOptions, tables_per_part, windows_of, zones_filmed_together
 from ..quality import diagnose
 from ..result import Findings, per_condition
+from ..structures import facing
 from .alignment import as_tests, verdict_row, verdict_warnings, with_verdicts_as_tests
+from .bands import by_distance
 from .consistency import consistency_rows
 from .flocks import UNTESTABLE
 from .paths import zone_drawings
@@ -79,12 +81,16 @@ def maxent(tracks: Tracks, options: MaxentOptions) -> Findings:
     `verdict` : as from `alignment`. `drift` : the mean step per frame, and the test of its being zero.
     `constraints`, `sigma` : the fit under each kind of constraint, and at other rounding steps.
     `consistency` : <CM> - <C><M> in the data and in the model (Fig. S3).
+    `by_distance` : with a `structure`, J and H of each band over all movies. In every table, x then points at the
+        structure and y around it, unless it is a column of distances.
     `windows` : the fit and the verdict per time window, if a window is given.
     """
     zones = zones_filmed_together(tracks, options)
     given, image = _from_image(options) if options.sigma_image else (options.sigma, {})
     tables = tables_per_part(partial(_describe, options=options, given_sigma=given), zones)
     tables["drift"] = as_tests(tables["drift"], "drift", f"{tracks.length_unit}/frame")
+    if (band := zones[0].band) and len(bands := by_distance(tracks, tables["solution"], band.structure.has_direction)):
+        tables["by_distance"] = bands
     return Findings(
         tables=with_verdicts_as_tests(tables),
         drawings={**zone_drawings(zones), **image},
@@ -94,7 +100,7 @@ def maxent(tracks: Tracks, options: MaxentOptions) -> Findings:
 
 
 def _describe(zone: Zone, options: MaxentOptions, given_sigma: float | None) -> dict[str, list[Row]]:
-    steps, constraints, tight = zone.steps, options.constraints, options.constraints == "tight"
+    steps, constraints, tight = zone.facing_steps(zone), options.constraints, options.constraints == "tight"
     step = typical_step(zone.movie.steps)
     sigma = default_sigma(step) if given_sigma is None else given_sigma
     fitted = cache(partial(_fit, steps))
@@ -103,10 +109,10 @@ def _describe(zone: Zone, options: MaxentOptions, given_sigma: float | None) -> 
     sweep = sorted({sigma, *(step * multiple for multiple in SIGMA_SWEEP)})
 
     def in_window(window: Part) -> Row:
-        return window.key | _fit(window.steps, constraints, sigma).row | verdict_row(window, options.seed)
+        return window.key | _fit(zone.facing_steps(window), constraints, sigma).row | verdict_row(window, options.seed)
 
     return {
-        "solution": [solution | _intervals(solved, tight)],
+        "solution": [zone.distances | solution | _intervals(solved, tight)],
         "bounds": bound_rows(box, fit),
         "cases": case_rows(box, fit),
         "verdict": [verdict],
@@ -142,11 +148,12 @@ def _intervals(solved: _Solved, tight: bool) -> Row:
 
 
 def _drift(zone: Zone) -> Row:
-    steps, replication = zone.steps, diagnose(zone.whole).replication
+    steps, replication = zone.facing_steps(zone), diagnose(zone.whole).replication
     if not len(steps):
         return {**by_axis("step_", np.full(steps.dimensions, np.nan)), "p": np.nan, "level": "cells", "replicates": 0}
     clusters = Clusters(steps.cell, steps.frame_index, np.zeros(len(steps), int), 1, replication)
-    drift, level = mean_and_level(steps.end - steps.start, clusters)
+    moves = steps.end - steps.start
+    drift, level = mean_and_level(facing(moves, steps.towards) if isinstance(steps, FacingSteps) else moves, clusters)
     return {**by_axis("step_", drift.value[0]), "p": drift.p[0], **{name: own[0] for name, own in level.items()}}
 
 

@@ -8,20 +8,35 @@ import pandas as pd
 
 from ..kinematics import Steps
 from ..numerics import evenly
-from ..parts import Row, Zone, tables_of
+from ..parts import Part, Row, Zone, tables_of
+from ..structures import Fixed
 
 DRAWN_STEPS = 12_000
 FEWEST_DRAWN_STEPS = 1_500
 
 
 def zone_drawings(zones: Sequence[Zone]) -> dict[str, pd.DataFrame]:
-    """`zones`, the boxes, and `paths`, a sample of each movie's tracks in the xy plane."""
-    movies = dict.fromkeys(zone.movie for zone in zones)
+    """`zones`, the boxes, and `paths`, a sample of each movie's tracks in the xy plane.
+
+    Bands have a sample each, and `outlines` draws their structure if it is fixed.
+    """
+    movies = {zone.movie: zone.band for zone in zones}
     budget = max(DRAWN_STEPS // len(movies), FEWEST_DRAWN_STEPS)
-    paths = [sampled_paths(movie.steps, budget) | movie.key for movie in movies]
+    parts: Sequence[Part] = zones if zones[0].band else list(movies)
+    paths = [sampled_paths(part.steps, budget * len(movies) // len(parts)) | part.key for part in parts]
+    outlines = []
+    for movie, band in movies.items():
+        if band and isinstance(shape := band.structure.shape_in(movie.key["movie"]), Fixed):
+            x, y = np.concatenate(
+                [np.vstack([line[:, :2], [np.nan] * 2]) for line in shape.outlines() or [np.empty((0, 2))]]
+            ).T
+            outlines.append(movie.key | {"x": x, "y": y})
     corners = ("x0", "y0", "x1", "y1")
     boxes = [zone.key | dict(zip(corners, (*zone.low[:2], *zone.high[:2]), strict=True)) for zone in zones]
-    return tables_of({"zones": boxes, "paths": paths})
+    for box, zone in zip(boxes, zones, strict=True):
+        if zone.band:
+            box |= zone.distances | {"structure": zone.band.structure.name, "unit": zone.band.structure.unit}
+    return tables_of({"zones": boxes, "paths": paths, "outlines": outlines})
 
 
 def sampled_paths(steps: Steps, most_steps: int, most_tracks: int = 600) -> Row:

@@ -114,7 +114,7 @@ def _by_steps(found: Outcome) -> str:
 def of_outcome(found: Outcome) -> Compared:
     recipe, like = found.recipe, ""
     if found.of_motion and recipe.source != "duration":
-        like = "speed" if recipe.source == "path_length" else recipe.source
+        like = "speed" if recipe.source == "path_length" else "fmi_along" if found.is_approach else recipe.source
         like = "arrest_coefficient" if like == FAST_STATE or (like.startswith("speed") and recipe.stages) else like
     # A short track's mean is noisier, and so more often beyond a threshold.
     cuts_tracks = found.is_yes_or_no and not found.of_frames and recipe.source not in found.tracks.cells
@@ -124,7 +124,7 @@ def of_outcome(found: Outcome) -> Compared:
         unit=found.unit,
         has_percent=not found.is_share and not np.any(found.values < 0),
         like=like,
-        remade=_by_steps(found) if recipe.source == FAST_STATE else recipe.name * bool(like),
+        remade=_by_steps(found) if recipe.source == FAST_STATE else recipe.name * bool(like and not found.is_approach),
         is_share=found.is_share,
         of_tracks=not found.of_frames,
         of_length=(found.of_length or cuts_tracks) and recipe.source != "duration",

@@ -1,18 +1,19 @@
 """One measure against another: do they go together, from cell to cell and within a cell?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from .. import Array, Tracks, UnsuitableData, option
-from ..inference import Estimate, Replication, ragged_average, table_of_tests
-from ..kinematics import Outcome, outcome
+from .. import Array, InputError, Tracks, UnsuitableData, option
+from ..inference import Binned, Estimate, Replication, ragged_average, table_of_tests
+from ..kinematics import APPROACH, DISTANCE, OF_STEPS, Outcome, outcome
 from ..numerics import about_cell_means, cell_counts, cell_means, evenly, frame_ranks, ratio
-from ..parts import CIRCULAR, is_circular, says_the_same
+from ..parts import CIRCULAR, Row, is_circular, says_the_same, stacked
 from ..quality import diagnose, repaired
 from ..result import Findings, per_condition
+from ..structures import structure_of, structure_option, typed_name, with_distance
 from .chosen import described, of_outcome, selected
 from .options import SelectionOptions
 from .replicates import weighted_means
@@ -20,7 +21,8 @@ from .replicates import weighted_means
 BETWEEN, WITHIN = "between cells", "within a cell"
 FEWEST_TRACKS, FEWEST_IN_FRAME = 5, 5
 ALIKE = "One measure is derived from the other, or says much the same, so their relation is not tested."
-BINS, DRAWN_TRACKS = 6, 1000
+BINS, CLASSES, DRAWN_TRACKS = 6, 10, 1000
+UNSAVED = "structure"  # the name, in its measures, of one that is given on the spot
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +31,12 @@ class RelationOptions(SelectionOptions):
 
     measure: str = option("speed", "Measure", "Any measure of motion, or column of the data.")
     against: str | None = option(None, "Against", "If empty: the first column of the data, or else the turning angle.")
+    structure: str | None = structure_option("Sets the measure against the distance to it, in place of the above.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.against and self.structure:
+            raise InputError("Set the measure against another one or against a structure, not both.")
 
 
 @per_condition
@@ -41,19 +49,20 @@ def relation(tracks: Tracks, options: RelationOptions) -> Findings:
     Returns
     -------
     Tables `tests` (a `correlation` per `quantity`), `tracks` (each one's `value` and `against`), `replicates` (the
-    correlations of each repeat, or movie) and `bins` (their means of `value` in classes of `against`).
+    correlations of each repeat, or movie) and `bins` (their means of `value` in classes of `against`). If `against`
+    changes along a track, `curve` has the measure's `mean` over the frames in each of ten classes of it, with `low`
+    and `high`. Against the distance to a structure it also has the speed of approach.
     """
-    kept = selected(repaired(tracks), options.only)
-    against = options.against or next(iter(kept.measurements), "turning_angle")
-    y, x = outcome(kept, options.measure), outcome(kept, against)
+    y, x, *approach = _outcomes(tracks, options)
+    kept = y.tracks
     known = np.isfinite(y.per_track + x.per_track)
     if y.recipe == x.recipe or known.sum() < FEWEST_TRACKS:
         raise UnsuitableData(f"Choose two different measures, which at least {FEWEST_TRACKS} tracks both have.")
     replication, products = diagnose(tracks).replication_of(kept), {BETWEEN: _between(y, x)}
     if y.of_frames and x.of_frames:
-        products[WITHIN] = _within(y, x)
+        products[WITHIN] = _within(y, replace(x, values=_at_the_time_of(y, x)))
     found = Estimate(*np.transpose([ragged_average(*own, replication) for own in products.values()]))
-    reason = _why_untested(tracks, y.recipe.name, x.recipe.name, options.group_by)
+    reason = _why_untested(kept, y.recipe.name, x.recipe.name, options.group_by)
     tests = table_of_tests(
         list(products),
         family="relation",
@@ -65,18 +74,69 @@ def relation(tracks: Tracks, options: RelationOptions) -> Findings:
     )
     names = _replicate_names(kept, replication)
     per_track = kept.cells[["movie", "cell"]].assign(replicate=names, value=y.per_track, against=x.per_track)[known]
+    curves = [_curve(own, x, replication) for own in (y, *approach)] if x.of_frames else []
     return Findings(
         tables={
             "tests": tests,
             "tracks": per_track.reset_index(drop=True),
             "replicates": _replicates(names, products),
             "bins": _bins(per_track),
-            "measures": pd.DataFrame([{"measure": own.name, **described(own)} for own in map(of_outcome, (y, x))]),
+            **({"curve": stacked(curves)} if curves else {}),
+            "measures": pd.DataFrame(
+                [{"measure": own.name, **described(own)} for own in map(of_outcome, (y, x, *approach))]
+            ),
         },
         drawings={"sample": per_track.iloc[evenly(len(per_track), DRAWN_TRACKS)].reset_index(drop=True)},
         units=kept.units,
         warnings=replication.warnings,
     )
+
+
+def _outcomes(tracks: Tracks, options: RelationOptions) -> list[Outcome]:
+    """The measure, what it is set against and, if that is the distance to a structure, the approach to it."""
+    kept, against = repaired(tracks), options.against
+    if options.structure:
+        kept, against = _with_structure(tracks, options.structure)
+    kept = selected(kept, options.only)
+    names = [options.measure, against := against or next(iter(kept.measurements), "turning_angle")]
+    if against in kept.columns:  # movies without it are no replicates
+        filmed = np.isin(kept.movie_index, kept.movie_index[kept.cell_index[np.isfinite(kept.columns[against])]])
+        kept = kept.take_cells(filmed) if filmed.any() and not filmed.all() else kept
+    if against.startswith(DISTANCE) and against in kept.columns:
+        names += {against.replace(DISTANCE, APPROACH, 1)} - {options.measure}
+    found = [outcome(kept, name) for name in names]
+    name = typed_name(options.structure, tracks.measurements) if options.structure else UNSAVED
+    place = f" to the {UNSAVED}" if name in tracks.measurements else f" to {name}"
+    return [replace(own, words=own.words.replace(f" to {UNSAVED}", place)) for own in found]
+
+
+def _with_structure(tracks: Tracks, text: str) -> tuple[Tracks, str]:
+    """The `repaired` tracks with the distance to it, and the name of that measure."""
+    kept, name = repaired(tracks), text.strip()
+    if name in tracks.structures:
+        return kept, DISTANCE + name
+    structure = structure_of(tracks, text)
+    distance = structure.of_others(tracks).distance[slice(None) if kept is tracks else diagnose(tracks).measured]
+    return with_distance(kept, UNSAVED, distance, structure.unit), DISTANCE + UNSAVED
+
+
+def _at_the_time_of(measure: Outcome, against: Outcome) -> Array:
+    """A step is set against the distance halfway along it: from its start, it can only lead away from what is near."""
+    of_step = measure.recipe.source in OF_STEPS or measure.is_approach
+    if of_step and measure.of_frames and against.recipe.name.startswith(DISTANCE) and not against.recipe.stages:
+        return against.values + against.tracks.increments(against.values) / 2
+    return against.values
+
+
+def _curve(measure: Outcome, against: Outcome, replication: Replication) -> Row:
+    """In classes with equal numbers of frames. Tied values stay together."""
+    tracks, x = measure.tracks, _at_the_time_of(measure, against)
+    known = np.flatnonzero(np.isfinite(x + measure.per_frame))
+    edges = np.quantile(x[known], np.arange(1, CLASSES) / CLASSES) if len(known) else np.empty(0)
+    where = tracks.cell_index[known], np.searchsorted(edges, x[known]), (len(tracks.cells), CLASSES)
+    mean = Binned.of(measure.per_frame[known], *where).average(replication, measure.is_share)
+    columns = {"against": Binned.of(x[known], *where).mean, **mean.columns("mean"), "cells": mean.n}
+    return {"measure": measure.recipe.name} | {n: own[mean.n > 0] for n, own in columns.items()} | replication.columns
 
 
 def _why_untested(tracks: Tracks, measure: str, against: str, grouping: str | None) -> str:

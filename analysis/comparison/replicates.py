@@ -12,7 +12,14 @@ import numpy as np
 
 from .. import Array, Tracks, UnsuitableData
 from ..kinematics import lags_for, msd_measures, outcome, require_steps, steps_ahead
-from ..motility import arrest_threshold, forward_migration, resolved_steps, step_measures, window_measures
+from ..motility import (
+    arrest_threshold,
+    forward_migration,
+    has_fixed_cue,
+    resolved_steps,
+    step_measures,
+    window_measures,
+)
 from ..numerics import cell_counts, cell_means, gathered, norms, ratio, squared_displacements, sum_by
 from .chosen import Compared
 from .design import Design
@@ -71,7 +78,7 @@ def measure_groups(tracks: Tracks, group: Array, settings: Settings, options: Re
     weights = {name: cell_counts(values, tracks.starts) for name, values in per_row.items()}
     per_row |= window_measures(plane, settings.window)
     per_track = {name: cell_means(values, tracks.starts) for name, values in per_row.items()}
-    if options.cues:
+    if has_fixed_cue(tracks, options):
         indices = forward_migration(tracks, resolved_steps(tracks, options))
         per_track |= {name: indices[name].to_numpy() for name in ("fmi_along", "fmi_across")}
     for measure in settings.outcomes:

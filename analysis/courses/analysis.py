@@ -1,7 +1,6 @@
 """The analysis `time-course`."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from .. import Array, InputError, Tracks, UnsuitableData, report_progress
 from ..comparison import Design
 from ..couplings import settled
-from ..inference import Replication, ragged_average, table_of_tests
+from ..inference import Replication, table_of_tests
 from ..kinematics import outcome
 from ..numerics import ratio
 from ..parts import NO_CONDITION, Row, says_the_same, stacked
@@ -89,7 +88,7 @@ def _course_of(recorded: Tracks, name: str, options: TimeCourseOptions) -> Cours
     tracks = settled(recorded) if found.of_motion else recorded
     crossed = [options.event] if options.event and options.event != DIVISION else []
     if options.bleaching:
-        columns = {found.recipe.source} & set(tracks.measurements)
+        columns = {found.recipe.source} if found.is_recorded else set()
         zero = zero_of_cells(tracks, options.zero_frames)[tracks.cell_index]
         tracks = unbleached(tracks, columns, (tracks.frame < zero) | (not options.zero_frames))
     found = found if tracks is recorded else outcome(tracks, name)
@@ -104,9 +103,7 @@ def _course_of(recorded: Tracks, name: str, options: TimeCourseOptions) -> Cours
 
 def _curve(course: Course, cells: Array, replication: Replication) -> Row:
     values = course.values.take(cells)
-    mean = ragged_average(ratio(values.sums, values.counts), values.counts, replication)
-    if course.outcome.is_share:
-        mean = mean.mapped(partial(np.clip, min=0, max=1))
+    mean = values.average(replication, course.outcome.is_share)
     unknown = np.full(len(course.time), np.nan)
     columns = {
         "time": course.time * course.outcome.tracks.units.per_frame,
@@ -132,7 +129,7 @@ def _test(course: Course, cells: Array, replication: Replication) -> Row:
         "unit": course.outcome.unit,
         "is_share": course.outcome.is_share,
         "of_motion": course.outcome.of_motion,
-        "is_recorded": course.outcome.recipe.source in course.outcome.tracks.measurements,
+        "is_recorded": course.outcome.is_recorded,
         **{f"part_{number}": value for number, value in enumerate(parts, 1)},
         **{name: float(ratio(sums[side].sum(), crowd[side].sum())) for name, side in sides.items()},
         "cells": int(seen.sum()),

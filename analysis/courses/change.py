@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from .. import Array
-from ..inference import FEWEST_CELLS, Replication, over_few
+from ..inference import FEWEST_CELLS, Binned, Replication, over_few
 from ..numerics import frame_ranks, ratio, sum_by
-from .binned import Binned
 from .course import Course
 
 MEDIAN_DEVIATION = 0.6745  # of a standard normal variable

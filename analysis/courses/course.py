@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import Array, InputError, Tracks, UnsuitableData
+from ..inference import Binned, bins_of
 from ..kinematics import Outcome
 from ..numerics import cell_means, dot
-from .binned import Binned, bins_of
 
 COSINES = 6
 EVENT_REACHES = (1 / 8, 1 / 3, 1)  # of the window on each side
@@ -66,7 +66,9 @@ def over_movie(found: Outcome, zero_frames: dict[str, int], bins: int) -> Course
 
     measured, checks = binned(values), {}
     if (np.fmin.reduceat(values, tracks.starts[:-1]) < np.fmax.reduceat(values, tracks.starts[:-1])).any():
-        checks = {"turnover": measured} | ({"noise": binned(_without_noise(found))} if found.of_motion else {})
+        checks = {"turnover": measured} | (
+            {"noise": binned(_without_noise(found))} if found.of_motion and not found.is_approach else {}
+        )
     return Course(outcome=found, time=time, values=measured, checks=checks, clock=clock)
 
 

@@ -7,10 +7,9 @@ import pandas as pd
 import scipy
 
 from .. import Array, InputError, Tracks, UnsuitableData
-from ..inference import Z_95
+from ..inference import Z_95, Binned, bins_of
 from ..kinematics import Outcome, outcome
 from ..numerics import about_cell_means, evenly, norms
-from .binned import Binned, bins_of
 from .course import Course
 from .options import DIVISION
 

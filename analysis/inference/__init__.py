@@ -1,6 +1,7 @@
 """From values to statements: estimates with intervals, tests, and their thresholds."""
 
 from .averages import ALIKE, POWER_SUMS, RunningAverage, average_from_sums, power_sums, ragged_average
+from .binned import Binned, bins_of
 from .clustered import CROWD, FEWEST_CELLS, Clusters, clustered_mean, mean_and_level, over_few, widened_by_flow
 from .corrections import adjust_p, confirmed_p
 from .difference import Bias, difference_of_means

@@ -23,7 +23,20 @@ from .neighbours import (
     pairs_within,
     z_score,
 )
-from .outcomes import FAST_STATE, OF_STEPS, OF_TRACKS, SUMMARIES, Outcome, Recipe, Threshold, outcome, outcome_names
+from .outcomes import (
+    APPROACH,
+    DISTANCE,
+    FAST_STATE,
+    OF_STEPS,
+    OF_TRACKS,
+    SUMMARIES,
+    Outcome,
+    Recipe,
+    Threshold,
+    outcome,
+    outcome_names,
+    outcome_words,
+)
 from .paths import thinned_paths
 from .sector import VXY, Sector, Variable
 from .shared_motion import FEWEST_CELLS, SharedMotion, shared_motion, without_motion

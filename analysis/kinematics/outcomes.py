@@ -4,6 +4,7 @@
 name                       per frame                           per track
 =========================  ==================================  =====================================
 `area`, `speed`            a column, or one of `OF_STEPS`      its mean
+`approach_to_wound`        the fall in `distance_to_wound`     its mean
 `straightness`             the track's value                   one of `OF_TRACKS`
 `max(area)`                the track's value                   one of `SUMMARIES` of its frames
 `distance <= 0.5`          1 or 0                              the share of its time
@@ -54,6 +55,7 @@ SUMMARIES = {
 }
 FAST_STATE = "fast_state"  # a column of 1 or 0, which `states.with_states` adds when it is asked for
 RECORDED = "recorded "  # before a column that has the name of one of our measures
+DISTANCE, APPROACH = "distance_to_", "approach_to_"  # before the name of a structure
 MOST_NESTED, LONGEST_NAME = 3, 500
 _COMPUTED = OF_STEPS | OF_TRACKS
 _AXES = {"speed": slice(None), "speed_xy": slice(2), "speed_z": slice(2, 3)}
@@ -107,7 +109,9 @@ class Recipe(NamedTuple):
 
     def rescaled(self, length: float, speed: float) -> "Recipe":
         """With its threshold in a new unit, from the new lengths and quoted speeds per old."""
-        factor = speed if self.source in _AXES else length if self.source in ("displacement", "path_length") else 1
+        is_speed = self.source in _AXES or self.source.startswith(APPROACH)
+        is_length = self.source in ("displacement", "path_length") or self.source.startswith(DISTANCE)
+        factor = speed if is_speed else length if is_length else 1
         stages = list(self.stages)
         for place, stage in enumerate(stages):
             if isinstance(stage, Threshold) and not isinstance(stage.value, str):
@@ -140,7 +144,16 @@ class Outcome:
     @property
     def of_motion(self) -> bool:
         """Whether it is computed from the positions."""
-        return self.recipe.source in (*_COMPUTED, FAST_STATE)
+        return self.recipe.source in (*_COMPUTED, FAST_STATE) or self.is_approach
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it is read off the images, and so may bleach."""
+        return self.recipe.source in self.tracks.measurements and not self.recipe.source.startswith(DISTANCE)
+
+    @property
+    def is_approach(self) -> bool:
+        return self.recipe.source.startswith(APPROACH) and self.recipe.source not in self.tracks.columns
 
     @property
     def is_yes_or_no(self) -> bool:
@@ -178,7 +191,16 @@ class Outcome:
 def outcome_names(measurements: Sequence[str], dimensions: int) -> list[str]:
     """What data with these `Tracks.measurements` offer, before any threshold or summary."""
     computed = [name for name in _COMPUTED if dimensions == 3 or name not in ("speed_xy", "speed_z")]
-    return computed + [RECORDED * (name in _COMPUTED) + name for name in measurements]
+    approaches = [name.replace(DISTANCE, APPROACH, 1) for name in measurements if name.startswith(DISTANCE)]
+    recorded = [RECORDED * (name in _COMPUTED) + name for name in measurements]
+    return list(dict.fromkeys(computed + recorded + approaches))
+
+
+def outcome_words(name: str) -> str:
+    """Of one of the `outcome_names`."""
+    if name.startswith((DISTANCE, APPROACH)):
+        return name.replace("_to_", " to ", 1)
+    return _COMPUTED[name][0] if name in _COMPUTED else name
 
 
 def outcome(tracks: Tracks, name: str) -> Outcome:
@@ -198,11 +220,19 @@ def _of_source(tracks: Tracks, recipe: Recipe) -> Outcome:
     if name == FAST_STATE:
         values, words = tracks.columns[name], "share of time in the fast state"
         return Outcome(tracks=tracks, recipe=recipe, values=values, of_frames=True, words=words, is_share=True)
+    if name.startswith(APPROACH) and name not in tracks.columns:
+        distance = _of_source(tracks, Recipe(name.replace(APPROACH, DISTANCE, 1)))
+        values, unit = -tracks.increments(distance.values) / tracks.units.per_frame, distance.unit or "units"
+        return replace(
+            distance, recipe=recipe, values=values, words=outcome_words(name), unit=f"{unit}/{tracks.units.time}"
+        )
     if name not in _COMPUTED:
         column = name if name in tracks.columns else name.removeprefix(RECORDED)
         values = np.where(np.isfinite(tracks.columns[column]), tracks.columns[column], np.nan)
         unit = tracks.measurement_units.get(column, "")
-        return Outcome(tracks=tracks, recipe=recipe, values=values, of_frames=True, words=name, unit=unit)
+        return Outcome(
+            tracks=tracks, recipe=recipe, values=values, of_frames=True, words=outcome_words(name), unit=unit
+        )
     if name in OF_TRACKS:
         values = whole_track_measures(tracks)[name].to_numpy(float)
     elif name in _AXES:

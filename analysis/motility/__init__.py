@@ -1,7 +1,7 @@
 """Speed, displacement and direction."""
 
 from .classic_fits import GOOD_FIT, ClassicOptions, classic_fits
-from .direction import PETALS, CueOptions, DirectionOptions, direction, forward_migration, resolved_steps
+from .direction import PETALS, CueOptions, DirectionOptions, direction, forward_migration, has_fixed_cue, resolved_steps
 from .glossary import MEASURES, MODEL_MEASURES, TRACK_MEASURES
 from .limits import OK, moving_axes
 from .measures import measures

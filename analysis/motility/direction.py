@@ -1,4 +1,4 @@
-"""Is migration directed, along an axis or towards a point?"""
+"""Is migration directed, along an axis or towards a point or a structure?"""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -10,19 +10,23 @@ from .. import AXES, DRIFT_REMOVED, Array, InputError, Options, Tracks, Unsuitab
 from ..collective import UNTESTABLE, is_flock
 from ..inference import STRETCHES, Clusters, Estimate, confirmed_p, mean_and_level, ragged_average, table_of_tests
 from ..kinematics import require_steps, rose
-from ..numerics import about_group_means, cell_sums, dot, evenly, norms, ratio, unit_vectors
+from ..numerics import about_group_means, cell_counts, cell_sums, dot, evenly, norms, ratio
 from ..parts import Row
 from ..quality import diagnose
 from ..result import Findings, per_condition
+from ..structures import EVERY_MOVIE, Points, Structure, facing, structure_of, structure_option, typed_name
+from .view_edges import before_the_edge
 
 COMPONENTS = ("along", "across")
 PETALS = 16
 DRAWN_TRACKS = 1000
+ONE_SIDED = 0.5  # the length of the mean direction to a structure, from which a drift leads to it
+SLIGHT = 0.1  # the mean square of a component of that direction
 
 
 @dataclass(frozen=True, kw_only=True)
 class CueOptions(Options):
-    """Where a cue lies. At most one of the three may be given."""
+    """Where a cue lies. At most one of the four may be given."""
 
     uses: ClassVar[tuple[str, ...]] = ("alpha", "correction")
 
@@ -30,6 +34,7 @@ class CueOptions(Options):
         None, "Towards", "The axis that points at the cue. In most images +y points down."
     )
     target: tuple[float, ...] = option((), "Target point", "A point in place of an axis: x,y or x,y,z, as in the data.")
+    structure: str | None = structure_option("A cue in place of an axis.")
     angle: float | None = option(
         None, "Angle", "Any other axis: degrees from +x towards +y.", low=-360, high=360, advanced=True
     )
@@ -37,13 +42,18 @@ class CueOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.cues > 1:
-            raise InputError("Give only one of towards, target and angle.")
+            raise InputError("Give only one of towards, target, structure and angle.")
         if len(self.target) not in (0, 2, 3):
             raise InputError("The target is a point: x,y or x,y,z.")
 
     @property
     def cues(self) -> int:
-        return (self.towards is not None) + bool(self.target) + (self.angle is not None)
+        return (self.towards is not None) + bool(self.target) + (self.angle is not None) + bool(self.structure)
+
+    @property
+    def place(self) -> str:
+        """The cue in words, unless it is an axis."""
+        return "the point" if self.target else typed_name(self.structure) if self.structure else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +65,7 @@ class DirectionOptions(CueOptions):
 
 @per_condition
 def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
-    """Measure and test the cells' progress along an axis (+x unless another is named) or towards a point.
+    """Measure and test the cells' progress along an axis (+x unless another is named), or to a point or structure.
 
     "Across" lies a quarter turn from "along", in the sense from +x to +y; for the z axis it is +x. Steps across gaps
     are not used. The verdict rests on repeats, else movies, else cells and stretches of time. Rayleigh's and
@@ -67,7 +77,10 @@ def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
     same indices per movie) and `tracks`.
     """
     require_steps(tracks)
-    resolved = resolved_steps(tracks, options)
+    along = cue_directions(tracks, options)
+    if options.structure:
+        tracks, along = _movies_with_cue(tracks, along, options.place)
+    resolved = facing(tracks.steps, along)[:, :2]
     per_track = forward_migration(tracks, resolved)
     moved = per_track[np.hypot(per_track["along"], per_track["across"]) > 0]
     if moved.empty:
@@ -78,7 +91,7 @@ def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
     )
     return Findings(
         tables={
-            "tests": _tests(tracks, resolved, per_track, options),
+            "tests": _tests(tracks, along, resolved, per_track, options),
             "classic_tests": _classic_tests(moved),
             "movies": movies.reset_index(),
             "rose": pd.DataFrame({"angle": angles, "tracks": counts}),
@@ -90,40 +103,66 @@ def direction(tracks: Tracks, options: DirectionOptions) -> Findings:
     )
 
 
-def resolved_steps(
-    tracks: Tracks, options: CueOptions, seen_from: Array | None = None, without_drift: bool = False
-) -> Array:
-    """Each step's components along and across, (rows, 2). A target is seen from the middle of the step by default.
+def resolved_steps(tracks: Tracks, options: CueOptions) -> Array:
+    """Each step's components along and across, (rows, 2). A point or structure is seen from the middle of the step."""
+    return facing(tracks.steps, cue_directions(tracks, options))[:, :2]
 
-    `without_drift` takes its movie's mean step off each.
-    """
-    step, dimensions = tracks.steps, tracks.dimensions
-    if tracks.provenance.drift_removed and not options.target:
-        raise UnsuitableData(DRIFT_REMOVED)
-    if dimensions == 2 and (len(options.target) == 3 or options.towards in ("+z", "-z")):
+
+def has_fixed_cue(tracks: Tracks, options: CueOptions) -> bool:
+    """Whether a cue is named, and any sample of the tracks can tell where it lies."""
+    structure = _cue_structure(tracks, options)
+    return bool(options.cues) and (structure is None or (structure.has_direction and not structure.moves))
+
+
+def cue_directions(tracks: Tracks, options: CueOptions) -> Array:
+    """Unit vectors: one for an axis, or else one per row."""
+    if tracks.dimensions == 2 and (len(options.target) == 3 or options.towards in ("+z", "-z")):
         raise UnsuitableData("These tracks have no z. Name an axis or a target in the xy plane.")
-    along = np.zeros((len(step) if options.target else 1, dimensions))
-    if options.target:
-        viewpoint = tracks.position + step / 2 if seen_from is None else seen_from
-        along[:, : len(options.target)] = options.target - viewpoint[:, : len(options.target)]
-        along = unit_vectors(along)
+    if structure := _cue_structure(tracks, options):
+        structure.require_direction()
+        along = structure.of_steps(tracks).direction
     elif options.towards:
-        along[0, AXES.index(options.towards[1])] = 1 if options.towards[0] == "+" else -1
+        along = np.eye(tracks.dimensions)[[AXES.index(options.towards[1])]] * (1 if options.towards[0] == "+" else -1)
     else:
         angle = np.radians(options.angle or 0)
-        along[0, :2] = np.cos(angle), np.sin(angle)
-    if without_drift:
-        step = about_group_means(step, tracks.starts, tracks.movie_index)
-    level = norms(along[:, :2])
-    across = np.where(level == 0, step[:, 0], ratio(along[:, 0] * step[:, 1] - along[:, 1] * step[:, 0], level))
-    return np.column_stack([dot(step, along), across])
+        along = np.array([[np.cos(angle), np.sin(angle), 0][: tracks.dimensions]])
+    if tracks.provenance.drift_removed and not options.target and _is_one_sided(tracks, along):
+        raise UnsuitableData(DRIFT_REMOVED)
+    return along
+
+
+def _movies_with_cue(tracks: Tracks, along: Array, place: str) -> tuple[Tracks, Array]:
+    """The others are no replicates."""
+    kept = np.isin(tracks.movie_index, tracks.movie_index[tracks.cell_index[np.isfinite(along[:, 0])]])
+    if not kept.any():
+        raise UnsuitableData(f"No cell takes a step in a movie that has {place}, other than its own.")
+    if kept.all():
+        return tracks, along
+    whole, members = tracks.among or (tracks, np.ones_like(kept))
+    members = members.copy()
+    members[members] = kept
+    return whole.group(members), along[kept[tracks.cell_index]]
+
+
+def _cue_structure(tracks: Tracks, options: CueOptions) -> Structure | None:
+    if options.target:
+        return Structure(options.place, {EVERY_MOVIE: Points(copies=[[options.target]])}, tracks)
+    return structure_of(tracks, options.structure) if options.structure else None
+
+
+def _is_one_sided(tracks: Tracks, along: Array) -> bool:
+    if len(along) == 1:
+        return True
+    means = pd.DataFrame(along).groupby(tracks.movie_index[tracks.cell_index]).mean()
+    return bool((norms(means.to_numpy()) > ONE_SIDED).any())
 
 
 def forward_migration(tracks: Tracks, resolved: Array) -> pd.DataFrame:
     """A row per track: its summed steps along and across, their angle, and each over its path (the index, FMI)."""
-    (along, across), path = cell_sums(resolved, tracks.starts).T, cell_sums(norms(tracks.steps), tracks.starts)
+    along, across = cell_sums(resolved, tracks.starts).T
+    path = cell_sums(np.where(np.isnan(resolved[:, 0]), np.nan, norms(tracks.steps)), tracks.starts)
     return tracks.cells[["movie", "cell"]].assign(
-        steps=tracks.step_counts,
+        steps=cell_counts(resolved[:, 0], tracks.starts),
         along=along,
         across=across,
         angle=np.where(np.hypot(along, across) > 0, np.degrees(np.arctan2(across, along)), np.nan),
@@ -138,7 +177,7 @@ def rayleigh_p(angles: Array) -> float:
     return float(np.exp(np.sqrt(1 + 4 * n + 4 * (n**2 - resultant**2)) - (1 + 2 * n)))
 
 
-def _tests(tracks: Tracks, resolved: Array, per_track: pd.DataFrame, options: CueOptions) -> pd.DataFrame:
+def _tests(tracks: Tracks, along: Array, resolved: Array, per_track: pd.DataFrame, options: CueOptions) -> pd.DataFrame:
     clusters, units = Clusters.of(tracks, diagnose(tracks).replication), tracks.units
     if not clusters.replication.spans_movies:
         # Both components together show a shared motion that either alone can miss.
@@ -153,20 +192,23 @@ def _tests(tracks: Tracks, resolved: Array, per_track: pd.DataFrame, options: Cu
 
     velocity, levels = velocities(resolved)
     p, own = velocity.p, np.zeros(2)
-    if options.target:
+    if structure := _cue_structure(tracks, options):
         # Undirected cells that spread out do leave a point, but not as seen from their own starts. Seen from there,
-        # cells that enter the field of view approach it. Only a real cue shows in both.
-        from_start = resolved_steps(tracks, options, tracks.position[tracks.starts[tracks.cell_index]])
-        approach, _ = velocities(from_start[:, :1])
+        # cells that enter the field of view approach it, which `before_the_edge` undoes. A real cue shows in both.
+        counted = before_the_edge(tracks, pd.DataFrame(along**2).mean().to_numpy() > SLIGHT)
+        from_start = structure.of_others(tracks, tracks.position[tracks.starts[tracks.cell_index]]).direction
+        approach, _ = velocities(np.where(counted, dot(tracks.steps, from_start), np.nan)[:, None])
         # A uniform drift passes for circling wherever more cells lie to one side of the point.
-        undrifted, _ = velocities(resolved_steps(tracks, options, without_drift=True))
+        undrifted, _ = velocities(
+            facing(about_group_means(tracks.steps, tracks.starts, tracks.movie_index), along)[:, :2]
+        )
         own = undrifted.value
         p = np.array([confirmed_p(velocity.take(k), check.take(k)) for k, check in enumerate((approach, undrifted))])
     index = ragged_average(per_track[["fmi_along", "fmi_across"]].to_numpy(), np.ones(len(per_track)))
-    stepping = np.count_nonzero(tracks.step_counts)
+    stepping = np.count_nonzero(per_track["steps"])
     columns = {**velocity.columns("velocity"), "fmi": index.value, "without_drift": own, "tracks": stepping}
     unit = f"{units.length}/{units.time}"
-    columns |= {"p": p, **levels} | (UNTESTABLE if not options.target and is_flock(tracks) else {})
+    columns |= {"p": p, **levels} | (UNTESTABLE if not options.place and is_flock(tracks) else {})
     return table_of_tests(COMPONENTS, family="direction", kind="velocity", unit=unit, **columns)
 
 

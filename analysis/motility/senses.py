@@ -8,10 +8,10 @@ QUARTER_TURN = {"+x": "+y", "+y": "-x", "-x": "-y", "-y": "+x", "+z": "+x", "-z"
 
 def senses_of(options: CueOptions) -> tuple[tuple[str, str], tuple[str, str]]:
     """Words for positive and negative motion along, and across."""
-    if options.target:
-        point = ", ".join(f"{value:g}" for value in options.target)
+    if options.place:
+        place = options.place + f" ({', '.join(f'{value:g}' for value in options.target)})" * bool(options.target)
         around = ("around it (from +y to +x)", "around it (from +x to +y)")
-        return (f"towards the point ({point})", f"away from the point ({point})"), around
+        return (f"towards {place}", f"away from {place}"), around
     if options.angle is not None:
         ahead, behind, left, right = (f"towards {(options.angle + turn) % 360:g}°" for turn in (0, 180, 90, 270))
         return (ahead, behind), (left, right)

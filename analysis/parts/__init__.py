@@ -18,4 +18,4 @@ from .groups import (
 )
 from .part import NO_CONDITION, Part, Row, conditions_of, movies_of
 from .per_part import Rows, stacked, tables_of, tables_per_part
-from .zones import WHOLE_FIELD, Zone, ZoneOptions, windows_of, zones_filmed_together, zones_of
+from .zones import WHOLE_FIELD, FacingSteps, Zone, ZoneOptions, windows_of, zones_filmed_together, zones_of

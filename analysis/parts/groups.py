@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, InputError, Tracks, UnsuitableData
-from ..kinematics import FAST_STATE, Recipe, outcome_names
+from ..kinematics import APPROACH, DISTANCE, FAST_STATE, Recipe, outcome_names
 from .part import NO_CONDITION, Part, Row, conditions_of
 
 GROUP_LIMIT = 24
@@ -102,6 +102,9 @@ def aspects_of(tracks: Tracks, measures: Iterable[str]) -> set[str]:
         with suppress(InputError):
             name, stages = Recipe.of(name, outcome_names(tracks.measurements, tracks.dimensions), tracks.texts)
             aspects.update(CHANGE for stage in stages if stage in ("first", "last", "change"))
+        if name.startswith((DISTANCE, APPROACH)):  # cells that end up near a structure went towards it
+            aspects.add(DIRECTION)
+            continue
         is_column = name in tracks.columns or name in tracks.cells or name in tracks.words
         aspects.update(_ASPECTS.get(name, [name] if is_column or name.startswith("recorded ") else MOTION))
     return aspects

@@ -1,20 +1,22 @@
-"""Zones and sliding time windows. Every result belongs to one movie, so cells are never paired across movies."""
+"""Zones, which are boxes or bands of distance, and sliding time windows. Cells are never paired across movies."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from .. import AXES, Array, InputError, Options, Tracks, UnsuitableData, option
 from ..kinematics import Steps
-from .part import Part, movies_of
+from ..structures import Nearest, Structure, facing, structure_of, structure_option
+from .part import Part, Row, movies_of
 
 WHOLE_FIELD = "all"
 MOST_ZONES = 12
+USUAL_BANDS = 5
 MOST_WINDOWS = 200
 
 
@@ -22,6 +24,10 @@ MOST_WINDOWS = 200
 class ZoneOptions(Options):
     movie: str | None = option(None, "Movie", "The movie shown in detail; the first by default.", instant=True)
     zones: str = option("", "Zones", "Rectangles to analyse apart, as x0,y0,x1,y1;x0,y0,x1,y1.")
+    structure: str | None = structure_option("Zones are then bands of distance from it.")
+    bands: tuple[float, ...] = option(
+        (), "Edges of the bands", "Distances, as 0,25,50,100. If empty: five bands with equally many steps."
+    )
     split_parts: int = option(
         1, "Equal zones", "Cut each movie into this many zones of equal width.", low=1, high=MOST_ZONES
     )
@@ -35,21 +41,60 @@ class ZoneOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if rectangles(self.zones) and self.split_parts > 1:
-            raise InputError("Give either zones or a number of equal zones (split_parts), not both.")
+        if bool(rectangles(self.zones)) + (self.split_parts > 1) + bool(self.structure) > 1:
+            raise InputError("Give either zones, a number of equal zones (split_parts) or a structure, not both.")
+        if self.bands and not (2 <= len(self.bands) <= MOST_ZONES + 1 and (np.diff(self.bands) > 0).all()):
+            raise InputError(f"Edges of the bands (bands): give 2 to {MOST_ZONES + 1} rising distances, as 0,25,50.")
+        if self.bands and not self.structure:
+            raise InputError("Name the structure from which the bands are measured, or give no edges (bands).")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FacingSteps(Steps):
+    """Their directions are given as seen from a structure: x points `towards` it, and y around it."""
+
+    towards: Array
+
+    def directions(self, sigma: float = 0.0) -> Array:
+        return facing(super().directions(sigma), self.towards)
+
+
+class Band(NamedTuple):
+    """The steps whose middle is from `low` up to `high` away. `nearest` is of the movie's rows, from `of_steps`."""
+
+    low: float
+    high: float
+    structure: Structure
+    nearest: Nearest
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Zone(Part):
-    """What lies, of one movie, in the box from `low` up to but not including `high`."""
+    """What lies, of one movie, in the box from `low` up to but not including `high`, or in a `band`."""
 
     movie: Part
     low: Array
     high: Array
+    band: Band | None = None
 
     @cached_property
     def steps(self) -> Steps:
         return self.movie.steps if self.inside is self.movie.inside else Steps.of(self.whole, self.inside)
+
+    def facing_steps(self, part: Part) -> Steps:
+        """Those of the zone or of one of its windows. In a band they face the structure, if its direction is known."""
+        if self.band is None or part.inside is None or not self.band.structure.has_direction:
+            return part.steps
+        steps, towards = part.steps, self.band.nearest.direction[part.inside & self.whole.has_step]
+        return FacingSteps(steps.cell, steps.frame, steps.start, steps.end, towards=towards)
+
+    @property
+    def distances(self) -> Row:
+        """For a band: its edges, and the mean distance of its steps."""
+        if self.band is None:
+            return {}
+        mean = self.band.nearest.distance[self.inside].mean() if len(self.steps) else np.nan
+        return {"distance_from": self.band.low, "distance_to": self.band.high, "distance": mean}
 
 
 def rectangles(text: str) -> list[tuple[Array, Array]]:
@@ -70,6 +115,8 @@ def rectangles(text: str) -> list[tuple[Array, Array]]:
 
 def zones_of(tracks: Tracks, options: ZoneOptions) -> list[Zone]:
     """Each movie's zones, in order; one per movie when no zones are asked for."""
+    if options.structure:
+        return _bands(tracks, structure_of(tracks, options.structure), options.bands)
     zones = []
     for movie in movies_of(tracks):
         position = movie.whole.position
@@ -112,6 +159,36 @@ def windows_of(zone: Zone, options: ZoneOptions) -> Iterator[Part]:
         window = zone.within((frame >= start) & (frame < start + length), first_frame=start, last_frame=start + length)
         if len(window.steps):
             yield window
+
+
+def _bands(tracks: Tracks, structure: Structure, edges: tuple[float, ...]) -> list[Zone]:
+    """The same in every movie that has the structure."""
+    found = [(movie, structure.of_steps(movie.whole)) for movie in movies_of(tracks)]
+    for _, nearest in found if structure.has_direction else ():
+        nearest.distance[np.isnan(nearest.direction[:, 0])] = np.nan
+    own = [nearest.distance if movie.inside is None else nearest.distance[movie.inside] for movie, nearest in found]
+    found = [pair for pair, distances in zip(found, own, strict=True) if np.isfinite(distances).any()]
+    if not found:
+        raise UnsuitableData(f"No cell takes a step in a movie that has {structure.name}, other than its own.")
+    zones, limits = [], edges or _equal_shares(np.concatenate(own))
+    for movie, nearest in found:
+        box = movie.whole.position.min(axis=0), movie.whole.position.max(axis=0)
+        for number, (low, high) in enumerate(pairwise(limits), 1):
+            part = movie.within((nearest.distance >= low) & (nearest.distance < high), zone=str(number))
+            band = Band(low, high, structure, nearest)
+            zones.append(
+                Zone(part.key, part.whole, part.inside, part.around, movie=movie, low=box[0], high=box[1], band=band)
+            )
+    return zones
+
+
+def _equal_shares(distances: Array) -> tuple[float, ...]:
+    """Edges in round numbers, which enclose them all."""
+    edges = np.nanquantile(distances, np.linspace(0, 1, USUAL_BANDS + 1))
+    digits = 2 - math.floor(math.log10(np.ptp(edges) or 1))
+    scaled = edges * 10.0**digits
+    whole = np.unique([np.floor(scaled[0]), *np.rint(scaled[1:-1]), np.floor(scaled[-1]) + 1])
+    return tuple(round(float(edge) / 10.0**digits, digits) for edge in whole)
 
 
 def _boxes(position: Array, options: ZoneOptions) -> dict[str, tuple[Array, Array]]:

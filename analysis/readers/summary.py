@@ -40,6 +40,7 @@ def summarise(tracks: Tracks) -> dict[str, Any]:
         "measurements": tracks.measurements,
         "measurement_units": dict(tracks.measurement_units),
         "text_columns": tracks.texts,
+        "structures": list(tracks.structures),
         "polarity_axis": provenance.polarity_axis,
         "dropped": dict(provenance.dropped),
         "notes": list(provenance.notes),

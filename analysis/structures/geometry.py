@@ -8,9 +8,8 @@ import numpy as np
 import scipy
 
 from .. import Array, UnsuitableData
-from ..numerics import dot, norms, unit_vectors
+from ..numerics import dot, norms, ratio, unit_vectors
 
-AT_ONCE = 20_000  # places
 CANDIDATES = 8  # the segments or faces that are looked at for each
 PIECES = 500  # at least; shorter pieces make it surer that the nearest segment is among the candidates
 
@@ -89,11 +88,7 @@ class Segments:
         return _tree(self.start[segment] + along[:, None] * (self.end - self.start)[segment]), segment
 
     def nearest(self, places: Array) -> Nearest:
-        offset, segment = np.empty(places.shape), np.empty(len(places), int)
-        for first in range(0, len(places), AT_ONCE):
-            chunk = slice(first, first + AT_ONCE)
-            offset[chunk], segment[chunk] = self._closest(places[chunk])
-        inside = False
+        (offset, segment), inside = self._closest(places), False
         if self.area is not None:
             import shapely
 
@@ -114,30 +109,31 @@ class Segments:
         return offset[best], tried[best]
 
 
-def nearest_face(labels: Array, voxel: Array, origin: Array, places: Array) -> Nearest:
-    """To the faces between a label and the background, in an image (x, y[, z]). The image's own border is no edge."""
-    filled, faces, owners = labels > 0, [], []
-    for axis, step in enumerate(np.eye(labels.ndim, dtype=int)):
-        before = np.argwhere(np.diff(filled, axis=axis))
-        faces.append(origin + (before + step / 2) * voxel)
-        owners.append(np.maximum(labels[tuple(before.T)], labels[tuple((before + step).T)]))
-    face, owner = np.concatenate(faces), np.concatenate(owners)
-    if not len(face):
-        raise UnsuitableData("Seen along z, this mask has no edge, and these tracks have no z.")
-    pixel = np.rint((places - origin) / voxel).clip(0, np.array(labels.shape) - 1).astype(int)
-    label, centres, tree = labels[tuple(pixel.T)], _label_centres(labels) * voxel + origin, _tree(face)
-    found = Nearest.absent(*places.shape)
-    for first in range(0, len(places), AT_ONCE):
-        chunk = slice(first, first + AT_ONCE)
-        distance, near = tree.query(places[chunk], [*range(1, min(CANDIDATES, len(face)) + 1)])
-        inside = label[chunk] > 0
-        copy = np.where(inside, label[chunk], owner[near[:, 0]])
+class Faces:
+    """Those between a label and the background, in an image (x, y[, z]). The image's own border is no edge."""
+
+    def __init__(self, labels: Array, voxel: Array, origin: Array) -> None:
+        filled, faces, owners = labels > 0, [], []
+        for axis, step in enumerate(np.eye(labels.ndim, dtype=int)):
+            before = np.argwhere(np.diff(filled, axis=axis))
+            faces.append(origin + (before + step / 2) * voxel)
+            owners.append(np.maximum(labels[tuple(before.T)], labels[tuple((before + step).T)]))
+        if not any(map(len, faces)):
+            raise UnsuitableData("Seen along z, this mask has no edge, and these tracks have no z.")
+        self._labels, self._voxel, self._origin = labels, voxel, origin
+        self._tree, self._owner = _tree(np.concatenate(faces)), np.concatenate(owners)
+        self._centres = _label_centres(labels) * voxel + origin
+
+    def nearest(self, places: Array) -> Nearest:
+        pixel = np.rint((places - self._origin) / self._voxel).clip(0, np.array(self._labels.shape) - 1).astype(int)
+        label = self._labels[tuple(pixel.T)]
+        distance, near = self._tree.query(places, [*range(1, min(CANDIDATES, self._tree.n) + 1)])
+        copy = np.where(label > 0, label, self._owner[near[:, 0]])
         # One face alone would give the direction of the pixels' staircase. Those of another edge must not count.
-        offsets = face[near] - places[chunk, None]
-        same_edge = norms(offsets - offsets[:, :1]) <= CANDIDATES * voxel.max()
-        own = Nearest.at((offsets * same_edge[..., None]).sum(axis=1), copy, centres[copy], inside)
-        found.put(chunk, own._replace(distance=np.where(inside, -1, 1) * distance[:, 0]))
-    return found
+        offsets = self._tree.data[near] - places[:, None]
+        same_edge = norms(offsets - offsets[:, :1]) <= CANDIDATES * self._voxel.max()
+        found = Nearest.at((offsets * same_edge[..., None]).sum(axis=1), copy, self._centres[copy], label > 0)
+        return found._replace(distance=np.where(label > 0, -1, 1) * distance[:, 0])
 
 
 def nearest_moving(
@@ -156,6 +152,17 @@ def nearest_moving(
     rows = np.flatnonzero(which >= 0)
     found.put(rows, Nearest.at(targets[which[rows]] - places[rows], target_cell[which[rows]], targets[which[rows]]))
     return found
+
+
+def facing(vectors: Array, towards: Array) -> Array:
+    """The components along the unit vectors `towards`, a quarter turn on from +x to +y, and in 3-D along the third.
+
+    Where `towards` is the z axis, the second is +x.
+    """
+    level, across = norms(towards[:, :2]), np.zeros_like(towards)
+    across[:, 0], across[:, 1] = np.where(level == 0, [[1], [0]], ratio(towards[:, 1::-1].T * [[-1], [1]], level))
+    axes = [towards, across, *([np.cross(towards, across)] if towards.shape[1] == 3 else [])]
+    return np.column_stack([dot(vectors, axis) for axis in axes])
 
 
 def _label_centres(labels: Array) -> Array:

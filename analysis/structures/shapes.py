@@ -9,13 +9,17 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from .. import Array, InputError
-from .geometry import Nearest, Segments, nearest_face
+from ..numerics import evenly
+from .geometry import Faces, Nearest, Segments
 
+AT_ONCE = 20_000  # places
 MOST_VERTICES = 10**6
-MOST_VOXELS = 2**28
+MOST_VOXELS = 2**27
+DRAWN_PLANES = 9  # of a stack
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,6 +38,10 @@ class Shape:
         values = {spec.name: getattr(self, spec.name) for spec in fields(self)}
         return {"kind": self.kind} | {name: value for name, value in values.items() if value}
 
+    @property
+    def words(self) -> str:
+        return f"a {self.kind}"
+
     def rescaled(self, scale: Sequence[float]) -> Self:
         """In a new unit, from the new length per old along x, y and z."""
         return replace(self, radius=_tidy(self.radius * scale[0]))
@@ -49,7 +57,35 @@ class Fixed(Shape):
 
     def nearest(self, places: Array) -> Nearest:
         """Before the `radius`. The places have at most its `dimensions`."""
+        found, axes = Nearest.absent(*places.shape), places.shape[1]
+        if axes not in self._edges:
+            self._edges[axes] = self._edge(axes)
+        for first in range(0, len(places), AT_ONCE):
+            found.put(chunk := slice(first, first + AT_ONCE), self._edges[axes].nearest(places[chunk]))
+        return found
+
+    @cached_property
+    def _edges(self) -> dict[int, Segments | Faces]:
+        return {}
+
+    def _edge(self, axes: int) -> Segments | Faces:
         raise NotImplementedError
+
+    def outlines(self) -> list[Array]:
+        """Lines that draw it, each (vertices, `dimensions`). A point without a radius is a line of one vertex."""
+        raise NotImplementedError
+
+    def _thickened(self, lines: list[Array], closed: bool) -> list[Array]:
+        """The edge at the `radius` around each line, as seen along z and at its mean depth."""
+        import shapely
+
+        kind = shapely.Polygon if closed else shapely.LineString
+        rims = []
+        for line in lines if self.radius else ():
+            body = (kind(line[:, :2]) if len(line) > 1 + closed else shapely.Point(line[0, :2])).buffer(self.radius)
+            for rim in map(shapely.get_coordinates, shapely.get_rings(shapely.get_parts(body))):
+                rims.append(np.hstack([rim, np.tile(line[:, 2:].mean(axis=0), (len(rim), 1))]))
+        return rims or lines
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -58,7 +94,6 @@ class Drawn(Fixed):
 
     fewest: ClassVar[int]
     copies: Sequence[Sequence[Sequence[float]]]
-    _segments: ClassVar[dict[int, Segments]]
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,23 +109,25 @@ class Drawn(Fixed):
         if min(map(len, copies)) < self.fewest:
             raise InputError(f"A {self.kind} needs at least {self.fewest} vertices.")
         object.__setattr__(self, "copies", [copy.tolist() for copy in copies])
-        object.__setattr__(self, "_segments", {})
 
     @property
     def dimensions(self) -> int:
         return len(self.copies[0][0])
 
+    @property
+    def words(self) -> str:
+        return f"{len(self.copies):,} {self.kind}s" if self.copies[1:] else f"a {self.kind}"
+
+    def outlines(self) -> list[Array]:
+        closed = self.kind == "polygon"
+        return self._thickened([np.array([*copy, *copy[:closed]]) for copy in self.copies], closed)
+
     def rescaled(self, scale: Sequence[float]) -> Self:
         copies = [[[_tidy(x * s) for x, s in zip(at, scale, strict=False)] for at in copy] for copy in self.copies]
         return replace(super().rescaled(scale), copies=copies)
 
-    def nearest(self, places: Array) -> Nearest:
-        if (dimensions := places.shape[1]) not in self._segments:
-            self._segments[dimensions] = self.segments([np.array(copy)[:, :dimensions] for copy in self.copies])
-        return self._segments[dimensions].nearest(places)
-
-    def segments(self, copies: list[Array]) -> Segments:
-        return Segments.of_lines(copies)
+    def _edge(self, axes: int) -> Segments:
+        return Segments.of_lines([np.array(copy)[:, :axes] for copy in self.copies])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -119,8 +156,8 @@ class Polygons(Drawn):
         if any(np.linalg.matrix_rank(np.subtract(copy, copy[0])) < 2 for copy in self.copies):
             raise InputError("A polygon must enclose an area, but these vertices lie on one line.")
 
-    def segments(self, copies: list[Array]) -> Segments:
-        return Segments.of_polygons(copies)
+    def _edge(self, axes: int) -> Segments:
+        return Segments.of_polygons([*map(np.array, self.copies)])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -148,8 +185,8 @@ class Mask(Fixed):
         """`image` is ([z,] y, x). If it has one value besides 0, each connected piece is a copy."""
         size, origin = list(image.shape[::-1]), [*map(float, origin)] or [0.0] * image.ndim
         empty = cls(packed="", size=size, voxel=[*map(float, voxel)], origin=origin, radius=radius)
-        values = np.unique(image)
-        if (values < 0).any() or (values != np.round(values)).any() or values[-1] >= 2**16:
+        values = np.sort(pd.unique(image.ravel()))
+        if (values < 0).any() or (values % 1).any() or values[-1] >= 2**16:
             raise InputError("A mask holds 0 for the background, and whole numbers below 65,536 for the structure.")
         if values[0] != 0 or len(values) == 1:
             raise InputError("This mask has no edge: it needs both a background of 0 and other values.")
@@ -172,10 +209,20 @@ class Mask(Fixed):
         voxel, origin = ([_tidy(x * s) for x, s in zip(v, scale, strict=False)] for v in (self.voxel, self.origin))
         return replace(super().rescaled(scale), voxel=voxel, origin=origin)
 
-    def nearest(self, places: Array) -> Nearest:
-        axes = places.shape[1]
+    def outlines(self) -> list[Array]:
+        from skimage.measure import approximate_polygon, find_contours
+
+        planes, lines = self.labels.reshape(-1, *self.labels.shape[-2:]), []
+        filled = np.flatnonzero(planes.any(axis=(1, 2)))
+        for z in filled[evenly(len(filled), DRAWN_PLANES)]:
+            for contour in find_contours(planes[z] > 0, 0.5) if min(planes[z].shape) > 1 else ():
+                pixels = np.insert(approximate_polygon(contour, 0.4)[:, ::-1], 2, z, axis=1)
+                lines.append(pixels[:, : self.dimensions] * self.voxel + self.origin)
+        return self._thickened(lines, closed=False)
+
+    def _edge(self, axes: int) -> Faces:
         labels = self.labels if axes == self.dimensions else self.labels.max(axis=0)
-        return nearest_face(labels.T, np.array(self.voxel[:axes]), np.array(self.origin[:axes]), places)
+        return Faces(labels.T, np.array(self.voxel[:axes]), np.array(self.origin[:axes]))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -184,6 +231,10 @@ class Cells(Shape):
 
     kind = "cells"
     which: str
+
+    @property
+    def words(self) -> str:
+        return f"the cells with {self.which}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -201,6 +252,10 @@ class Column(Shape):
         super().__post_init__()
         if self.factor is not None and not 0 < self.factor < math.inf:
             raise InputError(f"The factor of a distance column must be positive, not {self.factor!r}.")
+
+    @property
+    def words(self) -> str:
+        return f"the column {self.column}" + (f" × {self.factor:g}" if self.factor else "")
 
     def rescaled(self, scale: Sequence[float]) -> Self:
         return replace(super().rescaled(scale), factor=_tidy(self.factor * scale[0])) if self.factor else self

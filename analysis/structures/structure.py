@@ -1,7 +1,7 @@
 """A structure among the cells: how an option names one, and how far places are from it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,8 +11,9 @@ import pandas as pd
 
 from .. import Array, InputError, Tracks, UnsuitableData, option
 from ..kinematics import outcome
+from ..numerics import unit_vectors
 from .geometry import Nearest, nearest_moving
-from .shapes import DRAWN, Cells, Column, Fixed, Shape, shape_of
+from .shapes import DRAWN, Cells, Column, Drawn, Fixed, Shape, shape_of
 
 EVERY_MOVIE = ""
 EXAMPLES = "'point 120,80 radius 15', 'line 0,0 0,500', 'polygon 0,0 90,0 40,70' or 'type = tumour'"
@@ -41,6 +42,10 @@ class Structure:
         """False for an exported distance, which only `of_rows` can give."""
         return not any(isinstance(shape, Column) for shape in self.shapes.values())
 
+    def require_direction(self) -> None:
+        if not self.has_direction:
+            raise UnsuitableData(f"{self.name} tells how far the structure is, but not where. Draw it, or upload it.")
+
     @property
     def moves(self) -> bool:
         return any(isinstance(shape, Cells) for shape in self.shapes.values())
@@ -58,7 +63,11 @@ class Structure:
         which = np.array([shape.which if isinstance(shape, Cells) else "" for shape in shapes])[self.tracks.movie_index]
         members = np.zeros(len(which), bool)
         for rule in set(which) - {""}:
-            if not (found := outcome(self.tracks, str(rule))).is_yes_or_no:
+            try:
+                found = outcome(self.tracks, str(rule))
+            except InputError as error:  # another condition may have such cells
+                raise UnsuitableData(str(error)) from None
+            if not found.is_yes_or_no:
                 raise InputError(f"{found.words} does not say which cells are meant. Write it as in 'type = tumour'.")
             members |= (which == rule) & (found.per_track > 0.5)
         return members
@@ -67,8 +76,11 @@ class Structure:
         """For each cell of some of its `tracks`, the row in their `cells`."""
         if tracks is self.tracks:
             return np.arange(len(tracks.cells))
-        known, asked = (pd.MultiIndex.from_frame(own.cells[["movie", "cell"]]) for own in (self.tracks, tracks))
-        return known.get_indexer(asked)
+        return self._cell_names.get_indexer(pd.MultiIndex.from_frame(tracks.cells[["movie", "cell"]]))
+
+    @cached_property
+    def _cell_names(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_frame(self.tracks.cells[["movie", "cell"]])
 
     def nearest(self, movie: str, places: Array, frame: Array, cell: Array | None = None) -> Nearest:
         """For any finite `places` (places, dimensions) of a movie, each in its `frame`.
@@ -77,9 +89,7 @@ class Structure:
         """
         shape, found = self.shape_in(movie), Nearest.absent(*places.shape)
         if isinstance(shape, Column):
-            raise UnsuitableData(
-                f"{shape.column} tells how far the structure is, but not where. Draw the structure, or upload it."
-            )
+            self.require_direction()
         if isinstance(shape, Cells):
             rows, own = self._member_rows.get(movie, np.empty(0, int)), self.tracks
             found = nearest_moving(own.position[rows], own.frame[rows], own.cell_index[rows], places, frame, cell)
@@ -105,6 +115,29 @@ class Structure:
                 found.put(rows, self.nearest(movie, at[rows], tracks.frame[rows], cell))
         return found
 
+    def of_others(self, tracks: Tracks, places: Array | None = None) -> Nearest:
+        """As `of_rows`, but absent for the structure's own cells, unless all cells are."""
+        if not self.moves or self.members.all():
+            return self.of_rows(tracks, places)
+        own = self.members[self.cell_numbers(tracks)][tracks.cell_index, None]
+        return self.of_rows(tracks, np.where(own, np.nan, tracks.position if places is None else places))
+
+    def of_steps(self, tracks: Tracks) -> Nearest:
+        """As `of_others`, from the middle of the step that starts on each row.
+
+        Seen from its start, a step leads away from a wall and from the edge of the view, since others are not made or
+        not seen. Seen from the middle, a step and its reverse cancel.
+        """
+        if not self.has_direction:
+            found = self.of_rows(tracks)
+            return found._replace(distance=found.distance + tracks.increments(found.distance) / 2)
+        found = self.of_others(tracks, middle := tracks.position + tracks.steps / 2)
+        if not self.moves:
+            return found
+        later = self.of_others(tracks, np.roll(middle, 1, axis=0)).take(np.roll(np.arange(len(middle)), -1))
+        distance, direction = (found.distance + later.distance) / 2, unit_vectors(found.direction + later.direction)
+        return found._replace(distance=distance, direction=direction)
+
     @cached_property
     def _member_rows(self) -> dict[str, Array]:
         return _rows_by_movie(self.tracks, self.members[self.tracks.cell_index])
@@ -115,25 +148,24 @@ def structure_of(tracks: Tracks, text: str) -> Structure:
     whole, text = tracks.among.whole if tracks.among else tracks, text.strip()
     if text in whole.structures:
         return Structure(text, {movie: shape_of(own) for movie, own in whole.structures[text].items()}, whole)
-    shape = typed_shape(text)
+    shape = typed_shape(text, whole.measurements)
     if isinstance(shape, Column) and shape.column not in whole.measurements:
         known = ", ".join([*whole.structures, *whole.measurements[:20]])
         raise InputError(
             f"These data have no structure or column called {shape.column!r}. "
             f"{f'Choose from: {known}; or give' if known else 'Draw one in the viewer, or give'} one as in {EXAMPLES}."
         )
-    name = (
-        shape.column if isinstance(shape, Column) else shape.which if isinstance(shape, Cells) else f"the {shape.kind}"
-    )
-    return Structure(name, {EVERY_MOVIE: shape}, whole)
+    return Structure(typed_name(text, whole.measurements), {EVERY_MOVIE: shape}, whole)
 
 
-def typed_shape(text: str) -> Shape:
+def typed_shape(text: str, columns: Collection[str] = ()) -> Shape:
     """A kind and its vertices, with `;` between copies; a rule that picks cells; or else the name of a column.
 
-    Any may end in `radius R`.
+    Any may end in `radius R`. The names of the `columns` may hold any sign.
     """
     text, radius = match.groups() if (match := _RADIUS.fullmatch(text.strip())) else (text.strip(), "0")
+    if text in columns:
+        return Column(column=text, radius=_number(radius))
     if drawn := _DRAWN.fullmatch(text):
         copies = re.sub(r"\s*,\s*", ",", re.sub(r"\)\s*,?|\(", " ", drawn[2])).split(";")
         vertices = [[[*map(_number, at.split(","))] for at in copy.split()] for copy in copies if copy.strip()]
@@ -141,6 +173,22 @@ def typed_shape(text: str) -> Shape:
     if set(text) & set("=<>≤≥"):
         return Cells(which=text, radius=_number(radius))
     return Column(column=text, radius=_number(radius))
+
+
+def typed_name(text: str, columns: Collection[str] = ()) -> str:
+    """What a sentence calls the structure that an option names."""
+    shape = typed_shape(text, columns)
+    if isinstance(shape, Cells):
+        return f"the {kind[1]} cells" if (kind := re.fullmatch(r"type\s*==?\s*(.+)", shape.which)) else shape.words
+    return shape.column if isinstance(shape, Column) else f"the {shape.kind}"
+
+
+def as_typed(shape: Shape) -> str:
+    """The reverse of `typed_shape`."""
+    text = shape.which if isinstance(shape, Cells) else shape.column if isinstance(shape, Column) else shape.kind
+    if isinstance(shape, Drawn):
+        text += " " + "; ".join(" ".join(",".join(f"{x:.11g}" for x in at) for at in copy) for copy in shape.copies)
+    return text + f" radius {shape.radius:.11g}" * bool(shape.radius)
 
 
 def _number(text: str) -> float:

@@ -12,6 +12,6 @@ from .playback import Likeness, find_cell, likeness, one_cell
 from .polarity import body_frames
 from .preview import basis_at, template
 from .reading import MESH_SUFFIXES, read_meshes, read_outlines
-from .rois import is_roi, read_rois
+from .rois import AREAS, is_roi, open_roi, read_rois
 from .shape import SUDDEN_TURN, ShapeOptions, shape
-from .tiff import Calibration, TiffStack, open_tiff, stated_length
+from .tiff import Calibration, LabelTiff, TiffStack, open_tiff, stated_length

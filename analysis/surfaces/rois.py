@@ -3,9 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -77,15 +78,21 @@ def read_rois(files: Sequence[Source], acquisition: Acquisition = Acquisition(),
     return collection.tracks(acquisition, MICROMETRE if acquisition.pixel_size else PIXEL)
 
 
-def _load(file: Source) -> Roi | None:
-    """None if it encloses no area."""
+@contextmanager
+def open_roi(file: Source) -> Iterator[Any]:
+    """roifile's `ImagejRoi`."""
     from roifile import ImagejRoi
 
     with refusing_damage(file.name, "ImageJ ROI"), file.open("rb") as stream:
         if stream.seek(0, 2) > LARGEST_ROI:
             raise InputError(f"{file.name} is larger than the limit of {LARGEST_ROI // 2**20} MiB for one ROI.")
         stream.seek(0)
-        roi = ImagejRoi.frombytes(stream.read())
+        yield ImagejRoi.frombytes(stream.read())
+
+
+def _load(file: Source) -> Roi | None:
+    """None if it encloses no area."""
+    with open_roi(file) as roi:
         if roi.roitype.name not in AREAS or roi.subtype.name in ("TEXT", "IMAGE"):
             return None
         vertices = np.asarray(roi.coordinates(), float) - 0.5  # ImageJ measures from the first pixel's corner

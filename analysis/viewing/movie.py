@@ -4,12 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import SAME_INTERVAL, Array, InputError, Settings, Tracks, UnsuitableData, option
 from ..numerics import norms
+from ..structures import Cells, Fixed, structure_of
 from ..surfaces import Likeness, likeness
 from .outlines import Polygons, outlines_of
 
@@ -70,6 +72,20 @@ class Movie:
     def outlines(self, frame: int) -> Polygons | None:
         rows = np.flatnonzero(self.tracks.frame == frame)
         return self.likeness and outlines_of(self.likeness, self.tracks.position, rows)
+
+    def structures(self) -> list[dict[str, Any]]:
+        """For each one here, its `lines` as flat arrays from the `centre`, or its `cells` and their `radius`."""
+        found: list[dict[str, Any]] = []
+        for name in self.tracks.structures:
+            structure, axes = structure_of(self.tracks, name), self.tracks.dimensions
+            if isinstance(shape := structure.shape_in(self.name), Fixed):
+                lines = [line[:, :axes] - self.centre[: line.shape[1]] for line in shape.outlines()]
+                lines = [np.pad(line, [(0, 0), (0, axes - line.shape[1])]).ravel() for line in lines]
+                found.append({"name": name, "lines": lines})
+            elif isinstance(shape, Cells):
+                with suppress(UnsuitableData):  # this movie has none
+                    found.append({"name": name, "cells": np.flatnonzero(structure.members), "radius": shape.radius})
+        return found
 
     def cell(self, name: str | None) -> Tracks | None:
         found = (self.tracks.cells["cell"] == name).to_numpy()

@@ -135,7 +135,8 @@ def _design_card() -> html.Section:
     ]
     hint = (
         "Click a cell to edit it. Conditions and repeats are proposed from folder names. Equal repeats are paired. "
-        "A movie's own interval, factors, dose and well, further right, are optional."
+        "A movie's own interval, factors, dose and well, further right, are optional. If files hold different kinds of "
+        "cell from one movie, give them the same movie and each its type."
     )
     body = [html.H2("Movies, conditions and repeats"), table, html.P(hint, className="caption")]
     return html.Section([*body, html.Div(bulk, className="actions")], id="design-card", className="card", hidden=True)

@@ -7,6 +7,7 @@ from typing import Any
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html
 
 from amoeboid.analysis import InputError
+from amoeboid.analysis.structures import DRAWN
 from amoeboid.analysis.viewing import Images, Placement, ViewerOptions
 from amoeboid.demos import DEMOS
 from amoeboid.views.viewer.colouring import GROUP, colour_choices, needed_analysis
@@ -26,10 +27,12 @@ from ..widgets.form import entered, form
 from ..widgets.navigation import VIEWER
 from ..widgets.sections import graph
 from ..widgets.status import follow, or_failure, status_strip, status_view
+from ..widgets.structures import structure_card, structure_rows
 from ..widgets.timeline import timeline
 
 IN_THE_BROWSER = ("frame", "camera")
 ATTACHING = "Show this movie's own images behind its tracks: one TIFF stack, or a TIFF for each frame."
+DRAWING = "Mark a point, a line or an area, to measure the cells' distance from it."
 LASSO = "lasso"  # the grouping that holds the groups which are named here
 DEMO = "aligning"
 
@@ -57,6 +60,7 @@ def viewer_page(dataset: Dataset | None, query: Mapping[str, str]) -> html.Div:
         ),
         html.Div(id="viewer-series"),
         html.Div(id="viewer-images"),
+        structure_card(owned),
     ]
     main = [
         html.Div(heading, className="one-line"),
@@ -96,7 +100,16 @@ def _button(text: str, action: str, **props: Any) -> html.Button:
 
 def _tools(owned: bool) -> html.Div:
     lasso = _button("Lasso", "lasso", title="Draw round cells. Or hold Shift and drag.", hidden=not owned)
+    kinds = [_button(kind.capitalize(), "draw-kind", **data(kind=kind)) for kind in DRAWN]
+    drawing = [
+        *kinds,
+        dcc.Input(id="viewer-structure", type="text", placeholder="Name"),
+        _button("Save", "save-drawing"),
+        _button("For all movies", "save-everywhere", title="Save it for every movie"),
+        _button("Cancel", "stop-drawing"),
+    ]
     general = [
+        _button("Draw structure", "start-drawing", title=DRAWING, hidden=not owned),
         _button("Fit", "fit", title="Show the whole movie"),
         _button("From above", "above"),
         _button("Attach images…", "attach", title=ATTACHING, hidden=not owned),
@@ -112,6 +125,7 @@ def _tools(owned: bool) -> html.Div:
             lasso,
             message,
             html.Span(picking, id="viewer-picking", hidden=True),
+            html.Span(drawing, id="viewer-drawing", hidden=True),
             undo,
             html.Span(general, id="viewer-general"),
         ],
@@ -142,6 +156,9 @@ def register(app: Dash) -> None:
     in_browser("show", Input("viewer-view", "data"), State("viewer", "data"))
     cell, movie = Output({"viewer": "cell"}, "value"), Input({"viewer": "movie"}, "value")
     in_browser("noCell", cell, movie, prevent_initial_call=True)
+    for button in ("save-structure", "upload-structure"):
+        typed = State({"structure": ALL}, "value"), State("structure-scope", "value")
+        in_browser("addStructure", Input(button, "n_clicks"), *typed, prevent_initial_call=True)
     in_browser("place", Input({"placement": ALL}, "value"), prevent_initial_call=True)
 
 
@@ -167,6 +184,7 @@ def _view(viewed: Viewed, trigger: object) -> dict[str, Any]:
         "viewer-facts": {"children": _facts(viewed)},
         "viewer-series": {"children": _series(viewed)},
         "viewer-images": {"children": _images(viewed, owned)},
+        "viewer-structures": {"children": structure_rows(viewed, owned)},
     }
     if status.state == "done":
         per_frame = viewed.shows_images or (options.outlines and offered["outlines"])
@@ -178,6 +196,7 @@ def _view(viewed: Viewed, trigger: object) -> dict[str, Any]:
             "attached": attached and {"folder": attached.folder.name, "base": attached.placement.changed()},
             "seen": record.head,
             "owned": owned,
+            "drawable": owned and viewed.tracks_id == record.current,
             "file": f"{record.name}-{movie.name}",
             **{name: getattr(options, name) for name in ("cell", "tail", "rate")},
         }

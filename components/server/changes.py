@@ -5,6 +5,7 @@ meanwhile, or refused.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,8 @@ from flask import Blueprint, abort, request
 from amoeboid.analysis import InputError
 from amoeboid.analysis.cleaning import Cleaning, cell_key
 from amoeboid.analysis.groups import NamedCut
-from amoeboid.analysis.readers import ReadOptions
+from amoeboid.analysis.readers import NewStructure, ReadOptions, read_shapes
+from amoeboid.analysis.structures import EVERY_MOVIE, shape_of
 from amoeboid.analysis.viewing import Placement
 from amoeboid.views.appearance import Appearance
 from amoeboid.workspace.dataset import Dataset
@@ -133,6 +135,35 @@ def _cell_keys(sent: Message) -> dict[str, None]:
     return dict.fromkeys(cell_key(str(sent.get("movie")), str(cell)) for cell in sent.get("cells", ()))
 
 
+def _draw_structure(dataset: Dataset, sent: Message) -> Message:
+    """What is drawn under a name that exists is a further copy."""
+    shape = shape_of({"kind": sent.get("kind"), "copies": [sent.get("vertices")]})
+    movie = EVERY_MOVIE if sent.get("everywhere") else str(sent.get("movie"))
+    revision = dataset.in_full(dataset.record.version(sent["seen"]).revision)
+    dataset.revise(revision.with_shapes(str(sent.get("name", "")), {movie: shape}, adding=True), sent["seen"])
+    return {}
+
+
+def _add_structure(dataset: Dataset, sent: Message) -> Message:
+    """One that is typed, or that a drop holds."""
+    version, movie = dataset.record.version(sent["seen"]), None if sent.get("everywhere") else sent.get("movie")
+    with ExitStack() as stack:
+        files, typed = None, entered(NewStructure, sent["controls"]) | {"movie": movie}
+        if "drop" in sent:
+            folder, names = stack.enter_context(dataset.whole_drop(str(sent["drop"]), sent.get("files", 0)))
+            files, typed["shape"] = [folder / name for name in names], None
+        shapes = read_shapes(dataset.tracks(version.imported), new := NewStructure.of(typed), files)
+    dataset.revise(version.revision.with_shapes(new.name, shapes), sent["seen"])
+    return {}
+
+
+def _remove_structure(dataset: Dataset, sent: Message) -> Message:
+    revision = dataset.record.version(sent["seen"]).revision
+    structures = {name: shapes for name, shapes in revision.structures.items() if name != sent["name"]}
+    dataset.revise(replace(revision, structures=structures), sent["seen"])
+    return {}
+
+
 def _attach_images(dataset: Dataset, sent: Message) -> Message:
     attach_images(dataset, str(sent.get("movie")), str(sent.get("drop")), sent.get("files", 0))
     return {}
@@ -192,6 +223,9 @@ ACTIONS: dict[str, Callable[[Dataset, Message], Message]] = {
     "pick": _pick,
     "add-to-group": _add_to_group,
     "leave-out": _leave_out,
+    "draw-structure": _draw_structure,
+    "add-structure": _add_structure,
+    "remove-structure": _remove_structure,
     "attach-images": _attach_images,
     "place-images": _place_images,
     "remove-images": _remove_images,

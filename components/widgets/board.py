@@ -13,6 +13,7 @@ from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.groups import NamedCut
 from amoeboid.analysis.models import MODEL_CHOICE
 from amoeboid.analysis.motility import CueOptions
+from amoeboid.analysis.parts import ZoneOptions
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import ANALYSES, find_analysis
 from amoeboid.views.appearance import relabelled_findings, without_palette
@@ -40,6 +41,7 @@ CARRIED_OVER = {
     *(spec.name for spec in fields(CueOptions)),
     "control",
     "zones",
+    "bands",
     "split_parts",
     "split_axis",
 }
@@ -187,6 +189,9 @@ def _settings_after(before: Mapping[str, Any], name: str, options: Any) -> dict[
     carried = CARRIED_OVER & {spec.name for spec in options.offered()}
     for other in ANALYSES.values():
         shared = carried & {spec.name for spec in other.options.offered()}
+        # A structure is a cue on some pages and makes zones on others, where it rules out other choices.
+        if not any(isinstance(options, base) and issubclass(other.options, base) for base in (CueOptions, ZoneOptions)):
+            shared -= {"structure"}
         own = {key: value for key, value in settings.get(other.name, {}).items() if key not in shared}
         settings[other.name] = own | {key: changed[key] for key in shared if key in changed}
     return {analysis: values for analysis, values in settings.items() if values}

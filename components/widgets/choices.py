@@ -7,7 +7,7 @@ from dash import html
 
 from amoeboid.analysis.cleaning import cell_key
 from amoeboid.analysis.groups import grouping_names
-from amoeboid.analysis.kinematics import FAST_STATE, OF_TRACKS, outcome_names
+from amoeboid.analysis.kinematics import DISTANCE, FAST_STATE, OF_TRACKS, outcome_names
 from amoeboid.analysis.motility import MEASURES
 from amoeboid.analysis.parts import NO_CONDITION
 from amoeboid.views.conditions import MOST_DRAWN
@@ -18,7 +18,7 @@ from ..context import address, current_user
 from .form import Choices
 from .kind_choices import feature_choices, grouping_words, rule_names
 
-MOST_CHOICES = 3000
+MOST_CHOICES, MOST_OFFERED = 3000, 6
 _SECTOR_WORDS = {
     ("shape", 3): ("stretch, speed", "bend, turn", "flatten"),
     ("shape", 2): ("even: stretch, speed", "odd: bend, turn"),
@@ -52,6 +52,8 @@ def dataset_choices(dataset: Dataset, names: Collection[str]) -> Choices:
         choices["features"] = feature_choices(summary)
     if "share_of" in names or "against" in names:
         choices |= _measure_choices(summary, names)
+    if "structure" in names and (structures := _structures(dataset, summary)):
+        choices["structure"] = _plain(structures)
     if "control" in names:
         choices["control"] = [{"label": new, "value": old} for old, new in look.shown(summary["conditions"]).items()]
     if "drawn_conditions" in names:
@@ -62,6 +64,16 @@ def dataset_choices(dataset: Dataset, names: Collection[str]) -> Choices:
     for label in {"movie", "cell"} & set(names):
         choices[label] = _plain(dataset.tracks().cells[label].unique()[:MOST_CHOICES])
     return choices
+
+
+def _structures(dataset: Dataset, summary: Mapping[str, Any]) -> list[str]:
+    """The saved ones, the kinds of cell, and the columns that sound like distances."""
+    saved = summary.get("structures", [])
+    kinds = dataset.tracks().cells.get("type", ()) if "type" in summary.get("text_columns", ()) else ()
+    columns = [
+        name for name in summary["measurements"] if "dist" in name.lower() and name.removeprefix(DISTANCE) not in saved
+    ]
+    return [*saved, *[*(f"type = {kind}" for kind in dict.fromkeys(kinds) if kind), *columns][:MOST_OFFERED]]
 
 
 def measure_names(summary: Mapping[str, Any]) -> html.Details:

@@ -22,6 +22,7 @@ _BLANKS = {
     "control": "None",
     "towards": "+x",
     "share_of": "None",
+    "kind": "Choose…",
 }
 
 
@@ -44,6 +45,8 @@ def entered(settings: type[Settings], controls: Sequence[Mapping[str, Any]]) -> 
 
 
 def _row(group: str, spec: Field[Any], value: Any, choices: Sequence[Mapping[str, Any]] | None) -> html.Div:
+    # A structure can be typed in many ways, so its choices only fill the box.
+    choices, offers = (None, choices or ()) if spec.name == "structure" else (choices, ())
     control = _control({group: spec.name}, spec, value, choices)
     label, help_text = spec.metadata["label"], html.Small(spec.metadata["help"])
     if required_type(spec) is bool:
@@ -57,6 +60,11 @@ def _row(group: str, spec: Field[Any], value: Any, choices: Sequence[Mapping[str
         choose = html.Button("Choose an image…", **data(attach=spec.name))
         remove = html.Button("Remove", **data(fill=json.dumps([{group: spec.name}, ""])))
         body.insert(1, html.Div([choose, remove], className="actions"))
+    if offers:
+        buttons = [
+            html.Button(own["value"], **data(fill=json.dumps([{group: spec.name}, own["value"]]))) for own in offers
+        ]
+        body.insert(1, html.Div(buttons, className="offers"))
     return html.Div(body, className="field", **data(option=spec.name))
 
 
@@ -82,5 +90,6 @@ def _control(identity: dict[str, str], spec: Field[Any], value: Any, choices: An
         manner: dict[str, Any] = {"multi": several, "clearable": several or optional, "searchable": len(choices) > 8}
         blank = _BLANKS.get(spec.name, "None" if several else "Automatic")
         return dcc.Dropdown(choices, picked, id=identity, placeholder=blank, **manner)
-    text = repr(value).removesuffix(".0") if isinstance(value, float) else as_text(value)
+    items = value if isinstance(value, tuple) else [value]
+    text = ",".join(repr(own).removesuffix(".0") if isinstance(own, float) else as_text(own) for own in items)
     return dcc.Input(text, type="text", debounce=True, id=identity, readOnly=spec.name.endswith(FILE_OPTION))

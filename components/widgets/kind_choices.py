@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from amoeboid.analysis.kinds import ClassOptions, PopulationOptions, Rule
-from amoeboid.analysis.kinematics import FAST_STATE, OF_STEPS, OF_TRACKS, SUMMARIES, outcome_names
+from amoeboid.analysis.kinematics import FAST_STATE, OF_STEPS, OF_TRACKS, SUMMARIES, outcome_names, outcome_words
 from amoeboid.views.words import capitalised
 
 
 def feature_choices(summary: Mapping[str, Any]) -> list[dict[str, str]]:
     names = outcome_names(summary["measurements"], summary["dimensions"])
-    words = {name: (OF_STEPS | OF_TRACKS).get(name, (name,))[0] for name in names}
+    words = {name: outcome_words(name) for name in names}
     varying = [name for name in names if name == "speed" or name not in OF_STEPS | OF_TRACKS]
     words[FAST_STATE] = "share of time in the fast state"
-    words |= {f"{how}({n})": f"{SUMMARIES[how]} {n}" for n in varying for how in ("sd", "max", "min", "change")}
+    words |= {f"{how}({n})": f"{SUMMARIES[how]} {words[n]}" for n in varying for how in ("sd", "max", "min", "change")}
     return [{"label": capitalised(label), "value": name} for name, label in words.items()]
 
 

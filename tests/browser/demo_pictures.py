@@ -20,6 +20,11 @@ def paths(name):
     xy = np.split(tracks.position[:, :2], tracks.starts[1:-1])
     if name == "surfaces":
         yield from silhouettes(tracks)
+    elif name == "tumour":
+        cells = tracks.cells.assign(xy=xy).query("movie == '1'")
+        yield from ((own[::2], 0, False) for own in cells["xy"] if np.abs(own - 220).max() < 190)
+        ring = 12 * np.exp(2j * np.pi * np.arange(16) / 16)
+        yield cells["xy"][cells["type"] == "tumour"].iloc[0][-1] + np.column_stack([ring.real, ring.imag]), 1, True
     elif name == "aligning":
         yield from ((own[len(own) // 2 :][:8], 0, False) for own in xy[:300])
     else:
@@ -44,7 +49,7 @@ def silhouettes(tracks):
 def picture(name):
     drawn = list(paths(name))
     low, high = np.quantile(np.concatenate([points for points, _, _ in drawn]), [0.01, 0.99], axis=0)
-    scale = (max if name == "aligning" else min)(np.array([WIDTH, HEIGHT]) / (high - low)) * 0.95
+    scale = (max if name in ("aligning", "tumour") else min)(np.array([WIDTH, HEIGHT]) / (high - low)) * 0.95
     shapes = []
     for points, colour, closed in drawn:
         pixels = ((points - (low + high) / 2) * [scale, -scale] + [WIDTH / 2, HEIGHT / 2]).round().astype(int)

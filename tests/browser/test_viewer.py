@@ -1,3 +1,4 @@
+import io
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -87,3 +88,26 @@ def test_images_that_end_before_the_shown_frame_are_shown_once_attached(visitor,
         visitor.page.get_by_text("Attach images").click()
     chooser.value.set_files(tmp_path / "a.tif")
     visitor.page.wait_for_selector("#viewer-time:has-text('frame 0')")
+
+
+def test_a_structure_is_drawn_where_the_cells_are_and_measured(visitor, tmp_path):
+    page = visitor.page
+    rows = [(cell, frame, 20 * cell + frame, 50 * (cell % 2)) for cell in range(6) for frame in range(5)]
+    pd.DataFrame(rows, columns=["cell", "frame", "x", "y"]).to_csv(tmp_path / "a.csv", index=False)
+    visitor.upload(tmp_path / "a.csv")
+    visitor.confirm()
+    visitor.go("Viewer")
+    page.get_by_text("Draw structure").click()
+    page.get_by_role("button", name="Point", exact=True).click()
+    page.click("#viewer-canvas")
+    page.fill("#viewer-structure", "<i>middle")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.wait_for_selector("#notice:has-text('Give the structure a name')")
+    page.fill("#viewer-structure", "middle")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#viewer-structures:has-text('a point')")
+    table = pd.read_csv(
+        io.BytesIO(page.request.get(f"{visitor.base}download/{query(visitor)['data']}/tracks.csv").body())
+    )
+    assert np.abs(table["distance_to_middle"] - np.hypot(table["x"] - 52, table["y"] - 25)).max() < 0.5
+    assert visitor.leave_by(page.get_by_text("Against distance")) == "done" and "distance to middle" in visitor.answer

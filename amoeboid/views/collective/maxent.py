@@ -10,6 +10,7 @@ from amoeboid.analysis import Array
 from amoeboid.analysis.collective import FLOCK, NO_CUE_NEEDED, MaxentOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.collective import box, verdicts as words
+from amoeboid.views.collective.bands import TURNED, band_section, band_words
 from amoeboid.views.collective.parts import Curves, Parts, field_size, joined_points
 from amoeboid.views.drawing import GREY, INK, Axis, Figure, Heatmap, Layer, Panel, Points, Rule
 from amoeboid.views.headed import with_interval
@@ -54,6 +55,10 @@ def present(findings: Findings, options: MaxentOptions) -> Page:
     if windows is not None:
         details.append(f"{_over_time(windows)} {words.in_windows(windows)}")
     verdict = words.headline(verdicts, parts)
+    if (bands := tables.get("by_distance")) is not None:
+        sections.insert(0, band_section(bands, solutions, parts))
+        details = [TURNED] * ("H towards" in set(bands["multiplier"])) + [f"{verdict}. {fit}.", *details]
+        return Page(headline=f"{band_words(bands, parts)}.", details=[*details, box.NO_PROOF], sections=sections)
     return Page(
         headline=parts.scoped(f"{verdict}. {fit}."),
         details=[f"{SEPARATE} {box.NO_PROOF}", *details],

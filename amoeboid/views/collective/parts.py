@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from amoeboid.analysis import Array
 from amoeboid.analysis.parts import WHOLE_FIELD, ZoneOptions
 from amoeboid.analysis.result import Findings
-from amoeboid.views.drawing import GREY, Axis, Figure, Layer, Line, Panel, Points, Rule
+from amoeboid.views.drawing import GREY, INK, Axis, Figure, Layer, Line, Panel, Points, Rule
 from amoeboid.views.headed import Headings, headed
 from amoeboid.views.page import Section
 from amoeboid.views.panels import field_panel
-from amoeboid.views.words import uncapitalised
+from amoeboid.views.words import Scale, capitalised, number, uncapitalised
 
 # A panel for each title: a value per row of a table, and the level of its reference line.
 Curves = Mapping[str, tuple[ArrayLike, float]]
@@ -33,9 +33,24 @@ class Parts:
         self.movie = options.movie if options.movie in self.movies else self.movies[0]
         self.zoned = self.zones != [WHOLE_FIELD]
         self.count = len(self._boxes)
-        self.noun = "zone" if self.zoned else "movie"
+        self.banded, self._outlines = "structure" in self._boxes, findings.drawings.get("outlines")
+        self.noun = "band" if self.banded else "zone" if self.zoned else "movie"
         # Ends the caption of a figure of one movie.
         self.note = f" Shown: movie {self.movie}; choose another under Movie." if len(self.movies) > 1 else ""
+
+    @property
+    def distance_words(self) -> str:
+        return f"distance to {self._boxes['structure'].iloc[0]}"
+
+    @property
+    def distance_title(self) -> str:
+        return Scale(self._boxes["unit"].iloc[0]).titled(self.distance_words)
+
+    def name_of(self, zone: str) -> str:
+        if not self.banded:
+            return f"zone {zone}"
+        band = self._boxes[self._boxes["zone"] == zone].iloc[0]
+        return f"{number(band['distance_from'], 4)} to {number(band['distance_to'], 4)} {band['unit']}".strip()
 
     def scoped(self, headline: str) -> str:
         """`headline`, saying so if it is about a part of the field. One of several zones counts them itself."""
@@ -52,10 +67,10 @@ class Parts:
         for colour, zone in enumerate(self.zones):
             own = table[table["zone"] == zone] if self.zoned else table
             if len(own):
-                yield colour, f"zone {zone}" if self.zoned else "", own
+                yield colour, self.name_of(zone) if self.zoned else "", own
 
     def label(self, movie: str, zone: str) -> str:
-        names = [f"movie {movie}"] * (len(self.movies) > 1 or not self.zoned) + [f"zone {zone}"] * self.zoned
+        names = [f"movie {movie}"] * (len(self.movies) > 1 or not self.zoned) + [self.name_of(zone)] * self.zoned
         return ", ".join(names)
 
     def labels(self, table: pd.DataFrame) -> list[str]:
@@ -67,7 +82,7 @@ class Parts:
         if self.zoned:
             spread = 0.6 * ((movie + 0.5) / len(self.movies) - 0.5)
             zone = np.array([self.zones.index(name) for name in table["zone"].tolist()])
-            return zone + spread, Axis("Zone", ticks=self.zones, limits=(-0.5, len(self.zones) - 0.5))
+            return zone + spread, Axis(capitalised(self.noun), ticks=self.zones, limits=(-0.5, len(self.zones) - 0.5))
         if len(self.movies) <= MOST_TICKS and max(map(len, self.movies)) <= 4:
             return movie, Axis("Movie", ticks=self.movies, limits=(-0.5, len(self.movies) - 0.5))
         return movie + 1, Axis("Movie, in the table's order", limits=(0, 1.02 * len(self.movies) + 1))
@@ -76,7 +91,25 @@ class Parts:
         """`columns` under their headings, after the movie and, if there are any, the zone."""
         return headed(table, {"movie": "Movie", **({"zone": "Zone"} if self.zoned else {}), **columns})
 
+    def _bands_section(self) -> Section:
+        layers: list[Layer] = [
+            Line(x=own["x"], y=own["y"], colour=colour, name=name, width=1)
+            for colour, name, own in self.by_zone(self._paths)
+        ]
+        if self._outlines is not None:
+            edge = self.shown(self._outlines)
+            lone = edge[edge["x"].shift().isna() & edge["x"].shift(-1).isna()]
+            layers += [Line(x=edge["x"], y=edge["y"], colour=INK), Points(x=lone["x"], y=lone["y"], colour=INK)]
+        return Section(
+            key="bands",
+            title=f"Tracks by {self.distance_words}",
+            caption="A sample of the tracks. A step belongs to the band in which its middle lies." + self.note,
+            figure=Figure([field_panel(layers, self.length)], panel_height=420),
+        )
+
     def zones_section(self) -> Section:
+        if self.banded:
+            return self._bands_section()
         paths = self.shown(self._paths)
         layers: list[Layer] = [Line(x=paths["x"], y=paths["y"], colour=GREY if self.zoned else 0, width=1)]
         for colour, name, own in self.by_zone(self._boxes) if self.zoned else ():

@@ -45,15 +45,15 @@ def present(findings: Findings, options: DirectionOptions) -> Page:
         headline = f"No evidence of directed migration {_scope(options)} ({over(along.level, along.replicates)})."
         headline += _why_a_lean_is_not_enough(findings, options)
     details = [_component(row, sense[0], findings) for row, sense in zip(rows, senses, strict=True)]
-    if options.target and along.significant and along.without_drift / along.velocity < 0.5:
-        headline += " This does not show that the cells respond to the point."
+    if options.place and along.significant and along.without_drift / along.velocity < 0.5:
+        headline += f" This does not show that the cells respond to {options.place}."
         details.append(
             f"Most of the motion along is a uniform drift of the field: without it, {scale.value(along.without_drift)} "
-            "is left. These tracks cannot tell a response to the point from one to a direction."
+            f"is left. These tracks cannot tell a response to {options.place} from one to a direction."
         )
-    if options.target and across.low * across.high > 0 and across.p > 0.05:
+    if options.place and across.low * across.high > 0 and across.p > 0.05:
         details.append(
-            "The motion around the point is not established, because a uniform drift of the field can give it: "
+            f"The motion around {options.place} is not established, because a uniform drift of the field can give it: "
             f"without that, {scale.value(across.without_drift)} is left."
         )
     if found:
@@ -103,8 +103,8 @@ def _why_a_lean_is_not_enough(findings: Findings, options: DirectionOptions) -> 
 
 def _scope(options: DirectionOptions) -> str:
     """What the two tests cover."""
-    if options.target:
-        return "towards, away from or around the point"
+    if options.place:
+        return f"towards, away from or around {options.place}"
     return "in the xz plane" if options.towards in ("+z", "-z") else "in the xy plane"
 
 
@@ -128,7 +128,7 @@ def _plots(findings: Findings, options: DirectionOptions) -> Section:
         Points(x=ends["along"], y=ends["across"], size=5, opacity=0.6, cells=cells_of(ends)),
         Points(x=[tracks["along"].mean()], y=[tracks["across"].mean()], size=13, hollow=True, colour=INK),
     ]
-    senses = ("towards the point", "around it") if options.target else (ahead, left)
+    senses = (f"towards {options.place}", "around it") if options.place else (ahead, left)
     x, y = (f"Progress {sense} ({findings.units.length})" for sense in senses)
     panels = [
         Panel(layers=[petals], polar=True),

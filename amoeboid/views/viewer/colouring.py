@@ -9,7 +9,7 @@ from plotly.colors import sample_colorscale
 
 from amoeboid.analysis import Array, InputError, Tracks, Units
 from amoeboid.analysis.groups import OTHERS
-from amoeboid.analysis.kinematics import OF_STEPS, OF_TRACKS, Outcome, outcome, outcome_names
+from amoeboid.analysis.kinematics import OF_STEPS, OF_TRACKS, Outcome, outcome, outcome_names, outcome_words
 from amoeboid.analysis.motility import MEASURES, TRACK_MEASURES
 from amoeboid.analysis.parts import group_labels
 from amoeboid.analysis.result import Result
@@ -52,8 +52,7 @@ def colour_choices(tracks: Tracks) -> dict[str, str]:
         for name, (words, _) in _measures(Units()).items()
         if solid or not name.endswith(("_xy", "_z"))
     }
-    words = {name: OF_STEPS[name][0] if name in OF_STEPS else name for name in names}
-    return choices | {f"{OF_FRAMES}:{name}": capitalised(words[name]) for name in names}
+    return choices | {f"{OF_FRAMES}:{name}": capitalised(outcome_words(name)) for name in names}
 
 
 def needed_analysis(choice: str) -> str | None:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ... import InputError, Tracks
 from ..files import distinct_endings
+from ..names import TYPE
 from ..options import ReadOptions
 from ..tables import Table
 from .combine import some_of
@@ -25,7 +26,8 @@ FACTORS = {
     "dose": "dose|conc(entration)?",
 }
 PLACES = {"plate": "plate(id|name)?", "well": "well(id|name)?"}
-LAYOUT = FACTORS | PLACES
+# Files of one movie may each hold one kind of cell.
+LAYOUT = {"type": f"{TYPE}|kind(ofcell)?"} | FACTORS | PLACES
 
 _REPEAT = re.compile(
     r"(?i)(n|r|(bio|tech)?.?rep(eat|licate)?|exp(eriment|t)?|run|batch|trial|mouse|animal|donor|embryo)[ _#=-]*\d+"
@@ -128,7 +130,7 @@ def label_of(row: Row, name: str) -> str:
 
 
 def laid_out(parts: Sequence[Tracks], rows: Sequence[Row]) -> tuple[list[Tracks], list[str]]:
-    """Each input with its row's factors, dose and well as text columns. A condition has one value of each factor.
+    """Each input with its row's type, factors, dose and well as text columns. A condition has one value of each factor.
 
     So where the movies of a condition differ in one, its values are added to the condition's name.
     """

@@ -20,6 +20,7 @@ from .table import Body, Grid
 from .values import MISSING, decimal_mark, is_number
 
 _PLAIN = re.compile(r"0|[1-9]\d*")
+_TWO_NUMBERS = re.compile(r"\d+[\t;|]-?\d+")  # as in the middle of 9,5;9,5 when it is split at its commas
 _SAMPLED_CELLS = 3000
 _LARGE = 2**23  # bytes
 
@@ -59,6 +60,7 @@ def _delimiter(lines: list[str]) -> str:
     def score(delimiter: str) -> float:
         rows = [row for row in _split(lines, delimiter) if len(row) > 1]
         numbers, cells = sum(is_number(cell) for row in rows for cell in row), sum(map(len, rows))
+        numbers -= sum(bool(_TWO_NUMBERS.fullmatch(cell)) for row in rows for cell in row)
         return numbers / 2 + cells / 1000 if delimiter == " " else numbers + cells / 100  # cells may hold spaces
 
     return max("\t;,| ", key=score)

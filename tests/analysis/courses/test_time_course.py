@@ -6,7 +6,7 @@ import pytest
 
 import amoeboid
 from amoeboid import InputError, Tracks, UnsuitableData
-from amoeboid.analysis.courses.binned import Binned
+from amoeboid.analysis.inference import Binned
 from amoeboid.analysis.simulate import flawed
 from calibration.families.courses import (
     contact,

@@ -1,4 +1,4 @@
-"""A measure summed per track and stretch of time, from which curves and tests are read."""
+"""A measure summed per track and class, such as a stretch of time, from which curves and tests are read."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,9 @@ import numpy as np
 
 from .. import Array
 from ..numerics import ratio, sum_by
+from .averages import ragged_average
+from .estimate import Estimate
+from .replication import Replication
 
 
 class Binned(NamedTuple):
@@ -28,6 +31,11 @@ class Binned(NamedTuple):
     def mean(self) -> Array:
         """Per bin, over the cells in view."""
         return ratio(self.sums.sum(axis=0), self.counts.sum(axis=0))
+
+    def average(self, replication: Replication, is_share: bool = False) -> Estimate:
+        """`mean`, with its interval."""
+        mean = ragged_average(ratio(self.sums, self.counts), self.counts, replication)
+        return mean.mapped(lambda own: np.clip(own, 0, 1)) if is_share else mean
 
     @property
     def level(self) -> float:
