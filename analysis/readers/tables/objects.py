@@ -16,8 +16,9 @@ from .table import Body, Grid
 
 _DEEPEST = 4  # lists within lists
 _SAMPLE = 30
+_FEWEST = 5  # entries along an axis
 _CLEARLY_LESS = 3
-_NOUNS = {"T": "frames", "P": "coordinates", "N": "cells"}
+_NOUNS = {"T": "frames", "P": "coordinates", "N": "cells", "M": "movies"}
 _ASK_AXES = (
     "Give a letter for each axis, in this order (--axes): T for time, P for the position (x, y and perhaps z), "
     "N for cells and M for movies, as in NPT."
@@ -100,13 +101,26 @@ def _array_grid(name: str, array: Array, options: ReadOptions) -> Grid:
 
 
 def _readings(array: Array) -> dict[str, str]:
-    """The axes that would be accepted for the cells of one movie, to be offered for confirmation."""
-    found = {}
+    """The axes that would be accepted, the likeliest first, to be offered for confirmation."""
+    found = []
     for time, position in permutations(range(array.ndim if array.ndim <= 4 else 0), 2):
-        if array.shape[position] in (2, 3) and not _jumps_in_time(np.moveaxis(array, [time, position], [-2, -1])):
-            axes = "".join({time: "T", position: "P"}.get(at, "N") for at in range(array.ndim))
-            found[axes] = " × ".join(f"{size:,} {_NOUNS[axis]}" for size, axis in zip(array.shape, axes, strict=True))
-    return dict(sorted(found.items(), key=lambda own: -array.shape[own[0].index("T")]))
+        if array.shape[position] not in (2, 3):
+            continue
+        if _jumps_in_time(positions := np.moveaxis(array, [time, position], [-2, -1])):
+            continue
+        axes = "".join({time: "T", position: "P"}.get(at, "N") for at in range(array.ndim))
+        # Partners taken for coordinates would put every point near the diagonal.
+        likely = (array.shape[time], _spacing(array[..., None], position))
+        if len(cells := [at for at, axis in enumerate(axes) if axis == "N"]) == 2:
+            # The cells of one movie lie nearer to each other than those of different movies do.
+            movies = cells[np.argmax([_spacing(positions, axis) for axis in (0, 1)])]
+            found.append((likely, f"{axes[:movies]}M{axes[movies + 1 :]}"))
+        found.append((likely, axes))
+    return {
+        axes: " × ".join(f"{size:,} {_NOUNS[axis]}" for size, axis in zip(array.shape, axes, strict=True))
+        for (frames, _), axes in sorted(found, key=lambda own: own[0], reverse=True)
+        if frames >= min(_FEWEST, max(likely[0] for likely, _ in found))
+    }
 
 
 def _jumps_in_time(positions: Array) -> bool:
@@ -115,12 +129,17 @@ def _jumps_in_time(positions: Array) -> bool:
 
 
 def _typical_change(positions: Array, axis: int) -> float:
-    """The median distance between neighbours along an axis; NaN if it has too few to tell. Padding does not count."""
+    """NaN if the axis has too few entries to tell."""
+    return (_spacing(positions, axis) or np.nan) if positions.shape[axis] >= _FEWEST else np.nan
+
+
+def _spacing(positions: Array, axis: int) -> float:
+    """The median distance between neighbours along an axis, or 0. Padding does not count."""
     sample = np.moveaxis(positions, axis, 0)[:_SAMPLE].astype(float)
     with np.errstate(invalid="ignore", over="ignore"):
         distances = np.linalg.norm(np.diff(sample, axis=0), axis=-1)
     distances = distances[distances > 0]
-    return float(np.median(distances)) if len(sample) > 4 and len(distances) else np.nan
+    return float(np.median(distances)) if len(distances) else 0.0
 
 
 def _refused(name: str, error: InputError) -> Grid:

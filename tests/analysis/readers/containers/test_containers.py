@@ -7,7 +7,7 @@ import rdata
 import scipy
 
 from amoeboid.analysis.errors import InputError
-from amoeboid.analysis.readers import limits, read
+from amoeboid.analysis.readers import ReadOptions, limits, read, survey
 from tests.analysis.readers.exports import assert_same, walks
 
 
@@ -52,6 +52,16 @@ def test_matlab_arrays_need_their_axes(tmp_path, version):
     assert_same(read(path, axes="MNPT"), table)
     pairs = save_matlab(tmp_path / "b.mat", version, pos=as_array(table).reshape(2, 2, 2, -1))
     assert read(pairs, axes="MNPT").cells["movie"].tolist() == ["1", "1", "2", "2"]
+
+
+def test_an_array_of_pairs_is_first_offered_as_movies_of_two_cells(tmp_path):
+    rng = np.random.default_rng(0)
+    pairs = rng.uniform(0, 500, (1, 7, 2, 1)) + rng.normal(0, 5, (2, 7, 2, 1)) + rng.normal(0, 0.3, (2, 7, 2, 30))
+    path = save_matlab(tmp_path / "pairs.mat", 5, pos=pairs)
+    offered = survey(path, ReadOptions()).inputs[0]["readings"]
+    assert next(iter(offered.items())) == ("NMPT", "2 cells × 7 movies × 2 coordinates × 30 frames")
+    assert all(words.endswith("30 frames") for words in offered.values())
+    assert read(path, axes="NMPT").cells.groupby("movie").size().tolist() == [2] * 7
 
 
 @pytest.mark.parametrize("version", [5, 7.3])
