@@ -69,6 +69,14 @@ from amoeboid.analysis.states import (
     tsne as _tsne,
 )
 from amoeboid.analysis.surfaces import ShapeOptions, correct_axis, shape as _shape
+from amoeboid.analysis.surroundings import (
+    ContactOptions,
+    PairedOptions,
+    SpacingOptions,
+    contacts as _contacts,
+    paired_cells as _paired_cells,
+    spacing as _spacing,
+)
 from amoeboid.analysis.variability import VariabilityOptions, variability as _variability
 from amoeboid.api import Run, as_run, read, read_project, run
 from amoeboid.demos import simulate
@@ -84,6 +92,7 @@ classes = as_run(_classes)
 classic_fits = as_run(_classic_fits)
 compare = as_run(_compare)
 relation = as_run(_relation)
+contacts = as_run(_contacts)
 covariance = as_run(_covariance)
 direction = as_run(_direction)
 fourth_order = as_run(_fourth_order)
@@ -96,9 +105,11 @@ motion = as_run(_motion)
 motion_statistics = as_run(_motion_statistics)
 populations = as_run(_populations)
 overview = as_run(_overview)
+paired_cells = as_run(_paired_cells)
 quality = as_run(_quality)
 second_order = as_run(_second_order)
 shape = as_run(_shape)
+spacing = as_run(_spacing)
 stationarity = as_run(_stationarity)
 third_order = as_run(_third_order)
 time_course = as_run(_time_course)
@@ -116,6 +127,7 @@ __all__ = [
     "ClassicOptions",
     "Cleaning",
     "CompareOptions",
+    "ContactOptions",
     "CovarianceOptions",
     "Cut",
     "DirectionOptions",
@@ -133,6 +145,7 @@ __all__ = [
     "MotionOptions",
     "MotionStatisticsOptions",
     "OverviewOptions",
+    "PairedOptions",
     "PopulationOptions",
     "Project",
     "QualityOptions",
@@ -142,6 +155,7 @@ __all__ = [
     "SecondOrderOptions",
     "SectorModel",
     "ShapeOptions",
+    "SpacingOptions",
     "StationarityOptions",
     "SwitchingModel",
     "ThirdOrderOptions",
@@ -160,6 +174,7 @@ __all__ = [
     "classic_fits",
     "clean",
     "compare",
+    "contacts",
     "correct_axis",
     "covariance",
     "direction",
@@ -174,6 +189,7 @@ __all__ = [
     "motion_statistics",
     "open_project",
     "overview",
+    "paired_cells",
     "populations",
     "quality",
     "read",
@@ -185,6 +201,7 @@ __all__ = [
     "sigma_from_image",
     "simulate",
     "solve_bounds",
+    "spacing",
     "stationarity",
     "third_order",
     "time_course",

@@ -13,6 +13,7 @@ from amoeboid.analysis import (
     overview,
     states,
     surfaces,
+    surroundings,
     variability,
 )
 from amoeboid.views import quality, time_course, variability as variability_page
@@ -26,6 +27,7 @@ from amoeboid.views.overview import page as overview_page
 from amoeboid.views.page import Analysis, Summary
 from amoeboid.views.states import behaviours, rhythms, tsne
 from amoeboid.views.surfaces import shape
+from amoeboid.views.surroundings import contacts, paired, spacing
 
 CHECKING = "Check and clean"  # the dashboard adds cleaning to this topic
 
@@ -135,6 +137,27 @@ TOPICS = {
             alignment.present,
             "Alignment",
             "Do my cells align with their neighbours?",
+            demo="aligning",
+        ),
+        Analysis(
+            surroundings.contacts,
+            contacts.present,
+            "Contacts",
+            "How often and for how long do cells touch each other or a structure, and do they slow down?",
+            demo="aligning",
+        ),
+        Analysis(
+            surroundings.paired_cells,
+            paired.present,
+            "Pairs",
+            "How far apart are cells that stay together, and how fast do they turn about each other?",
+            demo="aligning",
+        ),
+        Analysis(
+            surroundings.spacing,
+            spacing.present,
+            "Spacing",
+            "Are cells spaced at random, or do they keep apart or gather?",
             demo="aligning",
         ),
     ),

@@ -41,6 +41,10 @@ _DONE = {
     "blocks of time",
     "alignment": "Alignment was judged from how cells turn towards their nearest neighbours, with controls for shared "
     "cues and position noise, at fixed levels for each movie",
+    "contacts": "Contacts began at the contact distance and ended at 1.25 times that. Their durations are Kaplan-Meier "
+    "estimates, and chance is from tracks shifted in time and displaced",
+    "paired-cells": "A pair's turning rate is the mean absolute rotation of its axis over {turn_frames} frames",
+    "spacing": "The pair correlation was corrected for edges by the overlap of the field with its shifted copies",
     "measures": "Straightness is a track's displacement over its path length",
     "direction": "Directed migration was tested on the mean velocity over repeats, else movies, else cells, "
     "allowing for motion that they share",

@@ -9,12 +9,14 @@ from .estimate import UNKNOWN, Estimate, critical_t
 from .jackknife import MOST_GROUPS, deal, jackknife, uneven_freedom
 from .monte_carlo import monte_carlo_test
 from .power import replicates_needed
+from .ratios import over_groups, ratio_of_sums
 from .replication import Replication
 from .resolution import CONVINCING, SHORTEST_RESOLVED, is_resolved, typical_span, within_reach
 from .shared_variance import Z_95, SharedVariance
 from .sign_flips import largest_z, sign_flip_test
 from .skew import skew_allowance, skewed
 from .stretches import STRETCHES, time_blocks
+from .survival import kaplan_meier, life_table, median_life, survival_curve
 from .tests_table import CHIRALITY, chirality_apart, table_of_tests
 from .thresholds import apply_thresholds
 from .weighted_contrast import contrast_over_blocks, contrast_within_blocks

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..data import Array, Tracks
+from .flawed import joined
+from .output import tracks_of
 from .persistent import PersistentSimulation, simulate_persistent
 from .tcells import APPENDIX_A
 
@@ -68,3 +70,14 @@ def in_a_flow(seed: int, swirl: float = 0, pull: float = 0, start: Span = (-100,
     place, radii = tracks.position @ [1, 1j], tracks.age / np.abs(begin)
     carried = begin * np.maximum(1 - pull * radii, 0) * np.exp(1j * swirl * radii)
     return in_plane(tracks, place - place[tracks.starts[tracks.cell_index]] + carried)
+
+
+def doublets(seed: int, pairs: int = 10, frames: int = 60, *, spread: float = 0.1, noise: float = 0.1) -> Tracks:
+    """A movie for each pair, whose cells are about 10 apart and turn by about 0.1 a frame, in either sense."""
+    rng = np.random.default_rng(seed)
+    distance, rate = (rng.normal(mean, spread * mean, (pairs, 1)) for mean in (10, 0.1))
+    angle = rng.uniform(0, 2 * np.pi, (pairs, 1)) + rng.choice([-1, 1], (pairs, 1)) * rate * np.arange(frames)
+    arm, middle = distance / 2 * np.exp(1j * angle), rng.normal(0, 1, (pairs, frames, 2)).cumsum(axis=1) @ [1, 1j]
+    ends = np.stack([middle + arm, middle - arm], axis=-1)
+    paths = rng.normal(np.stack([ends.real, ends.imag], axis=-1), noise)
+    return joined([tracks_of(path, 60.0) for path in paths])

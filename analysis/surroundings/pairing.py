@@ -70,7 +70,7 @@ class Pairing:
             )
         whole, members = tracks.among or (tracks, np.ones(len(tracks.cells), bool))
         names, diagnosis = options.between or (ALL, ALL), diagnose(whole)
-        responds, target = _kinds(whole, names, options.kinds_from)
+        responds, target = kinds_of(whole, names, options.kinds_from)
         kept = np.logical_or.reduceat(diagnosis.measured, whole.starts[:-1])
         responds, target = (responds & members)[kept], target[kept]
         if not (responds.any() and target.any()):
@@ -143,7 +143,7 @@ class Pairing:
         return float(f"{distance:.2g}"), source
 
 
-def _kinds(tracks: Tracks, names: tuple[str, ...], column: str | None) -> list[Array]:
+def kinds_of(tracks: Tracks, names: tuple[str, ...], column: str | None) -> list[Array]:
     """A mask of the tracks for each name. Its column is `type` if that has it, or else the only one that does."""
     known = {}
     for name in [column] if column else tracks.texts:

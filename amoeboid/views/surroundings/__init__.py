@@ -1,0 +1,1 @@
+"""Pages about what surrounds a cell."""

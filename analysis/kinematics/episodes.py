@@ -1,0 +1,43 @@
+"""Spells for which a distance stays short."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import Array, Tracks
+from ..numerics import run_starts
+
+RELEASE = 0.25  # of the limit, by which the distance must exceed it to end a spell, so that noise does not
+BRIDGED = 2  # missing frames
+
+
+class Episodes(NamedTuple):
+    """For each, places in the series: where the distance came within the release, and its `first` and `last`."""
+
+    approach: Array
+    first: Array
+    last: Array
+
+    @classmethod
+    def of(cls, distance: Array, follows: Array, limit: float) -> "Episodes":
+        """One begins at or below `limit`, and ends above its `release` or before a value that `follows` none."""
+        near = distance <= release(limit)
+        opens = ~(follows & near & np.roll(near, 1))
+        opens[:1] = True
+        run, touching = np.cumsum(opens) - 1, np.flatnonzero(distance <= limit)
+        first, starts = touching[run_starts(run[touching])[:-1]], np.append(np.flatnonzero(opens), len(opens))
+        return cls(starts[run[first]], first, starts[run[first] + 1] - 1)
+
+
+def release(limit: float) -> float:
+    return limit + RELEASE * abs(limit)
+
+
+def entries(tracks: Tracks, distance: Array, limit: float) -> Array:
+    """For each row, 1 if an episode is seen to begin there, else 0; NaN where the distance is."""
+    rows = np.flatnonzero(known := ~np.isnan(distance))
+    follows = np.diff(tracks.cell_index[rows], prepend=-1) == 0
+    follows &= np.diff(tracks.frame[rows], prepend=0) <= BRIDGED + 1
+    episodes, entered = Episodes.of(distance[rows], follows, limit), np.where(known, 0.0, np.nan)
+    entered[rows[episodes.first]] = follows[episodes.approach]
+    return entered

@@ -1,0 +1,3 @@
+"""Episodes in which cells touch each other, or a structure."""
+
+from .analysis import ContactOptions, contacts

@@ -1,0 +1,131 @@
+"""The contacts that were seen, and those of copies in which only chance brings the partners together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import Array, report_progress
+from ...inference import life_table
+from ...kinematics import release
+from ...structures import Structure
+from ..followed import Followed
+from ..sightings import Contacts, Search, Sightings
+from .tally import AFTER, BEFORE, COUNT, DURATION, DURING, LOST, QUANTITIES, Tally
+
+TIME, SPACE, BRIEF, EDGES = "time", "space", "brief", "edges"
+COPIES = {TIME: 8, SPACE: 6, BRIEF: 4, EDGES: 3}
+BRIEF_PARTS = 4  # of a movie, within which the brief shifts stay
+LEAST_DISPLACED = 4  # mean steps, which stand in for a shorter contact distance
+STRIPE = 10  # mean steps across
+EVERYTHING = range(len(QUANTITIES))
+
+
+class Null(NamedTuple):
+    """`sums` is (copies, groups, quantities, 3). It is chance for the quantities that it `shows`, and `tests` some."""
+
+    sums: Array
+    shows: Sequence[int] = ()
+    tests: Sequence[int] = ()
+    lives: Array | None = None  # the copies' `life_table`
+
+
+@dataclass(frozen=True, eq=False)
+class Encounters:
+    """The `nulls` are in the order in which they stand for chance."""
+
+    tally: Tally
+    seen: Sightings
+    contacts: Contacts
+    nulls: dict[str, Null] = field(default_factory=dict)
+
+    @classmethod
+    def between_cells(cls, followed: Followed, limit: float, radius: Array | None, seed: int) -> "Encounters":
+        """Shifts in time keep each partner's place, and displacements its time.
+
+        While cells gather or drift, places change. Number and duration must therefore also differ from brief shifts.
+        """
+        rng, search = np.random.default_rng(seed), Search(followed, release(limit), radius)
+        seen = search.with_places_of(search.rows)
+        found = cls(Tally(followed, limit), seen, seen.contacts(limit))
+        observed = found.sums
+
+        def shifted(source: Array) -> tuple[Array, Array]:
+            # A shift cuts each track once more. What the same cut takes from the real contacts is given back.
+            linked = followed.linked & (np.diff(source, prepend=0, append=0) == 1)
+            sums, lives = found._copy(search.with_places_of(source[search.rows]), linked)
+            return sums + observed - found.tally.sums(seen, seen.contacts(limit, linked)), lives
+
+        report_progress(0.2, "Shifting tracks in time")
+        copies = list(map(shifted, followed.shifted(COPIES[TIME], rng)))
+        found.nulls[TIME] = _null(copies, EVERYTHING, EVERYTHING)
+        report_progress(0.6, "Displacing tracks")
+        length = _displacement(followed, limit + (0 if radius is None else radius.max()))
+        copies = [found._copy(search.at(followed.displaced(search.rows, length, rng))) for _ in range(COPIES[SPACE])]
+        found.nulls[SPACE] = _null(copies, EVERYTHING, EVERYTHING)
+        copies = list(map(shifted, followed.shifted(COPIES[BRIEF], rng, BRIEF_PARTS)))
+        found.nulls[BRIEF] = _null(copies, (), (COUNT, DURATION))
+        return found
+
+    @classmethod
+    def with_structure(cls, followed: Followed, limit: float, structure: Structure, seed: int) -> "Encounters":
+        """A fixed structure is its place, so the cells are displaced. An exported distance allows only shifts.
+
+        Speed during contact must also differ from brief shifts, since cells may slow down as they gather.
+        """
+        rng, reach = np.random.default_rng(seed), release(limit)
+        seen = Sightings.below(followed, followed.distance, reach)
+        found = cls(Tally(followed, limit), seen, seen.contacts(limit))
+
+        def copy(distance: Array) -> tuple[Array, Array]:
+            return found._copy(Sightings.below(followed, distance, reach))
+
+        def shifted(name: str, parts: int) -> list[tuple[Array, Array]]:
+            return [copy(followed.distance[source]) for source in followed.shifted(COPIES[name], rng, parts)]
+
+        if structure.has_direction:
+            tracks, length, copies = followed.tracks, _displacement(followed, limit), []
+            for done in range(COPIES[SPACE]):
+                report_progress(0.2 + 0.7 * done / COPIES[SPACE], "Displacing tracks")
+                places = followed.displaced(np.arange(len(tracks.frame)), length, rng)
+                copies.append(copy(structure.of_rows(tracks, places + followed.corner[tracks.cell_index]).distance))
+            found.nulls[SPACE] = _null(copies, EVERYTHING, EVERYTHING)
+        else:
+            found.nulls[TIME] = _null(shifted(TIME, 1), (DURING,), (DURING, LOST))._replace(lives=None)
+            copies = [copy(_to_stripes(followed, limit, rng)) for _ in range(COPIES[EDGES])]
+            found.nulls[EDGES] = _null(copies, (BEFORE, AFTER), ())._replace(lives=None)
+        found.nulls[BRIEF] = _null(shifted(BRIEF, BRIEF_PARTS), (), (DURING,))
+        return found
+
+    @cached_property
+    def sums(self) -> Array:
+        return self.tally.sums(self.seen, self.contacts)
+
+    def _copy(self, seen: Sightings, partner_linked: Array | None = None) -> tuple[Array, Array]:
+        contacts = seen.contacts(self.tally.limit, partner_linked)
+        new, size = contacts.take(contacts.entered), int(self.tally.followed.tracks.lengths.max()) + 1
+        return self.tally.sums(seen, contacts), life_table(new.frames, new.ended, size)
+
+
+def _null(copies: list[tuple[Array, Array]], shows: Sequence[int], tests: Sequence[int]) -> Null:
+    sums, lives = map(np.array, zip(*copies, strict=True))
+    return Null(sums, shows, tests, lives.sum(axis=0) if shows else None)
+
+
+def _displacement(followed: Followed, limit: float) -> float:
+    return max(limit, LEAST_DISPLACED * followed.mean_step)
+
+
+def _to_stripes(followed: Followed, limit: float, rng: np.random.Generator) -> Array:
+    """In the unit of the exported distance, that to stripes which are laid across each track at random."""
+    tracks, count = followed.tracks, len(followed.tracks.cells)
+    heading = np.exp(2j * np.pi * rng.random(count))[tracks.cell_index]
+    across = (tracks.position[:, :2] @ [1, 1j] * heading).real
+    outside = tracks.has_step & (followed.distance > limit)
+    change, move = (np.abs(tracks.increments(own)[outside]).sum() for own in (followed.distance, across))
+    scale = change / move if change and move else 1
+    half = scale * STRIPE * followed.mean_step + release(limit) - limit or 1
+    phase = (scale * across / half + 4 * rng.random(count)[tracks.cell_index]) % 4
+    return limit + half * (np.abs(phase - 2) - 1)
