@@ -6,81 +6,60 @@ were seen but not on what they were. Each such history is a node of a tree that 
 have converged share one node.
 """
 
-import numba
 import numpy as np
 
 from ... import Array
+from .matrix_kernel import add, add_product, kernel, padded, set_product, sweep
 
 CONVERGED = 1e-11
 # A step's code is (j << PATTERN_BITS) + pattern: it spans 2^j frames, and bit i says that variable i was seen.
 PATTERN_BITS = 16
+STEPS_AT_ONCE = 8  # whose derivatives are summed in one product
 
-kernel = numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc"}, error_model="numpy")
 
-
-@kernel
-def _sweep(matrix: Array, pattern: int, count: int) -> float:
-    """Condition a covariance on those of its first `count` variables that are in `pattern`; give their ln det.
-
-    Their columns become minus the precision above the regression coefficients; the others' become zero.
+def cost_of_pieces(
+    moves: Array, stationary: Array, codes: Array, values: Array, own_means: bool, pieces: Array
+) -> tuple[float, Array, Array]:
+    """Minus the log-likelihood of `pieces`, which are ranges of `codes` and `values`, and its derivatives by the two
+    matrices. `moves[j]` (k + n, n) predicts the observations and the state 2^j frames ahead, and `stationary` is their
+    joint covariance, with zeros in the state's own block.
     """
-    size, log_determinant = len(matrix), 0.0
-    for pivot in range(count):
-        if not (pattern >> pivot) & 1:
-            for i in range(size):
-                matrix[i, pivot] = matrix[pivot, i] = 0.0
-            continue
-        log_determinant += np.log(matrix[pivot, pivot])
-        inverse = 1 / matrix[pivot, pivot]
-        for i in range(size):
-            if i != pivot:
-                factor = matrix[i, pivot] * inverse
-                for j in range(size):
-                    matrix[i, j] -= factor * matrix[pivot, j]
-                matrix[i, pivot] = factor
-        for j in range(size):
-            matrix[pivot, j] *= inverse
-        matrix[pivot, pivot] = -inverse
-    return log_determinant
+    path, parent, code, known, log_determinant, forward, backward, wide_moves = _grow_tree(
+        moves, stationary, codes, pieces
+    )
+    cost, products = _filter_pieces(forward, backward, path, codes, values, pieces, own_means)
+    cost_of_tree, by_moves, by_stationary = _fold_tree(
+        wide_moves, path, parent, code, known, log_determinant, forward, products, values.shape[1]
+    )
+    return cost + cost_of_tree, by_moves, by_stationary
 
 
 @kernel
-def _multiply(first: Array, second: Array, product: Array) -> None:
-    for i in range(len(first)):
-        for j in range(second.shape[1]):
-            total = 0.0
-            for inner in range(len(second)):
-                total += first[i, inner] * second[inner, j]
-            product[i, j] = total
+def _grow_tree(narrow_moves: Array, stationary: Array, codes: Array, pieces: Array) -> tuple[Array, ...]:
+    """Run the covariance recursion once for every distinct history.
 
-
-@kernel
-def _differ(first: Array, second: Array) -> bool:
-    for i in range(len(first)):
-        for j in range(i + 1):
-            if not abs(first[i, j] - second[i, j]) < CONVERGED * (1 + abs(first[i, j])):
-                return True
-    return False
-
-
-@kernel
-def grow_tree(moves: Array, stationary: Array, codes: Array, pieces: Array) -> tuple[Array, ...]:
-    """Run the covariance recursion once for every distinct history in `pieces`, which are ranges of `codes`.
-
-    `moves[j]` (k + n, n) predicts the observations and the state 2^j frames ahead, and `stationary` is their joint
-    covariance, with zeros in the state's own block. Returns each step's node, and each node's parent, code,
-    covariance, gain (minus the precision above the Kalman gain) and ln det.
+    Returns each step's node; each node's parent, code, covariance, ln det and two matrices; and `moves` in padded rows.
+    `forward` takes a row (state, observations) to (−precision · innovation, next state, innovation), and `backward`
+    takes derivatives by (−innovation, next state) to those by the state.
     """
-    size, n = moves.shape[1:]
-    k = size - n
-    steps = 0
+    spans, size, n = narrow_moves.shape
+    k, steps = size - n, 0
     for piece in range(len(pieces)):
         steps += pieces[piece, 1] - pieces[piece, 0]
     path, parent, code = np.empty(steps, np.int64), np.empty(steps + 1, np.int64), np.empty(steps + 1, np.int64)
     # A node's outgoing edges form a linked list. An edge is named by the step that first took it.
-    first_edge, next_edge, edge_code = np.empty_like(parent), np.empty_like(path), np.empty_like(path)
-    known, gain, log_determinant = np.empty((steps + 1, n, n)), np.empty((steps + 1, size, k)), np.empty(steps + 1)
-    joint, moved = np.empty((size, size)), np.empty((size, n))
+    first_edge, next_edge, edge_code = (
+        np.empty(steps + 1, np.int64),
+        np.empty(steps, np.int64),
+        np.empty(steps, np.int64),
+    )
+    known, log_determinant = np.empty((steps + 1, n, padded(n))), np.empty(steps + 1)
+    forward, backward = np.empty((steps + 1, size, padded(size + k))), np.empty((steps + 1, size, padded(n)))
+    joint, moved, work = np.zeros((size, padded(size))), np.zeros((size, padded(n))), np.zeros((1, padded(size)))
+    moves, transposed = np.zeros((spans, size, padded(n))), np.zeros((spans, n, padded(size)))
+    for span in range(spans):
+        add(moves[span], narrow_moves[span], 1.0)
+        add(transposed[span], narrow_moves[span].T, 1.0)
     known[0], first_edge[0] = 0.0, -1
     nodes, steady, step = 1, 0, 0
     for piece in range(len(pieces)):
@@ -92,88 +71,84 @@ def grow_tree(moves: Array, stationary: Array, codes: Array, pieces: Array) -> t
             if edge >= 0:
                 path[step] = path[edge]
             else:
-                move = moves[codes[row] >> PATTERN_BITS]
-                _multiply(move, known[node], moved)
+                span = codes[row] >> PATTERN_BITS
+                set_product(moved, moves[span, :, :n], known[node], 1.0)
+                set_product(joint, moved[:, :n], transposed[span], -1.0)
                 for i in range(size):
                     for j in range(i + 1):
-                        total = stationary[i, j]
-                        for inner in range(n):
-                            total -= moved[i, inner] * move[j, inner]
-                        joint[i, j] = joint[j, i] = total
-                log_determinant[nodes] = _sweep(joint, codes[row], k)
-                for i in range(size):
-                    for j in range(k):
-                        gain[nodes, i, j] = joint[i, j]
+                        joint[i, j] = joint[j, i] = joint[i, j] + stationary[i, j]
+                log_determinant[nodes] = sweep(joint, codes[row], k, work)
+                settled = codes[row] == (1 << k) - 1
+                known[nodes] = 0.0
                 for i in range(n):
                     for j in range(n):
-                        known[nodes, i, j] = -joint[k + i, k + j]
-                parent[nodes], code[nodes], first_edge[nodes] = node, codes[row], -1
-                complete = codes[row] == (1 << k) - 1
-                settled = complete and not _differ(known[nodes], known[node])
+                        value = known[nodes, i, j] = -joint[k + i, k + j]
+                        settled &= abs(value - known[node, i, j]) < CONVERGED * (1 + abs(value))
                 if settled and steady > 0:
                     path[step] = steady
                 else:
+                    parent[nodes], code[nodes], first_edge[nodes] = node, codes[row], -1
+                    forward[nodes, n:] = backward[nodes] = 0.0
+                    add(forward[nodes, n:], joint[:k], 1.0)
+                    for i in range(k):
+                        forward[nodes, n + i, size + i] = 1.0
+                    set_product(forward[nodes], transposed[span, :, :k], forward[nodes, n:], -1.0)
+                    add(forward[nodes, :, k:], transposed[span, :, k:size], 1.0)
+                    add(backward[nodes], moves[span], 1.0)
+                    add_product(backward[nodes, k:], joint[k:, :k], moves[span], -1.0)
                     steady = nodes if settled else steady
                     path[step] = nodes
                     nodes += 1
                 next_edge[step], edge_code[step], first_edge[node] = first_edge[node], codes[row], step
             node = path[step]
             step += 1
-    return path, parent[:nodes], code[:nodes], known[:nodes], gain[:nodes], log_determinant[:nodes]
+    return path, parent, code, known, log_determinant, forward[:nodes], backward, moves
 
 
 @kernel
-def filter_pieces(
-    moves: Array, gain: Array, path: Array, codes: Array, values: Array, pieces: Array, own_means: bool
-) -> tuple[float, Array, Array]:
-    """The data's part of minus the log-likelihood, and its derivatives by `moves` and by each node's covariances.
+def _filter_pieces(
+    forward: Array, backward: Array, path: Array, codes: Array, values: Array, pieces: Array, own_means: bool
+) -> tuple[float, Array]:
+    """The data's part of the cost, and for each node the summed products of what goes into `backward` and `forward`.
 
     `values` is (steps, independent series, k). With `own_means`, k constant series are filtered beside the one of
     data, and each piece's means are integrated out (restricted likelihood).
     """
-    size, n = moves.shape[1:]
-    k, series = size - n, values.shape[1]
-    columns = series + k if own_means else series
-    longest = 0
+    size, (_, series, k) = forward.shape[1], values.shape
+    n, columns, longest = size - k, series + k if own_means else series, 0
     for piece in range(len(pieces)):
         longest = max(longest, pieces[piece, 1] - pieces[piece, 0])
-    state, weighted = np.zeros((longest + 1, columns, n)), np.empty((longest, columns, k))
-    by_moves, by_joint = np.zeros(moves.shape), np.zeros(gain.shape)
-    gram, mixing = np.empty((columns, columns)), np.zeros((columns, columns))
-    by_state, work, mixed = np.empty((columns, n)), np.empty(size), np.empty(k)
+    # A row for each step and column. Once used, its innovation gives way to the next observations.
+    rows = np.zeros(((longest + 1) * columns, k + max(padded(size), padded(size + k) - k)))
+    by_rows, wide = np.zeros(((STEPS_AT_ONCE + 1) * columns, padded(k) + padded(n))), forward.shape[2]
+    products = np.zeros((len(forward), size, padded(size)))
+    gram, mixing, work = (
+        np.zeros((columns, padded(columns))),
+        np.zeros((columns, columns)),
+        np.zeros((1, padded(columns))),
+    )
     cost, offset = 0.0, 0
     for piece in range(len(pieces)):
         start, length, seen = pieces[piece, 0], pieces[piece, 1] - pieces[piece, 0], 0
         gram[:] = 0.0
         for t in range(length):
-            node, span = path[offset + t], codes[start + t] >> PATTERN_BITS
+            now, following = t * columns, (t + 1) * columns
             seen |= codes[start + t]
             for c in range(columns):
-                for i in range(size):
-                    total = 0.0
-                    for j in range(n):
-                        total += moves[span, i, j] * state[t, c, j]
-                    work[i] = total
                 for i in range(k):
-                    value = values[start + t, c - columns + series, i] if c >= columns - series else 1.0 * (c == i)
-                    work[i] = value - work[i]
-                for i in range(size):
-                    total = 0.0
-                    for j in range(k):
-                        total += gain[node, i, j] * work[j]
-                    if i < k:
-                        weighted[t, c, i] = -total
-                    else:
-                        state[t + 1, c, i - k] = work[i] + total
+                    is_data = c >= columns - series
+                    rows[now + c, size + i] = values[start + t, c - columns + series, i] if is_data else 1.0 * (c == i)
+            set_product(rows[following:, :wide], rows[now:following, k : k + size], forward[path[offset + t]], 1.0)
+            for c in range(columns):
                 for other in range(0 if own_means else c, c + 1):
                     total = gram[c, other]
                     for i in range(k):
-                        total += work[i] * weighted[t, other, i]
+                        total -= rows[following + c, size + i] * rows[following + other, i]
                     gram[c, other] = gram[other, c] = total
 
         # `mixing` is twice the derivative of this piece's cost by its Gram matrix.
         if own_means:
-            cost += (_sweep(gram, seen, k) + gram[k, k]) / 2
+            cost += (sweep(gram, seen, k, work) + gram[k, k]) / 2
             gram[k, k] = -1.0
             for i in range(columns):
                 for j in range(columns):
@@ -183,63 +158,70 @@ def filter_pieces(
                 cost += gram[c, c] / 2
                 mixing[c, c] = 1.0
 
-        by_state[:] = 0.0
+        by_rows[:] = 0.0
+        slot = STEPS_AT_ONCE
         for t in range(length - 1, -1, -1):
-            node, span = path[offset + t], codes[start + t] >> PATTERN_BITS
+            node, now, own = path[offset + t], t * columns, slot * columns
+            set_product(by_rows[own - columns :, : padded(k)], mixing, rows[now + columns :], 1.0)
             for c in range(columns):
                 for i in range(k):
-                    own, carried = 0.0, 0.0
-                    for other in range(columns):
-                        own += mixing[c, other] * weighted[t, other, i]
-                    for j in range(n):
-                        carried += gain[node, k + j, i] * by_state[c, j]
-                    work[i], mixed[i] = -(carried + own), -(carried + own / 2)
-                for i in range(n):
-                    work[k + i], by_state[c, i] = by_state[c, i], 0.0
-                for i in range(size):
-                    pull, push = work[i], mixed[i] if i < k else work[i]
-                    for j in range(k):
-                        by_joint[node, i, j] += push * weighted[t, c, j]
-                    for j in range(n):
-                        by_moves[span, i, j] += pull * state[t, c, j]
-                        by_state[c, j] += pull * moves[span, i, j]
+                    by_rows[own + c, i] = by_rows[own - columns + c, i]
+            set_product(
+                by_rows[own - columns :, k : k + padded(n)], by_rows[own : own + columns, :size], backward[node], 1.0
+            )
+            slot -= 1
+            if not slot or not t or path[offset + t - 1] != node:
+                add_product(products[node], by_rows[own:, :size].T, rows[now:, k:], 1.0)
+                for c in range(columns):
+                    for i in range(k, size):
+                        by_rows[STEPS_AT_ONCE * columns + c, i] = by_rows[own - columns + c, i]
+                slot = STEPS_AT_ONCE
         offset += length
-    return cost, by_moves, by_joint
+    return cost, products
 
 
 @kernel
-def fold_tree(
-    moves: Array, parent: Array, code: Array, known: Array, gain: Array, by_joint: Array, by_moves: Array
-) -> Array:
-    """Carry the derivatives from the leaves to the root. Adds to `by_moves`, and returns that by `stationary`."""
-    size, n = moves.shape[1:]
-    k = size - n
-    by_known, by_stationary, whole = np.zeros(known.shape), np.zeros((size, size)), np.empty((size, size))
-    carried, moved, spread = np.empty((n, k)), np.empty((size, n)), np.empty((size, n))
-    for node in range(len(parent) - 1, 0, -1):
+def _fold_tree(
+    moves: Array,
+    path: Array,
+    parent: Array,
+    code: Array,
+    known: Array,
+    log_determinant: Array,
+    forward: Array,
+    products: Array,
+    series: int,
+) -> tuple[float, Array, Array]:
+    """The determinants' part of the cost, and all derivatives by `moves` and `stationary`, from the leaves up."""
+    size, n = moves.shape[1], known.shape[1]
+    k, cost, visits = size - n, 0.0, np.zeros(len(forward))
+    for node in path:
+        visits[node] += series / 2
+    by_known, by_moves = np.zeros((len(forward), n, padded(n))), np.zeros(moves.shape)
+    by_stationary, whole = np.zeros((size, size)), np.zeros((size, padded(size)))
+    weighted, carried, moved = np.zeros((size, padded(k))), np.zeros((k, padded(n))), np.zeros((size, padded(n)))
+    for node in range(len(forward) - 1, 0, -1):
         span, above = code[node] >> PATTERN_BITS, parent[node]
-        for i in range(n):  # rounding leaves an antisymmetric part, which would grow
-            for j in range(i):
-                by_known[node, i, j] = by_known[node, j, i] = (by_known[node, i, j] + by_known[node, j, i]) / 2
-        _multiply(by_known[node], gain[node, k:], carried)
-        for i in range(k):
-            for j in range(k):
-                total = (by_joint[node, i, j] + by_joint[node, j, i]) / 2
-                for inner in range(n):
-                    total -= gain[node, k + inner, i] * carried[inner, j]
-                whole[i, j] = total
+        cost += visits[node] * log_determinant[node]
+        set_product(weighted, products[node, :, :size], forward[node], 1.0)
+        set_product(carried, forward[node, n:, k:size], by_known[node], 1.0)
+        whole[:k] = 0.0
+        for j in range(k):
+            for i in range(k):
+                whole[i, j] = -weighted[i, j] / 2 - visits[node] * forward[node, n + j, i]
+            for i in range(n):
+                whole[k + i, j] = carried[j, i] - weighted[k + i, j]
         for i in range(n):
-            for j in range(k):
-                whole[k + i, j] = whole[j, k + i] = by_joint[node, k + i, j] / 2 + carried[i, j]
             for j in range(n):
                 whole[k + i, k + j] = -by_known[node, i, j]
-        _multiply(whole, moves[span], moved)
-        _multiply(moved, known[above], spread)
-        for i in range(size):
-            for j in range(size):
-                by_stationary[i, j] += whole[i, j]
-            for j in range(n):
-                by_moves[span, i, j] -= 2 * spread[i, j]
-                for inner in range(n):
-                    by_known[above, j, inner] -= moves[span, i, j] * moved[i, inner]
-    return by_stationary
+        add_product(whole, forward[node, n:, k:size], whole[k:], -1.0)
+        add_product(products[node], forward[node, n:, k:size], products[node, k:], -1.0)
+        for i in range(size):  # rounding leaves an antisymmetric part too, which would grow
+            for j in range(i + 1):
+                whole[i, j] = whole[j, i] = (whole[i, j] + whole[j, i]) / 2
+                by_stationary[i, j] = by_stationary[j, i] = by_stationary[i, j] + whole[i, j]
+        set_product(moved, whole[:, :size], moves[span], 1.0)
+        add(by_moves[span], products[node, :, :n], 1.0)
+        add_product(by_moves[span], moved[:, :n], known[above], -2.0)
+        add_product(by_known[above], moves[span, :, :n].T, moved, -1.0)
+    return cost, by_moves[:, :, :n].copy(), by_stationary

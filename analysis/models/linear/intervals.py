@@ -101,7 +101,7 @@ def uncertainty_of(
         replicated = _refits(fit, group, root @ root.T)
     rivals = np.array([best, *likelihood.noiseless_rival(best, root @ root.T)])
     stacks = best[None], left_out, best + np.vstack([offsets, -offsets]), replicated, rivals
-    models = [likelihood.coordinates.continuous(stack)[0] for stack in stacks]
+    models = [likelihood.coordinates.continuous(stack) for stack in stacks]
     return Uncertainty(uneven_freedom(np.bincount(group, _activity(fit))), *models)
 
 

@@ -1,6 +1,8 @@
 """The exact likelihood of a linear Langevin model on ragged series with gaps, and its maximum."""
 
+import math
 from copy import copy
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +18,7 @@ PENALTY = 0.5
 # The filter's memory grows with a piece, so longer tracks are cut into independent pieces of this many steps.
 LONGEST_PIECE = 20_000
 BATCH_STEPS = 8000  # for one thread at a time
+BATCHES_FOR_THREADS = 4  # fewer are done before threads have started
 MOST_ITERATIONS = 2000
 
 
@@ -38,8 +41,9 @@ class Likelihood:
     def __init__(
         self, x: Array, w: Array, frame: Array, starts: Array, scale: Array, *, own_means: bool, noise: bool
     ) -> None:
-        from .filter_kernel import PATTERN_BITS
+        from .filter_kernel import PATTERN_BITS, cost_of_pieces
 
+        self._cost_of_pieces = cost_of_pieces
         observed = np.hstack([x, np.roll(w, 1, axis=0)]) / scale
         self.scale, self.own_means, self.is_complex = scale, own_means, np.iscomplexobj(observed)
         seen = np.isfinite(observed)
@@ -66,6 +70,7 @@ class Likelihood:
         cuts = np.union1d(first_steps, _cuts(first_steps, ends[-1]))
         self.pieces = np.column_stack([cuts, np.append(cuts[1:], ends[-1])])
         self.track = np.searchsorted(first_steps, cuts, side="right") - 1  # of each piece
+        self._batches = _in_batches(self.pieces)
 
     @property
     def sizes(self) -> Array:
@@ -75,6 +80,7 @@ class Likelihood:
         """The same function of the same coordinates, on part of the data."""
         part = copy(self)
         part.pieces, part.track = self.pieces[keep], self.track[keep]
+        part._batches = _in_batches(part.pieces)
         return part
 
     def model(self, parameters: Array) -> LinearLangevin:
@@ -88,32 +94,15 @@ class Likelihood:
 
     def unpenalised(self, parameters: Array) -> tuple[float, Array]:
         """Minus the log-likelihood of the scaled series, less its multiple of ln 2π, and the gradient."""
-        from .filter_kernel import filter_pieces, fold_tree, grow_tree
-
-        def of_batch(pieces: Array) -> tuple[float, Array, Array]:
-            path, parent, code, known, gain, log_determinant = grow_tree(moves, stationary, self._codes, pieces)
-            cost, by_moves, by_joint = filter_pieces(
-                moves, gain, path, self._codes, self._values, pieces, self.own_means
-            )
-            visits, k = np.bincount(path)[1:] * self._values.shape[1] / 2, len(self.scale)
-            by_joint[1:, :k] -= visits[:, None, None] * gain[1:, :k]
-            by_stationary = fold_tree(moves, parent, code, known, gain, by_joint, by_moves)
-            return cost + visits @ log_determinant[1:], by_moves, by_stationary
-
-        with np.errstate(all="ignore"):
-            try:
-                moves, stationary, to_parameters = self.coordinates.discrete(parameters, self._spans)
-            except np.linalg.LinAlgError:
-                return np.inf, np.zeros_like(parameters)
-            batch = self.sizes.cumsum() // BATCH_STEPS
-            if batch[-1] == batch[0]:
-                cost, by_moves, by_stationary = of_batch(self.pieces)
-            else:
-                batches = np.split(self.pieces, np.flatnonzero(np.diff(batch)) + 1)
-                parts = zip(*map_threads(of_batch, batches), strict=True)
-                cost, by_moves, by_stationary = (np.sum(part, axis=0) for part in parts)
-            gradient = to_parameters(by_moves, by_stationary)
-        return (cost, gradient) if np.isfinite(cost + gradient.sum()) else (np.inf, np.zeros_like(parameters))
+        moves, stationary, to_parameters = self.coordinates.discrete(parameters, self._spans)
+        of_batch = partial(self._cost_of_pieces, moves, stationary, self._codes, self._values, self.own_means)
+        parts = (map_threads if len(self._batches) > BATCHES_FOR_THREADS else map)(of_batch, self._batches)
+        cost, by_moves, by_stationary = next(parts)
+        for part in parts:
+            with np.errstate(all="ignore"):
+                cost, by_moves, by_stationary = cost + part[0], by_moves + part[1], by_stationary + part[2]
+        gradient = to_parameters(by_moves, by_stationary)
+        return (cost, gradient) if math.isfinite(cost + sum(gradient.tolist())) else (np.inf, np.zeros_like(parameters))
 
     def curvature(self, parameters: Array, nudge: float = 1e-5) -> Array:
         """The cost's second derivatives."""
@@ -164,6 +153,11 @@ class Likelihood:
                 inverse = inverse + half + half.T
             point, cost, gradient = point + step, new_cost, new_gradient
         raise FitError("The search for the likelihood's maximum did not converge.")
+
+
+def _in_batches(pieces: Array) -> list[Array]:
+    batch = (pieces[:, 1] - pieces[:, 0]).cumsum() // BATCH_STEPS
+    return np.split(pieces, np.flatnonzero(np.diff(batch)) + 1)
 
 
 def _cuts(first_steps: Array, steps: int) -> Array:

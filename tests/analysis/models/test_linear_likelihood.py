@@ -65,7 +65,7 @@ def test_the_gradient_is_the_slope_of_the_cost(size, kind, noise, seed):
 def test_every_point_is_a_stable_model_with_the_covariance_it_was_built_from(size, seed):
     coordinates = StableCoordinates(np.full(size[0], 3.0), sum(size), noise=True)
     parameters = coordinates.start + np.random.default_rng(seed).standard_normal(len(coordinates.start))
-    model, built = coordinates.model(parameters, np.ones(sum(size)), False), coordinates.continuous(parameters)[0]
+    model, built = coordinates.model(parameters, np.ones(sum(size)), False), coordinates.continuous(parameters)
     assert model.rates[0].real > 0
     assert model.state_covariance == pytest.approx(built.covariance, abs=1e-6 * built.covariance.max())
 
