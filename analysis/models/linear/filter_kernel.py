@@ -148,7 +148,7 @@ def _filter_pieces(
 
         # `mixing` is twice the derivative of this piece's cost by its Gram matrix.
         if own_means:
-            cost += (sweep(gram, seen, k, work) + gram[k, k]) / 2
+            cost += float(sweep(gram, seen, k, work) + gram[k, k]) / 2
             gram[k, k] = -1.0
             for i in range(columns):
                 for j in range(columns):

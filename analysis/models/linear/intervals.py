@@ -58,7 +58,9 @@ class Uncertainty:
 
     def interval(self, quantity: OfModels) -> Estimate:
         """For a `quantity` that maps a stack of models to a stack of values, on a scale where errors are symmetric."""
-        found = self._of_these_cells(quantity)
+        return self._widened(self._of_these_cells(quantity), quantity)
+
+    def _widened(self, found: Estimate, quantity: OfModels) -> Estimate:
         _, low, high = jackknife(found.value, quantity(self.replicated), self.freedom).interval
         shifts = quantity(self.rivals) - found.value
         low, high = np.fmin(found.low, low) + shifts.min(axis=0), np.fmax(found.high, high) + shifts.max(axis=0)
@@ -74,13 +76,14 @@ class Uncertainty:
 
         An end of an interval that comes near the limit of what frames and tracks can show becomes 0 or infinity.
         """
-        time, low, high = np.exp(np.clip(self._of_these_cells(_log_times).interval, -100, 100))
+        found = self._of_these_cells(_log_times)
+        time, low, high = np.exp(np.clip(found.interval, -100, 100))
 
         def rejects(end: float) -> Array:
             return (end < low * (low / time) ** MARGIN) | (end > high * (high / time) ** MARGIN)
 
         resolved = is_resolved(time, span, rejects) & (high <= WIDEST_RATIO * low)
-        _, wide_low, wide_high = np.exp(np.clip(self.interval(_log_times).interval, -100, 100))
+        _, wide_low, wide_high = np.exp(np.clip(self._widened(found, _log_times).interval, -100, 100))
         lowest = np.where((time > SHORTEST_RESOLVED) & rejects(SHORTEST_RESOLVED), np.minimum(wide_low, span), 0)
         highest = np.where((time < span) & rejects(span), np.maximum(wide_high, SHORTEST_RESOLVED), np.inf)
         return Estimate(time, lowest, highest), resolved

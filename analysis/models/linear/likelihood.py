@@ -90,7 +90,7 @@ class Likelihood:
         """The cost and its gradient. Where the numbers break down, the cost is infinite."""
         offset = parameters - self.coordinates.start
         cost, gradient = self.unpenalised(parameters)
-        return cost + PENALTY / 2 * offset @ offset, gradient + PENALTY * offset
+        return cost + PENALTY / 2 * offset.dot(offset), gradient + PENALTY * offset
 
     def unpenalised(self, parameters: Array) -> tuple[float, Array]:
         """Minus the log-likelihood of the scaled series, less its multiple of ln 2π, and the gradient."""
@@ -127,31 +127,27 @@ class Likelihood:
 
     def minimise(self, start: Array, inverse_curvature: Array | None = None, tolerance: float = 1e-5) -> Optimum:
         """BFGS, until a step promises to gain less than `tolerance` in log-likelihood. Raises `FitError`."""
+        from .search_kernel import learn_curvature, proposed_step
+
         point, (cost, gradient) = start, self(start)
-        inverse = inverse_curvature
-        if inverse is None:
-            inverse = np.eye(len(start)) * 4 / (self.sizes.sum() * self._values.shape[1])
+        if inverse_curvature is None:
+            inverse_curvature = np.eye(len(start)) * 4 / (self.sizes.sum() * self._values.shape[1])
+        inverse = inverse_curvature.copy()
         for _ in range(MOST_ITERATIONS):
-            step = -inverse @ gradient
-            promise = -gradient @ step / 2
-            if promise < tolerance and np.isfinite(cost):
+            step, promise, slope = proposed_step(inverse, gradient)
+            if promise < tolerance and math.isfinite(cost):
                 return Optimum(point, cost, inverse)
-            step /= max(1, np.abs(step).max())
             for _ in range(20):
-                new_cost, new_gradient = self(point + step)
-                if new_cost < cost + 1e-4 * gradient @ step:
+                new_cost, new_gradient = self(trial := point + step)
+                if new_cost < cost + 1e-4 * slope:
                     break
-                step /= 3
+                step, slope = step / 3, slope / 3
             else:
                 if promise < 1e3 * tolerance and np.isfinite(cost):  # rounding hides so small a gain
                     return Optimum(point, cost, inverse)
                 break
-            change = new_gradient - gradient
-            if (bend := change @ step) > 0:
-                image = inverse @ change / bend
-                half = np.outer(step * (1 + change @ image) / (2 * bend) - image, step)
-                inverse = inverse + half + half.T
-            point, cost, gradient = point + step, new_cost, new_gradient
+            learn_curvature(inverse, step, new_gradient - gradient)
+            point, cost, gradient = trial, new_cost, new_gradient
         raise FitError("The search for the likelihood's maximum did not converge.")
 
 

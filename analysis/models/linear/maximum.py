@@ -73,6 +73,8 @@ def likelihood_of(deviations: Deviations, *, noise: bool) -> Likelihood:
 
 def _samples_of(likelihood: Likelihood) -> Iterator[Likelihood]:
     """The likelihoods of growing samples of the tracks; none if the data are small."""
+    if likelihood.sizes.sum() < 4 * FIRST_SAMPLE:
+        return
     order = np.random.default_rng(0).permutation(len(likelihood.pieces))
     reached, steps = likelihood.sizes[order].cumsum(), FIRST_SAMPLE
     while (taken := reached[count := np.searchsorted(reached, min(steps, reached[-1]))]) * 4 <= reached[-1]:
