@@ -26,15 +26,16 @@ from ...models.linear import (
 from ...models.walk import WalkModel
 from ...numerics import map_processes
 from ...quality import Flaw, diagnose, repaired
-from ...result import Findings
+from ...result import Findings, Row
 from .linear_tables import (
     eigenmodes_table,
     failed_moment_times,
+    failed_row,
     failed_times,
     matrices_table,
     matrices_with_intervals,
     moment_times_table,
-    times_table,
+    time_rows,
     withheld_times,
 )
 from .walk_tables import walk_findings
@@ -148,14 +149,14 @@ def _sector_tables(
         return
     if cells == 1:
         warnings.append("With one cell, intervals describe that cell, and not cells of its kind.")
-    yield "times", times_table(fit, uncertainty).assign(**sample)
+    yield "times", pd.DataFrame(time_rows(fit, uncertainty)).assign(**sample)
     yield "matrices", matrices_with_intervals(fit, uncertainty, fit.likelihood.scale)
     yield "eigenmodes", eigenmodes_table(fit, uncertainty)
     with stage(0.4, 0.95):
         if isinstance(fit.process, WithSlowPart):
             warnings.append(SLOW_PART)
         elif single := list(_single_cells(fit.sector, options)):
-            yield "cell_times", pd.concat(single, ignore_index=True)
+            yield "cell_times", pd.DataFrame(single)
     try:
         matched = match_moments(fit.sector)
     except (FitError, UnsuitableData) as error:
@@ -169,7 +170,7 @@ def _left_out(variables: Iterable[Variable], reason: str) -> list[str]:
     return [f"The variable {variable.name} is left out of sector {variable.m}: {reason}." for variable in variables]
 
 
-def _single_cells(sector: Sector, options: LangevinOptions) -> Iterator[pd.DataFrame]:
+def _single_cells(sector: Sector, options: LangevinOptions) -> Iterator[Row]:
     """The times of each cell that is long enough, or of a random sample of those."""
     tracks = sector.tracks
     long_enough = np.flatnonzero(points_per_cell(sector) >= SHORTEST_SINGLE_CELL)
@@ -178,20 +179,18 @@ def _single_cells(sector: Sector, options: LangevinOptions) -> Iterator[pd.DataF
         replace(sector, x=sector.x[rows], w=sector.w[rows], tracks=tracks.take_rows(rows))
         for rows in map(np.arange, tracks.starts[chosen], tracks.starts[chosen + 1])
     ]
-    for number, table in enumerate(map_processes(partial(_times_of_cell, options=options), cells), 1):
-        report_progress(number / len(cells), f"Sector {sector.m}: fitted {number} of {len(cells)} single cells")
-        yield table
+    labels = tracks.cells[["movie", "cell"]].iloc[chosen].to_dict("records")
+    for done, times in enumerate(map_processes(partial(_times_of_cell, options=options), cells)):
+        report_progress((done + 1) / len(cells), f"Sector {sector.m}: fitted {done + 1} of {len(cells)} single cells")
+        yield from (labels[done] | row for row in times)
 
 
-def _times_of_cell(alone: Sector, options: LangevinOptions) -> pd.DataFrame:
+def _times_of_cell(alone: Sector, options: LangevinOptions) -> list[Row]:
     try:
         fit = fit_linear(alone, noise=options.noise)
         if fit.dropped:
             raise UnsuitableData(f"In this cell {fit.dropped[0].name} is constant, missing or redundant.")
         rng = np.random.default_rng([options.seed, alone.m, 1])
-        table = times_table(fit, uncertainty_of(fit, rng, SINGLE_CELL_DRAWS))
+        return time_rows(fit, uncertainty_of(fit, rng, SINGLE_CELL_DRAWS))
     except (FitError, UnsuitableData) as error:
-        table = failed_times(str(error))
-    for place, label in enumerate(("movie", "cell")):
-        table.insert(place, label, alone.tracks.cells[label].iloc[0])
-    return table
+        return [failed_row(str(error))]

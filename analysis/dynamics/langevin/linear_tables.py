@@ -10,12 +10,13 @@ import pandas as pd
 from ... import Array
 from ...inference import typical_span
 from ...models.linear import Continuous, LangevinFit, Uncertainty, WithSlowPart, points_per_cell
+from ...result import Row
 
 # The power of time that divides each matrix.
 TIME_POWERS = {"A_x": 2, "A_v": 1, "D": 3, "noise": 0}
 
 
-def times_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame:
+def time_rows(fit: LangevinFit, uncertainty: Uncertainty) -> list[Row]:
     """`time` is given only where it is resolved; `best_fit` always is."""
     points, per_frame = points_per_cell(fit.sector), fit.sector.tracks.units.per_frame
     span = typical_span(points - 1, points)  # gaps do not count
@@ -23,24 +24,26 @@ def times_table(fit: LangevinFit, uncertainty: Uncertainty) -> pd.DataFrame:
     # A misfit that is too small to withhold the longest time for still says how far off it may be.
     low[0], high[0] = low[0] / fit.misfit.size, high[0] * fit.misfit.size
     high[0] = max(high[0], fit.suspected_time) if fit.suspected_time < span else np.inf
-    return pd.DataFrame(
-        {
-            "rank": np.arange(len(time)) + 1,
-            "time": np.where(resolved, time * per_frame, np.nan),
-            "low": low * per_frame,
-            "high": high * per_frame,
-            "status": np.where(resolved, "ok", "unresolved"),
-            "best_fit": time * per_frame,
-            "period": _periods(fit),
-            "span": span * per_frame,
-            "reason": "",
-        }
-    )
+    columns = {
+        "rank": np.arange(len(time)) + 1,
+        "time": np.where(resolved, time * per_frame, np.nan),
+        "low": low * per_frame,
+        "high": high * per_frame,
+        "status": np.where(resolved, "ok", "unresolved"),
+        "best_fit": time * per_frame,
+        "period": _periods(fit),
+    }
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True), span=span * per_frame, reason="") for row in rows]
+
+
+def failed_row(reason: str) -> Row:
+    row = {"rank": 1, "time": np.nan, "low": np.nan, "high": np.nan, "status": "failed"}
+    return row | {"best_fit": np.nan, "period": np.nan, "span": np.nan, "reason": reason}
 
 
 def failed_times(reason: str) -> pd.DataFrame:
-    row = {"rank": [1], "time": np.nan, "low": np.nan, "high": np.nan, "status": "failed"}
-    return pd.DataFrame(row | {"best_fit": np.nan, "period": np.nan, "span": np.nan, "reason": reason})
+    return pd.DataFrame([failed_row(reason)])
 
 
 def moment_times_table(fit: LangevinFit) -> pd.DataFrame:

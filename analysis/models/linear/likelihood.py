@@ -94,14 +94,14 @@ class Likelihood:
 
     def unpenalised(self, parameters: Array) -> tuple[float, Array]:
         """Minus the log-likelihood of the scaled series, less its multiple of ln 2π, and the gradient."""
-        moves, stationary, to_parameters = self.coordinates.discrete(parameters, self._spans)
-        of_batch = partial(self._cost_of_pieces, moves, stationary, self._codes, self._values, self.own_means)
-        parts = (map_threads if len(self._batches) > BATCHES_FOR_THREADS else map)(of_batch, self._batches)
-        cost, by_moves, by_stationary = next(parts)
-        for part in parts:
-            with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
+            moves, stationary, to_parameters = self.coordinates.discrete(parameters, self._spans)
+            of_batch = partial(self._cost_of_pieces, moves, stationary, self._codes, self._values, self.own_means)
+            parts = (map_threads if len(self._batches) > BATCHES_FOR_THREADS else map)(of_batch, self._batches)
+            cost, by_moves, by_stationary = next(parts)
+            for part in parts:
                 cost, by_moves, by_stationary = cost + part[0], by_moves + part[1], by_stationary + part[2]
-        gradient = to_parameters(by_moves, by_stationary)
+            gradient = to_parameters(by_moves, by_stationary)
         return (cost, gradient) if math.isfinite(cost + sum(gradient.tolist())) else (np.inf, np.zeros_like(parameters))
 
     def curvature(self, parameters: Array, nudge: float = 1e-5) -> Array:

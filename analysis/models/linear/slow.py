@@ -115,12 +115,11 @@ class SlowCoordinates(StableCoordinates):
 
         return moves, stationary, backwards
 
-    def continuous(self, parameters: Array) -> tuple[Continuous, Callable[[Array, Array, Array], Array]]:
-        fast, backwards = self._fast.continuous(parameters[..., : self._count])
-        found, p = SlowContinuous(*fast), self.positions
+    def continuous(self, parameters: Array) -> Continuous:
+        found, p = SlowContinuous(*self._fast.continuous(parameters[..., : self._count])), self.positions
         _, found.slow, found.slow_time = self._slow(parameters)
         found.covariance[..., :p, :p] += found.slow
-        return found, backwards
+        return found
 
     def _slow(self, parameters: Array) -> tuple[Array, Array, Array]:
         """A root of the covariance, the covariance and the time."""
