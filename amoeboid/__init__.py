@@ -70,9 +70,11 @@ from amoeboid.analysis.states import (
 )
 from amoeboid.analysis.surfaces import ShapeOptions, correct_axis, shape as _shape
 from amoeboid.analysis.surroundings import (
+    AttractionOptions,
     ContactOptions,
     PairedOptions,
     SpacingOptions,
+    attraction as _attraction,
     contacts as _contacts,
     paired_cells as _paired_cells,
     spacing as _spacing,
@@ -86,6 +88,7 @@ from amoeboid.views.appearance import Appearance
 
 alignment = as_run(_alignment)
 artefacts = as_run(_artefacts)
+attraction = as_run(_attraction)
 behaviours = as_run(_behaviours)
 bounds = as_run(_bounds)
 classes = as_run(_classes)
@@ -121,6 +124,7 @@ __all__ = [
     "AlignmentOptions",
     "Appearance",
     "ArtefactOptions",
+    "AttractionOptions",
     "BehaviourOptions",
     "BoundsOptions",
     "ClassOptions",
@@ -168,6 +172,7 @@ __all__ = [
     "__version__",
     "alignment",
     "artefacts",
+    "attraction",
     "behaviours",
     "bounds",
     "classes",

@@ -27,7 +27,7 @@ from amoeboid.views.overview import page as overview_page
 from amoeboid.views.page import Analysis, Summary
 from amoeboid.views.states import behaviours, rhythms, tsne
 from amoeboid.views.surfaces import shape
-from amoeboid.views.surroundings import contacts, paired, spacing
+from amoeboid.views.surroundings import attraction, contacts, paired, spacing
 
 CHECKING = "Check and clean"  # the dashboard adds cleaning to this topic
 
@@ -137,6 +137,13 @@ TOPICS = {
             alignment.present,
             "Alignment",
             "Do my cells align with their neighbours?",
+            demo="aligning",
+        ),
+        Analysis(
+            surroundings.attraction,
+            attraction.present,
+            "Attraction",
+            "Do cells move towards their neighbours, or away from them?",
             demo="aligning",
         ),
         Analysis(

@@ -41,6 +41,8 @@ _DONE = {
     "blocks of time",
     "alignment": "Alignment was judged from how cells turn towards their nearest neighbours, with controls for shared "
     "cues and position noise, at fixed levels for each movie",
+    "attraction": "Attraction was judged from whether neighbours that do not touch a cell predict its step beyond its "
+    "own past, by sign flips, with the visitors of the same spot at other times as the control for place",
     "contacts": "Contacts began at the contact distance and ended at 1.25 times that. Their durations are Kaplan-Meier "
     "estimates, and chance is from tracks shifted in time and displaced",
     "paired-cells": "A pair's turning rate is the mean absolute rotation of its axis over {turn_frames} frames",

@@ -26,7 +26,7 @@ from amoeboid.workspace.history import PICKS
 _LIMITS = {"min_span": -1, "border": -1, "z_border": -1} | {
     f"{axis}_{end}": sign for axis in "xyz" for end, sign in (("min", -1), ("max", 1))
 }
-_LENGTH_OPTIONS = ("contact_distance", "sigma", "image_pixel_size")
+_LENGTH_OPTIONS = ("contact_distance", "farthest", "sigma", "image_pixel_size")
 _PATH = ["first x", "first y", "last x", "last y"]
 # Each is tried on the cells that are still without a partner. The last is for paths that changed in shape.
 _MATCH_ON = (["movie", "cell", "points", *_PATH], ["id", "points", *_PATH], ["movie", "cell", "points"])

@@ -22,8 +22,9 @@ INSET = 0.5  # of the view's edge, in root-mean-square steps, since noise blurs 
 class OwnPast:
     """A weighted regression of steps on the cell's last steps, a running mean of earlier ones, and the frame's mean.
 
-    x and y share their coefficients, and z has its own. A frame of fewer than ten steps has its movie's mean, and a
-    movie of fewer than ten tracks none. Anything else that is known at a step's start can be tested against the rest:
+    x and y share their coefficients, and z has its own. They vary with the track's speed, since noise matters more to
+    a slow one. A frame of fewer than ten steps has its movie's mean, and a movie of fewer than ten tracks none.
+    Anything else that is known at a step's start can be tested against the rest:
 
         fit = OwnPast.of(tracks)
         fit = fit.take(fit.stays_in_view())
@@ -32,47 +33,45 @@ class OwnPast:
     Attributes
     ----------
     rows : the rows of `tracks` at which the steps start.
-    past : (rows, dimensions, terms).
+    past, steady : (rows, dimensions, terms), and what these terms would be if every step were 1 (rows, terms).
     weight : the inverse of the track's mean squared step.
     moment : the number of the step's frame and movie.
     field_degree : each movie also has a polynomial field of position, of up to this degree as its cells allow.
+    covariates : further terms (rows, dimensions, terms) to allow for.
     """
 
     tracks: Tracks
     rows: Array
     step: Array
     past: Array
+    steady: Array
     weight: Array
     moment: Array
     field_degree: int = 0
+    covariates: Array | None = None
 
     @classmethod
     def of(cls, tracks: Tracks, focal: Array | None = None, *, lags: int = 2, field_degree: int = 0) -> "OwnPast":
-        """Of all steps that follow `lags` others, or of those among them on the rows `focal`. There may be none."""
+        """Of all steps that follow `lags` − 1 others, or of those on the rows `focal`. There may be none."""
         steps, usable = np.nan_to_num(tracks.steps), tracks.has_step.copy()
-        for lag in range(1, lags + 1):
+        for lag in range(1, lags):
             usable &= np.roll(tracks.has_step, lag)
         rows = np.flatnonzero(usable if focal is None else usable & focal)
-        track, moment = tracks.cell_index[rows], moments_of(tracks)[rows]
-        order = np.argsort(tracks.movie_index[track], kind="stable")
-        rows, track, moment = rows[order], track[order], moment[order]
-        kept = 1 - 1 / MEMORY
-        running = np.roll(steps, 1, axis=0) / MEMORY
-        for reach in 2 ** np.arange(8):  # each pass doubles the steps that are summed, until older ones weigh nothing
-            running[reach:] += kept**reach * running[:-reach]
-        first = tracks.starts[track]
-        earlier = running[rows - lags] - (kept ** (rows - lags - first))[:, None] * running[first]
-        past = np.stack([*(steps[rows - lag] for lag in range(1, lags + 1)), earlier], axis=-1)
+        rows = rows[np.argsort(tracks.movie_index[tracks.cell_index[rows]], kind="stable")]
         squares = dot(steps, steps)
         usual = squares[rows].mean() if squares[rows].any() else 1.0
         weight = (tracks.step_counts + PRIOR_STEPS) / (cell_sums(squares, tracks.starts) + PRIOR_STEPS * usual)
-        return cls(tracks, rows, steps[rows], past, weight[track], moment, field_degree)
+        weight = weight[tracks.cell_index[rows]]
+        terms = _past(tracks, np.column_stack([steps, tracks.has_step]), rows, lags)
+        terms = np.dstack([terms, terms / (1 + weight * usual)[:, None, None]])
+        return cls(
+            tracks, rows, steps[rows], terms[:, :-1], terms[:, -1], weight, moments_of(tracks)[rows], field_degree
+        )
 
     def take(self, keep: Array) -> "OwnPast":
         """Fitted again, on these of its steps."""
-        return replace(
-            self, **{name: getattr(self, name)[keep] for name in ("rows", "step", "past", "weight", "moment")}
-        )
+        names = ("rows", "step", "past", "steady", "weight", "moment", "covariates")
+        return replace(self, **{name: own[keep] for name in names if (own := getattr(self, name)) is not None})
 
     @property
     def track(self) -> Array:
@@ -98,7 +97,9 @@ class OwnPast:
     @property
     def gain(self) -> float:
         """The share of a steady drift in the xy plane that the cell's past does not predict."""
-        return 1 - float(self._coefficients(self._unshared(self.step[..., None]), self._axes[0]).sum())
+        coefficients = self._coefficients(self._unshared(self.step[..., None]), self._axes[0])
+        steady = np.average(self.steady, axis=0, weights=self.weight)
+        return 1 - float(steady @ coefficients[: len(steady), 0])
 
     @property
     def ends(self) -> Array:
@@ -126,7 +127,7 @@ class OwnPast:
 
     @cached_property
     def _own(self) -> Array:
-        return self._unshared(self.past)
+        return self._unshared(self.past if self.covariates is None else np.dstack([self.past, self.covariates]))
 
     def _coefficients(self, terms: Array, axes: slice) -> Array:
         own = self._own[:, axes]
@@ -173,3 +174,15 @@ class OwnPast:
                 real = sizes > 1e-10 * sizes.max()
                 fields.append((rows, basis @ (directions[:, real] / np.sqrt(sizes[real]))))
         return fields
+
+
+def _past(tracks: Tracks, steps: Array, rows: Array, lags: int) -> Array:
+    """(rows, columns of `steps`, terms). Where the last lag is missing, the first has another coefficient."""
+    kept, first = 1 - 1 / MEMORY, tracks.starts[tracks.cell_index[rows]]
+    running = np.roll(steps, 1, axis=0) / MEMORY
+    for reach in 2 ** np.arange(8):  # each pass doubles the steps that are summed, until older ones weigh nothing
+        running[reach:] += kept**reach * running[:-reach]
+    last = np.maximum(rows - lags, first)
+    earlier = running[last] - (kept ** (last - first))[:, None] * running[first]
+    recent = [steps[rows - lag] for lag in range(1, lags + 1)]
+    return np.stack([*recent, recent[0] * tracks.has_step[rows - lags, None], earlier], axis=-1)

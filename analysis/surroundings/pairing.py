@@ -10,10 +10,10 @@ from ..inference import Replication
 from ..kinematics import moments_of, nearest_distances, pairs_within
 from ..parts import group_labels
 from ..quality import diagnose, repaired
+from .bodies import closest_approach
 
 ALL = "all"
 SAMPLED_POINTS = 50_000
-CLOSE_SHARES = np.array([0.02, 0.1])  # of the distances to the nearest cell, from which the closest approach is read
 OVER_CLOSEST, OF_SPACING = 1.5, 0.75
 
 
@@ -130,12 +130,8 @@ class Pairing:
 
     @cached_property
     def _derived(self) -> tuple[float, str]:
-        """Among scattered bodies, the volume up to the nearest is that of a body plus an exponential variable."""
-        dimensions, expected = self.tracks.dimensions, -np.log1p(-CLOSE_SHARES)
-        volumes = np.quantile(self.spacing, CLOSE_SHARES) ** dimensions
-        body = volumes[0] - expected[0] * np.diff(volumes)[0] / np.diff(expected)[0]
-        if body > volumes[0] / 2:
-            distance = OVER_CLOSEST * body ** (1 / dimensions)
+        if closest := closest_approach(self.spacing, self.tracks.dimensions):
+            distance = OVER_CLOSEST * closest
             source = f"{OVER_CLOSEST} times the closest that cells come"
         else:
             distance = OF_SPACING * np.median(self.spacing)

@@ -20,11 +20,11 @@ from .recording import (
     shaken,
 )
 from .studies import creeping_dishes, experiment, joined
-from .tracking import broken, doubled, gaps_filled, nearest_linked, with_gaps, wrong_link_share
+from .tracking import broken, doubled, gaps_filled, nearest_linked, shifted_in_time, with_gaps, wrong_link_share
 
 __all__ = [
     "broken", "creeping_dishes", "doubled", "drifting", "experiment", "exponential_average", "flat", "gaps_filled",
     "gaussian_average", "in_channels", "in_wells", "joined", "moving_average", "nearest_linked", "noisy", "pixelated",
-    "savitzky_golay", "shaken", "still", "straight", "swirling", "through_stack", "walkers", "with_gaps",
-    "wrong_link_share",
+    "savitzky_golay", "shaken", "shifted_in_time", "still", "straight", "swirling", "through_stack", "walkers",
+    "with_gaps", "wrong_link_share",
 ]  # fmt: skip

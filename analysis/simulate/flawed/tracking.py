@@ -55,6 +55,13 @@ def doubled(tracks: Tracks, seed: Seed, share: float = 0.2, *, offset: float = 1
     )
 
 
+def shifted_in_time(tracks: Tracks, seed: Seed) -> Tracks:
+    """Each track keeps its place, but is moved round the movie by its own delay. What wraps round is a new track."""
+    first, frames = tracks.frame.min(), np.ptp(tracks.frame) + 1
+    later = tracks.frame - first + np.random.default_rng(seed).integers(0, frames, len(tracks.cells))[tracks.cell_index]
+    return replace(cut_before(tracks, np.diff(later // frames, prepend=0) > 0), frame=first + later % frames)
+
+
 def nearest_linked(tracks: Tracks, *, greedy: bool = False) -> Tracks:
     """Linked afresh by the least sum of squared distances or, if `greedy`, the closest pair first.
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy
@@ -12,16 +14,26 @@ from amoeboid.analysis.surroundings.own_past import OwnPast
 def test_residuals_are_those_of_the_literal_regression():
     tracks = flawed.walkers(0, 20, 9)
     fit, steps = OwnPast.of(tracks, field_degree=1), tracks.steps.reshape(20, 9, 2)
-    design, response = [], []
-    for cell, frame, axis in np.ndindex(20, 6, 2):
-        own, weight = steps[cell, : frame + 3, axis], fit.weight[6 * cell] ** 0.5
+    design, response, usual = [], [], 2 * np.mean(steps[:, 1:8] ** 2)
+    for cell, frame, axis in np.ndindex(20, 7, 2):
+        own, weight = np.append(0, steps[cell, : frame + 2, axis]), fit.weight[7 * cell]
         earlier = own[:frame] @ (7 / 8) ** np.arange(frame)[::-1] / 8
-        shared = np.append(np.eye(6)[frame], tracks.position[9 * cell + frame + 2])
-        design.append(weight * np.r_[own[-2], own[-3], earlier, np.outer(np.eye(2)[axis], shared).ravel()])
-        response.append(weight * own[-1])
+        past = np.array([own[-2], own[-3], own[-2] * (frame > 0), earlier])
+        shared = np.outer(np.eye(2)[axis], np.append(np.eye(7)[frame], tracks.position[9 * cell + frame + 1]))
+        design.append(weight**0.5 * np.r_[past, past / (1 + weight * usual), shared.ravel()])
+        response.append(weight**0.5 * own[-1])
     coefficients = np.linalg.lstsq(np.array(design), response)[0]
     assert (fit.residual * fit.weight[:, None] ** 0.5).ravel() == pytest.approx(response - design @ coefficients)
-    assert fit.gain == pytest.approx(1 - coefficients[:3].sum())
+
+
+def test_the_gain_of_an_autoregression_is_one_less_its_coefficient():
+    tracks = flawed.still(0, 200, 60)
+    steps = np.random.default_rng(0).standard_normal((200, 60, 2))
+    for frame in range(1, 60):
+        steps[:, frame] += 0.7 * steps[:, frame - 1]
+    assert OwnPast.of(replace(tracks, position=steps.cumsum(axis=1).reshape(-1, 2))).gain == pytest.approx(
+        0.3, abs=0.05
+    )
 
 
 def test_the_mirror_rule_undoes_the_inward_drift_that_the_edge_of_the_view_feigns():
@@ -37,7 +49,7 @@ def test_the_mirror_rule_undoes_the_inward_drift_that_the_edge_of_the_view_feign
 
 def test_few_repeats_get_students_test_and_many_cells_cannot_outvote_them():
     unit = np.repeat(np.arange(4), 50)
-    scores = np.array([1.0, 2.0, 0.2, 3.0])[unit, None]
+    scores = (means := np.array([1.0, 2.0, 0.2, 3.0]))[unit, None]
     p = sign_flip_test(scores, Replication("repeats", unit, np.arange(200), 4), 0)
-    assert p == pytest.approx(scipy.stats.ttest_1samp([1, 2, 0.2, 3], 0).pvalue, abs=0.02)
+    assert p == pytest.approx(2 * scipy.special.stdtr(3, -2 * means.mean() / means.std(ddof=1)), abs=0.02)
     assert sign_flip_test(scores, Replication("cells", np.arange(200), np.arange(200), 200), 0) < 0.001
