@@ -47,6 +47,7 @@ from .variables import (
     PLACES,
     S00,
     SECTOR_AXES,
+    SIZE_IN_LAB,
     TH,
     V0,
     V1,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from .. import LAB_SHAPE_COLUMNS, Array, Tracks
 from ..numerics import shape_variables
@@ -31,6 +32,9 @@ class Wobble:
     spin : the turn of the long axis, in radians per frame.
     noise : the SD of the segmentation's error along the outline. It is larger at the cell's far ends.
     blobs : the share of frames in which one end gains or loses a lobe.
+    lasting : the mean number of frames for which a lobe stays, and the memory of the noise if that is over 1.
+    growing : lobes grow over their whole time and vanish at once, as when a neighbour nears and is then told apart.
+    divisions : the share of frames in which a cell loses one half for good, and its track goes on with the other.
     slow : if not 0, the memory in frames of a second part of the elongation, as large as the first.
     aligned : an elongation along x that all cells share, in units of its fluctuation.
     """
@@ -44,6 +48,9 @@ class Wobble:
     spin: float = 0.0
     noise: float = 0.7
     blobs: float = 0.05
+    lasting: float = 1.0
+    growing: bool = False
+    divisions: float = 0.0
     slow: float = 0.0
     aligned: float = 0.0
     drift: float = 0.0
@@ -69,11 +76,32 @@ class Wobble:
         waves = np.fft.irfft(rng.normal(size=(cells, self.frames, 14)).view(complex), NODES)
         end = np.exp(0.5j * np.angle(long[:, shown])) * rng.choice([-1, 1], step.shape)
         lobe = (rng.random(step.shape) < self.blobs) * rng.choice([-0.3, 0.5], step.shape)
+        if self.lasting > 1:
+            waves = self._lasting_noise(waves)
+            lobe, end = self._lasting_lobes(lobe, end, rng)
         errors = self.noise * relative**3 * waves / waves.std()
         errors += self.radius * lobe[..., None] * np.exp(6 * ((_TURNS / end[..., None]).real - 1))
         radii = self.radius * relative * np.exp(np.sqrt(2) * SIZE[0] * size.real[:, shown, None]) + errors
+        if self.divisions:
+            halved = rng.random(step.shape) < self.divisions
+            step = step + halved * end * self.radius / 2
+            regrowth = scipy.signal.lfilter([0, -np.log(2) / 2], [1, -np.exp(-self.divisions * 2)], halved)
+            radii *= np.exp(regrowth - regrowth.mean())[..., None]
         start = 100 * self.radius * rng.random((cells, 2)).view(complex)
         return start + step.cumsum(axis=1) - step, radii.clip(self.radius / 4)
+
+    def _lasting_noise(self, waves: Array) -> Array:
+        kept = np.exp(-1 / self.lasting)
+        for frame in range(1, self.frames):
+            waves[:, frame] = kept * waves[:, frame - 1] + np.sqrt(1 - kept**2) * waves[:, frame]
+        return waves
+
+    def _lasting_lobes(self, lobe: Array, end: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Each lobe stays where it appeared, until its time is up or the next appears."""
+        cell, frame = np.indices(lobe.shape)
+        born = np.maximum.accumulate(np.where(lobe != 0, frame, 0), axis=1)
+        age = (frame - born + 1) / rng.geometric(1 / self.lasting, lobe.shape)[cell, born]
+        return lobe[cell, born] * (age <= 1) * (age if self.growing else 1), end[cell, born]
 
     def masks(self, seed: int, cells: int) -> Tracks:
         """Drawn on pixels, and measured as label images are."""

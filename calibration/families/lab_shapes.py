@@ -1,5 +1,6 @@
 """Shapes without a polarity axis: their sectors in the lab frame, and how they go with motion."""
 
+from dataclasses import replace
 from functools import partial
 
 from amoeboid.analysis.simulate.unpolarised import ELONGATION, Wobble
@@ -24,6 +25,7 @@ LEADS, FOLLOWS = (found(f"shape {does}", "long axis before motion", s) for does,
 NO_ORDER = false_claim("a lead or lag", significant(where="quantity == 'long axis before motion'"))
 NARROW_END = found("narrow end first", "motion towards narrow end", ">")
 third = partial(Calibration, "third-order")
+SNAPPING = Wobble(lasting=4, growing=True, blobs=0.15)
 plain = Wobble(frames=60, blobs=0)
 
 CALIBRATIONS = [
@@ -32,6 +34,15 @@ CALIBRATIONS = [
     third("noisy masks, shape 3 frames behind", Wobble(along=0.5, lead=-3).masks, [ALONG, FOLLOWS], 25, 40),
     third("noisy outlines, no coupling", Wobble().outlines, UNCOUPLED, 30, 300),
     third("noisy outlines of 10 frames, slow cells", Wobble(frames=10, speed=0.2).outlines, UNCOUPLED, 1000, 50),
+    third("masks whose errors last 3 frames", Wobble(speed=0.5, lasting=3, blobs=0.1).masks, UNCOUPLED, 10, 300),
+    third("outlines whose errors last 3 frames", Wobble(speed=0.5, lasting=3).outlines, UNCOUPLED, 100, 300),
+    third("outlines whose errors last 3 frames", Wobble(speed=0.5, lasting=3).outlines, UNCOUPLED, 1000, 30),
+    third(
+        "slow cells whose errors last 5 frames", Wobble(speed=0.2, lasting=5, blobs=0.1).outlines, UNCOUPLED, 30, 300
+    ),
+    third("lobes that grow for 4 frames and vanish", replace(SNAPPING, speed=0.5).outlines, UNCOUPLED, 100, 300),
+    third("such lobes, shape and step at once", replace(SNAPPING, along=0.5).outlines, [ALONG, NO_ORDER], 100, 100),
+    third("tracks that go on through divisions", Wobble(speed=0.5, divisions=0.02).outlines, UNCOUPLED, 100, 100),
     third("noisy outlines that all lie along a drift", Wobble(aligned=1, drift=1).outlines, UNCOUPLED, 30, 300),
     third("noisy outlines, shape 3 frames ahead", Wobble(along=0.5, lead=3).outlines, [ALONG, LEADS], 25, 100),
     third("noisy outlines, shape 3 frames behind", Wobble(along=0.5, lead=-3).outlines, [ALONG, FOLLOWS], 25, 100),

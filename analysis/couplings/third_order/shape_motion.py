@@ -2,6 +2,7 @@
 
 An error in one outline moves its centroid and changes its shape at once, and by more along some directions of the
 cell than along others. Each product here is built so that such errors cancel, whatever their size or direction.
+An error that lasts cancels too, once it has come and gone within the window of steps in the product.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import pandas as pd
 
 from ... import Array, Tracks
 from ...inference import Estimate, Replication, confirmed_p, ragged_average, table_of_tests
-from ...kinematics import lab_shape_series
+from ...kinematics import SIZE_IN_LAB, lab_shape_series
 from ...kinematics.moments import by_cell, drawn_cells
 from ...numerics import cell_counts, cell_means, cell_sums, ratio
 from ..tables import Tested
@@ -20,6 +21,11 @@ SHAPE_AND_MOTION = "shape and motion"
 ALONG, ORDER, NARROW_END = "motion along long axis", "long axis before motion", "motion towards narrow end"
 COMPARED_LAGS = 5  # frames before a step, and as many after it
 LONGEST_LAG = 20
+# The window reaches at least so many frames each way. What outlasts it leaves a bias, which more steps would detect,
+# so it widens by a frame whenever the steps, from this many on, grow by this factor.
+NARROWEST_WINDOW, WINDOW_STEPS, WINDOW_GROWTH = 3, 1000, 1.6
+FALLING = 1.0  # standard errors
+ABRUPT = 3.0  # times the median change of size in a step
 
 
 class ShapeMotion(NamedTuple):
@@ -30,8 +36,8 @@ class ShapeMotion(NamedTuple):
 def shape_motion(tracks: Tracks, replication: Replication, seed: int) -> ShapeMotion:
     """The three tests, and their cosines by the lag of the shape behind the middle of the step. All are in xy.
 
-    Errors cancel only where steps count by their length, which lets a few jumps decide. So a finding must also show
-    when every step counts alike, and the larger p is kept.
+    A finding must also show in three checks, and the largest p is kept: when every step counts alike, so that a few
+    jumps cannot decide; without the steps in which the size jumps, as at a merge or a division; and in a wide window.
     """
     shapes = {variable.words: values for variable, values in lab_shape_series(tracks).items()}
     directions = [axis := _direction(shapes["elongation"]), _direction(shapes["three-sidedness"]) * axis.conj()]
@@ -46,11 +52,23 @@ def shape_motion(tracks: Tracks, replication: Replication, seed: int) -> ShapeMo
         return ragged_average(cell_means(values, tracks.starts), cell_counts(values, tracks.starts), replication)
 
     terms = _terms(tracks, long_axis, narrow_end, *weighted)
-    checks = _terms(tracks, long_axis, narrow_end, _direction(square), _direction(step))
     around = range(1 - COMPARED_LAGS, 1 + COMPARED_LAGS)
     across = bool(sum(np.nansum(_cosines(tracks, long_axis, square, frames)) for frames in around) < 0)
     sense = np.array([1, -1 if across else 1, 1])
     found, cells = average(terms * sense), cell_means(terms * sense, tracks.starts)
+    alike = _terms(tracks, long_axis, narrow_end, _direction(square), _direction(step))
+    calm = np.where(_is_calm(tracks, shapes.get(SIZE_IN_LAB.words))[:, None], terms, np.nan)
+
+    def in_window(frames: int) -> Array:
+        travel = _displacement(tracks, frames)
+        return _terms(tracks, long_axis, narrow_end, step * travel, travel)
+
+    window, before = _window(tracks), in_window(1)
+    # An estimate that falls as the window widens holds shifts that come undone, and more of them may lie beyond.
+    while average(((wide := in_window(window)) - before)[:, 0] * np.sign(found.value[0])).t < -FALLING:
+        window, before = 2 * window, wide
+    # Only errors that come and go at different speeds bias the other two tests, and by far less.
+    checks = alike, calm, np.column_stack([wide[:, 0], in_window(window // 2)[:, 1:]])
     names, positive = [ALONG, ORDER, NARROW_END], found.value > 0
     tests = table_of_tests(
         names,
@@ -71,7 +89,7 @@ def shape_motion(tracks: Tracks, replication: Replication, seed: int) -> ShapeMo
         measurement_error=np.nan,
         shape_map=np.nan,
         has_real_part=True,
-        p=confirmed_p(found, average(checks * sense)),
+        p=confirmed_p(found, *(average(check * sense) for check in checks)),
     )
     reach, curves = int(np.clip(np.median(tracks.lengths) // 2, COMPARED_LAGS, LONGEST_LAG)), []
     for own, (sectors, name, shape) in enumerate((("1,2", ALONG, long_axis), ("1,2,3", NARROW_END, narrow_end))):
@@ -102,6 +120,27 @@ def _terms(tracks: Tracks, long_axis: Array, narrow_end: Array, square: Array, s
         for k in range(COMPARED_LAGS)
     ]
     return np.column_stack([along, ratio(np.nansum(leads, axis=0), np.isfinite(leads).sum(axis=0)), towards])
+
+
+def _displacement(tracks: Tracks, frames: int) -> Array:
+    """From so many frames before each step to as many after it, across any gap; NaN if either point is missing."""
+    clock, place = tracks.age + tracks.cell_index * (tracks.spans.max() + frames + 2), tracks.position[:, :2] @ (1, 1j)
+    wanted = clock + np.array([[-frames], [frames + 1]])
+    rows = np.searchsorted(clock, wanted).clip(max=len(clock) - 1)
+    return np.where((clock[rows] == wanted).all(axis=0), place[rows[1]] - place[rows[0]], np.nan)
+
+
+def _window(tracks: Tracks) -> int:
+    frames, needed = NARROWEST_WINDOW, WINDOW_STEPS * WINDOW_GROWTH
+    while np.isfinite(_displacement(tracks, frames + 1)).sum() > needed:
+        frames, needed = frames + 1, needed * WINDOW_GROWTH
+    return frames
+
+
+def _is_calm(tracks: Tracks, size: Array | None) -> Array:
+    change = np.abs(tracks.increments(size)) if size is not None else np.zeros(len(tracks.frame))
+    known = change[np.isfinite(change)]
+    return change <= ABRUPT * (np.median(known) if len(known) else 0)
 
 
 def _cosines(tracks: Tracks, shape: Array, motion: Array, frames: int) -> Array:

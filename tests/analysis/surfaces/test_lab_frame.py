@@ -71,6 +71,13 @@ def test_a_centroid_that_only_follows_the_noise_is_no_coupling():
     assert not tables["tests"]["significant"].any()
 
 
+@pytest.mark.parametrize("flaw", [{"speed": 0.2, "lasting": 5, "blobs": 0.1}, {"speed": 0.5, "divisions": 0.02}])
+def test_a_lasting_error_or_a_division_is_no_coupling(flaw):
+    tests = amoeboid.run("third-order", Wobble(**flaw).outlines(0, 100)).tables["tests"]
+    assert tests["low"][0] > 0  # the estimate alone is taken in
+    assert not tests["significant"].any()
+
+
 def test_cells_that_all_head_one_way_still_move_along_their_long_axis():
     headings = np.exp(1j * np.random.default_rng(0).normal(0, 0.3, 12))
     body = 12 * TURNS.real + 6j * TURNS.imag
