@@ -1,5 +1,6 @@
 """Crawling cells with a wide front and a rear tip, as outlines or surfaces, whose bend steers them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, sqrt
@@ -66,12 +67,12 @@ class Crawl:
 
 def simulate_outlines(options: OutlineSimulation = OutlineSimulation()) -> Tracks:
     """Simulate 2-D outlines and measure them as a user's would be, with the rear found automatically."""
-    return _measured(options)
+    return measured(crawling_cells(options), Acquisition(frame_interval=options.frame_interval))
 
 
 def simulate_surfaces(options: SurfaceSimulation = SurfaceSimulation()) -> Tracks:
     """Simulate 3-D surfaces and measure them as a user's would be, with the rear found automatically."""
-    return _measured(options)
+    return measured(crawling_cells(options), Acquisition(frame_interval=options.frame_interval))
 
 
 def crawling_cells(options: OutlineSimulation) -> list[Crawl]:
@@ -87,13 +88,14 @@ def crawling_cells(options: OutlineSimulation) -> list[Crawl]:
 
 
 @single_threaded_blas()
-def _measured(options: OutlineSimulation) -> Tracks:
-    collection = Collection("outlines" if options.dimensions == 2 else "meshes")
-    for number, cell in enumerate(crawling_cells(options)):
-        report_progress(READING * number / options.cells, "Measuring simulated cells")
+def measured(cells: Sequence[Crawl], acquisition: Acquisition = Acquisition()) -> Tracks:
+    """As a user's outlines or meshes would be."""
+    collection = Collection("outlines" if cells[0].faces is None else "meshes")
+    for number, cell in enumerate(cells):
+        report_progress(READING * number / len(cells), "Measuring simulated cells")
         for frame, vertices in enumerate(cell.vertices):
             collection.add(str(number + 1), frame, "", partial(Boundary, vertices, cell.faces))
-    tracks = collection.tracks(Acquisition(frame_interval=options.frame_interval), MICROMETRE)
+    tracks = collection.tracks(acquisition, MICROMETRE)
     return replace(tracks, provenance=replace(tracks.provenance, simulated=True))
 
 
@@ -131,9 +133,41 @@ def _bodies(amplitudes: Array, dimensions: int) -> tuple[Array, Array | None, in
     tail = np.exp(12 * (nodes.directions @ nodes.directions[tip] - 1))
     radii = 0.9 + (1 - tail) * (amplitudes @ harmonics(nodes.directions).T) + 0.9 * tail
     bodies = radii[..., None] * nodes.directions
-    bodies -= np.array([(polygon_shape(body) if faces is None else mesh_shape(body, faces))[1] for body in bodies])[
-        :, None
-    ]
+    bodies -= np.array([_centroid(body, faces) for body in bodies])[:, None]
     # Shear the tip back on to the axis.
     lean = bodies[:, tip] / bodies[:, tip, along, None] - np.eye(dimensions)[along]
     return bodies - bodies[..., along, None] * lean[:, None], faces, tip
+
+
+def gliding_fans(seed: int, cells: int = 4, frames: int = 30, sweep: float = 4, dimensions: int = 2) -> list[Crawl]:
+    """Crescents with rough edges that glide across their long axis, flat in 3-D, with wings swept back by `sweep` µm.
+
+    Their `uropods` lie straight behind the centroid of the boundary, on the true heading.
+    """
+    rng, nodes = np.random.default_rng(seed), template(dimensions, 64 if dimensions == 2 else 300)
+    forward, sideways, *up = nodes.directions.T
+    heading = np.exp(1j * (rng.uniform(0, 7, (cells, 1)) + rng.normal(0, 0.06, (cells, frames)).cumsum(axis=1)))
+    path = (heading * (1 + rng.normal(0, 0.2, (cells, frames, 2)) @ (1, 1j))).cumsum(axis=1)
+    waves = (forward + 1j * sideways) ** np.arange(2, 6)[:, None]
+    rough = 1 + (rng.normal(0, 0.02, (cells, frames, 8)).view(complex) @ waves).real
+    places = path[..., None] + heading[..., None] * rough * (6 * forward - sweep * sideways**2 + 13j * sideways)
+    vertices = np.stack([places.real, places.imag, *(2.5 * height * rough for height in up)], axis=-1)
+    faces, behind = nodes.faces if up else None, np.stack([heading.real, heading.imag, 0 * heading.real], axis=-1)
+    centroids = np.array([[_centroid(body, faces) for body in own] for own in vertices])
+    return [
+        Crawl(own, faces, rear) for own, rear in zip(vertices, centroids - 6 * behind[..., :dimensions], strict=True)
+    ]
+
+
+def turned_at_random(cells: Sequence[Crawl], rng: np.random.Generator) -> list[Crawl]:
+    """The same outlines on the same paths, each cell's turned by an angle of its own."""
+    turned = []
+    for cell in cells:
+        centres, angle = cell.vertices.mean(axis=1, keepdims=True), rng.uniform(0, 2 * np.pi)
+        turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        turned.append(Crawl(centres + (cell.vertices - centres) @ turn, None, cell.uropods))
+    return turned
+
+
+def _centroid(vertices: Array, faces: Array | None) -> Array:
+    return (polygon_shape(vertices) if faces is None else mesh_shape(vertices, faces))[1]

@@ -4,6 +4,7 @@ Every axis comes from the shape alone. The motion only says whether it is one, a
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import scipy
 
 from .. import SHAPE_COLUMNS, Array, report_progress
 from ..kinematics import comoving_frames, polarity_axes
-from ..numerics import in_frames
+from ..numerics import dot, harmonics, in_frames, norms, ratio
 from .preview import template
 from .rear import TRAILING, Crawler, track_rear, unit
 
@@ -21,6 +22,7 @@ LEAST_DEFORMATION = 0.04  # the taper, or the elongation, that marks a direction
 # The mean cosine between path and axis that a cell needs, and that a movie needs at least.
 LEAST_FORWARD, LEAST_FORWARD_IN_ALL = 0.3, 0.5
 STANDARD_ERRORS = 2.5  # by which a movie must exceed chance
+FAR = 2.0  # radii travelled by a cell
 FRONT_MEMORY = 10  # frames over which the motion tells a fan's front from its rear
 
 
@@ -28,7 +30,7 @@ class Polarity(NamedTuple):
     words: str
     rests_on: str
     rear: Callable[[Crawler], Array]  # from the centroid, on each row
-    enough: float  # the mean cosine that suffices however few the cells are
+    enough: float  # the mean cosine that suffices however few the cells are, if they travel `FAR`
 
 
 class Travel(NamedTuple):
@@ -47,17 +49,33 @@ def body_frames(position: Array, uropods: Array, starts: Array | None = None, xa
     return np.stack([axes, axes[:, ::-1] * (-1, 1)], axis=1)
 
 
-def _short_axis(cell: Crawler) -> Array:
-    """Of an outline, as x + iy, without jumps from end to end."""
-    return np.exp(0.5j * np.unwrap(np.angle(-cell.lab_shape[:, :2] @ (1, 1j))))
+def _axis_of_fan(cell: Crawler) -> tuple[Array, Array]:
+    """The second longest principal axis, without jumps from end to end; and the deformation that sets it apart.
+
+    That is the short axis of an outline, and in 3-D the one that lies in the plane of a flat cell.
+    """
+    dimensions = cell.path.shape[1]
+    moments, axes = np.linalg.eigh((cell.lab_shape @ _to_tensor(dimensions)).reshape(-1, dimensions, dimensions))
+    axis = axes[..., -2]
+    axis[1:] *= np.where(dot(axis[1:], axis[:-1]) < 0, -1, 1).cumprod()[:, None]
+    return axis, np.diff(moments).min(axis=1)
+
+
+@cache
+def _to_tensor(dimensions: int) -> Array:
+    """From shape variables to their quadrupole tensor, scaled so that an elongation of ε parts two eigenvalues by ε."""
+    directions = template(dimensions).directions
+    products = (directions[:, :, None] * directions[:, None]).reshape(len(directions), -1)
+    # Each product is a constant plus harmonics of degree 2, so this fit is exact.
+    terms = np.column_stack([harmonics(directions), np.ones(len(directions))])
+    return np.linalg.lstsq(terms, products)[0][:-1] * np.sqrt(dimensions * (dimensions + 2)) / 2
 
 
 def _rear_of_fan(cell: Crawler) -> Array:
-    axis = _short_axis(cell)
-    forward = (cell.velocity @ (1, 1j) * axis.conj()).real
-    axis = np.where(scipy.ndimage.gaussian_filter1d(forward, FRONT_MEMORY) < 0, -axis, axis)
-    depth = np.ptp((template(2).basis @ cell.previews @ (1, 1j) * axis.conj()[:, None]).real, axis=1)
-    return (-depth / 2 * axis)[:, None].view(float)
+    axis = _axis_of_fan(cell)[0]
+    axis[scipy.ndimage.gaussian_filter1d(dot(cell.velocity, axis), FRONT_MEMORY) < 0] *= -1
+    depth = np.ptp((cell.previews @ axis[..., None])[..., 0] @ template(axis.shape[1]).basis.T, axis=1)
+    return -depth[:, None] / 2 * axis
 
 
 NARROW_REAR = Polarity(
@@ -72,9 +90,7 @@ NARROW_FRONT = Polarity(
     lambda cell: -track_rear(cell, -TRAILING),
     0.9,
 )
-FAN = Polarity(
-    "move across their long axis", "the short axis of a fan, about which there is no tilt", _rear_of_fan, 0.9
-)
+FAN = Polarity("move across their long axis", "the axis across a fan, about which there is no tilt", _rear_of_fan, 0.9)
 
 
 def polarity_of(cells: Sequence[Crawler]) -> tuple[Polarity, Array, bool]:
@@ -82,7 +98,7 @@ def polarity_of(cells: Sequence[Crawler]) -> tuple[Polarity, Array, bool]:
     dimensions, found = cells[0].path.shape[1], []
     for done, cell in enumerate(cells):
         report_progress(done / len(cells), "Looking for a polarity axis")
-        found.append((_from_narrow_end(cell), _across(cell) if dimensions == 2 else Travel()))
+        found.append((_from_narrow_end(cell), _across(cell)))
     tapered, wide = np.transpose(found, (1, 2, 0))
     kinds = {NARROW_REAR: tapered, NARROW_FRONT: tapered * [[-1], [1], [1]], FAN: wide}
     shares = {kind: forward.sum() / (travelled.sum() or np.inf) for kind, (forward, travelled, _) in kinds.items()}
@@ -97,7 +113,10 @@ def polarity_of(cells: Sequence[Crawler]) -> tuple[Polarity, Array, bool]:
 def _needed(kind: Polarity, dimensions: int, travelled: Array, paths: Array) -> float:
     """Where shape and motion are unrelated, the cosine of a straight path has the variance 1 / dimensions."""
     chance = np.sqrt(np.sum(travelled**2 / paths) / dimensions) / (travelled.sum() or np.inf)
-    return float(np.clip(STANDARD_ERRORS * chance, LEAST_FORWARD_IN_ALL, kind.enough))
+    # A few cells that hardly move point along their paths by luck, so the less they travel, the closer they must keep.
+    way = travelled.sum() / max(np.count_nonzero(travelled), 1)
+    enough = np.interp(way, (0, FAR), (1 - (1 - kind.enough) / 5, kind.enough))
+    return float(np.clip(STANDARD_ERRORS * chance, LEAST_FORWARD_IN_ALL, enough))
 
 
 def _travel(forward: float, velocity: Array) -> Travel:
@@ -117,10 +136,11 @@ def _from_narrow_end(cell: Crawler) -> Travel:
 
 
 def _across(cell: Crawler) -> Travel:
-    """Either end of the short axis may be the front, so the cosine is that of twice the angle."""
-    if not np.median(np.linalg.norm(cell.lab_shape[:, :2], axis=1)) >= LEAST_DEFORMATION:
+    """Either end of the axis may be the front, so the cosine is that of twice the angle, or in 3-D its Legendre kin."""
+    (axis, distinct), dimensions = _axis_of_fan(cell), cell.path.shape[1]
+    if not np.median(distinct) >= LEAST_DEFORMATION:
         return Travel()
-    own = cell.velocity @ (1, 1j) * _short_axis(cell).conj()
-    travel = _travel(float(np.abs(own) @ np.cos(2 * np.angle(own))), cell.velocity)
+    along, speed = dot(cell.velocity, axis), norms(cell.velocity)
+    travel = _travel(float(np.nansum(ratio(dimensions * along**2, speed) - speed)) / (dimensions - 1), cell.velocity)
     # A cell that goes back and forth across its long axis has no front.
-    return travel if abs(own.real.sum()) > LEAST_FORWARD_IN_ALL * travel.travelled else travel._replace(forward=0.0)
+    return travel if abs(along.sum()) > LEAST_FORWARD_IN_ALL * travel.travelled else travel._replace(forward=0.0)

@@ -16,6 +16,9 @@ TRAILING = 0.25
 # The tip is the mean of the boundary near the winner, weighted towards its far end. A sharper mean would follow
 # single pixels, and that error enters both the turning and the tilt.
 SHARPNESS, TIP_WIDTH = 4.0, 0.5
+# That mean includes the tip's shoulders, which lean with the body, and would take a seventh off its tilt. So the axis
+# is aimed further along the tip's midline, by so many SDs of the distance. An end this blunt has hardly any midline.
+TO_APEX, BLUNT = {2: 2.1, 3: 3.0}, 0.05
 BATCH = 128  # frames whose boundaries are held at once
 
 
@@ -84,8 +87,12 @@ def nearest_tips(previews: Array, starts: Array) -> Array:
     for _ in range(3):
         exponent = outwards + (starts[:, None] / TIP_WIDTH**2 @ points)[:, 0]
         weights = sizes * np.exp(exponent - exponent.max(axis=1, keepdims=True))
-        starts = (points @ weights[..., None])[..., 0] / weights.sum(axis=1, keepdims=True)
-    return starts
+        weights /= weights.sum(axis=1, keepdims=True)
+        starts = (points @ weights[..., None])[..., 0]
+    beyond = distance - np.vecdot(weights, distance)[:, None]
+    spread = np.sqrt(np.vecdot(weights, beyond**2) + BLUNT**2)[:, None]
+    midline = (points @ (weights * beyond)[..., None])[..., 0] / spread
+    return norms(starts)[:, None] * unit(starts + TO_APEX[starts.shape[1]] * midline)
 
 
 def nearest_tip(preview: Array, start: Array) -> Array:

@@ -17,7 +17,10 @@ from amoeboid.analysis.simulate.surfaces import (
     OutlineSimulation,
     SurfaceSimulation,
     crawling_cells,
+    gliding_fans,
+    measured,
     simulate_surfaces,
+    turned_at_random,
 )
 from amoeboid.analysis.surfaces import (
     Acquisition,
@@ -34,7 +37,7 @@ from amoeboid.analysis.surfaces.collection import measure
 from amoeboid.analysis.surfaces.correction import FADE
 from amoeboid.views.drawing.screen import plotly_figure
 from amoeboid.views.surfaces.shape import present
-from tests.analysis.surfaces.accuracy import axis_errors
+from tests.analysis.surfaces.accuracy import axis_errors, gains
 from tests.shape_files import outline_table, uropod_table, write_label_movie
 
 CELLS = crawling_cells(OutlineSimulation(cells=2, frames=40))
@@ -88,42 +91,24 @@ def test_vertex_order_and_direction_do_not_matter_and_a_mirror_flips_the_odd_sec
     np.testing.assert_allclose(shapes(found), shapes(outlines) * (1, -1, 1, -1), atol=1e-6)
 
 
-def unrelated_to_motion(cells, rng):
-    """The same outlines on the same paths, each cell's turned by a random angle."""
-    turned = []
-    for cell in cells:
-        centres, angle = cell.vertices.mean(axis=1, keepdims=True), rng.uniform(0, 2 * np.pi)
-        turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-        turned.append(Crawl(centres + (cell.vertices - centres) @ turn, None, cell.uropods))
-    return turned
-
-
 def test_a_narrow_end_unrelated_to_the_motion_is_no_axis():
-    cells = unrelated_to_motion(crawling_cells(OutlineSimulation(cells=24, frames=12)), np.random.default_rng(0))
+    cells = turned_at_random(crawling_cells(OutlineSimulation(cells=24, frames=12)), np.random.default_rng(0))
     tracks = read_outlines(outline_table(cells))
     assert tracks.level == "tracks"
     assert page_of(tracks).headline.startswith("No polarity axis was found")
 
 
-def fans(seed, sweep, cells=4, frames=30):
-    """Crescents that glide across their long axis, with wings swept back by `sweep`; and their true headings."""
-    rng, angle = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, 64, endpoint=False)
-    body = 6 * np.cos(angle) - sweep * np.sin(angle) ** 2 + 13j * np.sin(angle)
-    heading = np.exp(1j * (rng.uniform(0, 7, (cells, 1)) + rng.normal(0, 0.06, (cells, frames)).cumsum(axis=1)))
-    path = (heading * (1 + rng.normal(0, 0.2, (cells, frames, 2)) @ (1, 1j))).cumsum(axis=1)
-    wobble = (
-        1 + (rng.normal(0, 0.02, (cells, frames, 8)).view(complex) @ np.exp(1j * np.outer(range(2, 6), angle))).real
-    )
-    vertices = (path[..., None] + heading[..., None] * body * wobble)[..., None].view(float)
-    return [Crawl(own, None, own[:, 0]) for own in vertices], heading.reshape(-1, 1).view(float)
+def test_the_automatic_axis_keeps_the_tilt(outlines):
+    about_true_axis = read_outlines(outline_table(CELLS), Acquisition(uropods=uropod_table(CELLS)))
+    assert max(map(abs, gains(outlines, about_true_axis).values())) < 0.03
 
 
-@pytest.mark.parametrize("sweep", [0, 4, 8])
-def test_a_fan_gets_its_short_axis(sweep):
-    cells, headings = fans(0, sweep)
-    tracks = read_outlines(outline_table(cells))
-    assert axis_errors(tracks, tracks.position - headings).max() < 8
-    assert (tracks.columns["c2_odd"] == 0).all()
+@pytest.mark.parametrize(("sweep", "dimensions"), [(0, 2), (4, 2), (8, 2), (4, 3)])
+def test_a_fan_gets_the_axis_across_it(sweep, dimensions):
+    cells = gliding_fans(0, 6 - dimensions, 30, sweep, dimensions)
+    tracks = measured(cells)
+    assert axis_errors(tracks, np.concatenate([cell.uropods for cell in cells])).max() < 8
+    assert (tracks.columns["c2_odd" if dimensions == 2 else "s2_1_re"] == 0).all()
     assert second_order(tracks).tables["tests"]["p"].notna().any()
 
 
