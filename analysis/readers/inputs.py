@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ..errors import InputError, refusing_damage
+from ..surfaces import Unlinked
 from .assembly import assemble
 from .files import File
 from .options import ReadOptions
@@ -38,6 +39,7 @@ class Input:
     accepts: Callable[[Table], bool] | None = None  # which of the tables without tracks beside it are its companions
     companions: list[Table] = field(default_factory=list)
     has_surfaces: bool = False
+    unlinked: Callable[[ReadOptions], Unlinked] | None = None  # reads its boundaries without making tracks of them
     may_be_raw: bool = False  # images, which beside tracks are the microscope's and not masks
 
     @property

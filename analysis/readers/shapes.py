@@ -9,7 +9,19 @@ from functools import partial, reduce
 
 from ..data import AXES, Tracks
 from ..errors import InputError
-from ..surfaces import Acquisition, Opener, is_movie, open_labels, read_labels, read_meshes, read_outlines, read_rois
+from ..surfaces import (
+    Acquisition,
+    Opener,
+    Unlinked,
+    is_movie,
+    open_labels,
+    read_labels,
+    read_meshes,
+    read_outlines,
+    read_rois,
+    unlinked_labels,
+    unlinked_rois,
+)
 from ..unit_names import length_unit
 from ..units import MICROMETRE, UNKNOWN_LENGTH
 from .assembly import SCALED_TWICE
@@ -54,6 +66,7 @@ def label_inputs(files: Sequence[File], options: ReadOptions) -> list[Input]:
             files=own,
             format="label images",
             read=partial(read_label_files, tuple(own)),
+            unlinked=lambda options: unlinked_labels(own, _acquisition(Request(options, name, None, ()))),
             accepts=lambda table: table.layout.name == LINEAGE,
             has_surfaces=True,
             may_be_raw=not own[0].listed,
@@ -81,10 +94,15 @@ def roi_inputs(files: Sequence[File], _: ReadOptions) -> list[Input]:
             files=own,
             format="ImageJ ROIs",
             read=partial(_read_rois, tuple(own)),
+            unlinked=partial(_unlinked_rois, tuple(own)),
             has_surfaces=True,
         )
         for own in movies.values()
     ]
+
+
+def _unlinked_rois(files: Sequence[File], options: ReadOptions) -> Unlinked:
+    return unlinked_rois(files, Acquisition(pixel_size=options.pixel_size), files[0].folder_name())
 
 
 def _read_rois(files: Sequence[File], request: Request) -> InputTracks:

@@ -31,6 +31,7 @@ from .study import (
     label_of,
     labelled,
     laid_out,
+    lend_shapes,
     match_rows,
     may_hold_tracks,
     meant_for_others,
@@ -145,6 +146,7 @@ class _Reading:
                 self.notes.append(f"The design's {name} goes before the one given for all files in {some_of(own)}.")
 
         self._read_all(positions, designed=rows is not None)
+        self.notes += lend_shapes(self.inputs, self.parts, self._options_of)
         self._skip_or_fail(designed=rows is not None)
         tracks, notes = on_one_interval(list(self.parts.values()))
         self.notes += notes
@@ -163,8 +165,11 @@ class _Reading:
         by_name, notes = harmonised({found.name: part.tracks for found, part in parts.items()}, self.options)
         return combine(by_name, sources.hashes(parts), self.notes + notes, self._pixel_sizes())
 
+    def _options_of(self, found: Input) -> ReadOptions:
+        return options_for(found.name, self.rows.get(found.name, {}), self.options)
+
     def _pixel_sizes(self) -> str:
-        used = (options_for(found.name, self.rows.get(found.name, {}), self.options) for found in self.parts)
+        used = map(self._options_of, self.parts)
         named = ({"µm per pixel": own.pixel_size, "µm per z step": own.z_size} for own in used)
         sizes = (" and ".join(f"{size:g} {unit}" for unit, size in own.items() if size) for own in named)
         return ", or ".join(dict.fromkeys(filter(None, sizes)))

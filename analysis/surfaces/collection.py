@@ -113,6 +113,10 @@ class Collection:
                 cell, frame = cells[row], int(tracks.frame[row])
                 self.add(cell, frame, f"cell {cell}, frame {frame}", boundary, tracks.position[row])
             measured.append(self.rows[-1].measured if boundary else None)
+        return self.lent(tracks, measured, polarity)
+
+    def lent(self, tracks: Tracks, measured: Sequence[Measured | None], polarity: Polarity) -> Tracks:
+        """As `onto`, with each row's boundary already measured."""
         notes, rests_on = self._unusable_notes("Kept as positions, without a shape"), ""
         tracks, shape = _with_measures(tracks, measured)
         if len(shape) and polarity == "always":

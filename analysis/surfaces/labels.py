@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,19 @@ from .label_files import Opener, open_labels
 from .links import Links, Places
 from .masks import regions_in
 from .tiff import Calibration, TiffStack
+from .unlinked import Unlinked
 
 # A z step above this share of the cell's radius leaves errors comparable to real changes between frames.
 COARSE_Z = 0.2
+
+
+class _Movie(NamedTuple):
+    collection: Collection
+    links: Links
+    radii: list[float]
+    spacing: Array
+    length_unit: str
+    stated: Calibration
 
 
 @single_threaded_blas()
@@ -26,6 +37,36 @@ def read_labels(
     files: Sequence[Source], acquisition: Acquisition = Acquisition(), opener: Opener = open_labels
 ) -> Tracks:
     """Read one movie of tracked labels, 2-D or 3-D: a file with a time axis, or a file per frame."""
+    name, (collection, links, radii, spacing, length_unit, stated) = files[0].name, _measure(files, acquisition, opener)
+    dimensions = len(spacing)
+    in_pieces = len(collection.unusable.get(IN_PIECES, ())) > len(radii) / 2
+    if (links.were_never_made or in_pieces) and not acquisition.trust_labels:
+        raise InputError(
+            f"The labels in {name} are not tracked cells: they jump between cells, or each covers several. Track the "
+            "cells, and bring the table of tracks too, or labels in which a cell keeps its number. If they are "
+            "tracked after all, choose Trust the labels (--trust-labels)."
+        )
+    if links.swaps:
+        collection.notes.append(f"In {links.swaps:,} of {links.steps:,} steps a label jumps to where another just was.")
+    if dimensions == 3 and radii and spacing[2] > COARSE_Z * np.median(radii):
+        collection.notes.append(
+            f"The z step is {spacing[2] / np.median(radii):.0%} of a cell's radius. That adds noise to the shape "
+            "variables, which can shorten the fastest fitted times."
+        )
+    collection.rows.sort(key=lambda row: int(row.cell))
+    interval = acquisition.frame_interval or stated.frame_interval
+    return collection.tracks(replace(acquisition, frame_interval=interval), length_unit)
+
+
+@single_threaded_blas()
+def unlinked_labels(files: Sequence[Source], acquisition: Acquisition, opener: Opener = open_labels) -> Unlinked:
+    """The same movie, if its labels need not follow cells. The tracks of a 2-D movie may be in its pixels."""
+    movie = _measure(files, acquisition, opener)
+    in_pixels = [1 / movie.spacing[0]] * (not acquisition.pixel_size and len(set(movie.spacing)) == 1)
+    return Unlinked(movie.collection, [np.array([row.frame for row in movie.collection.rows])], [1.0, *in_pixels])
+
+
+def _measure(files: Sequence[Source], acquisition: Acquisition, opener: Opener) -> _Movie:
     name = files[0].name
     with opener(files[0], acquisition.axes, len(files) > 1) as first, refusing_damage(name, "TIFF"):
         stated, dimensions, total = first.calibration(), first.dimensions, first.frames * len(files)
@@ -50,23 +91,7 @@ def read_labels(
             radii.append(radius)
         links.add(before, places)
         last_frame = frame
-    in_pieces = len(collection.unusable.get(IN_PIECES, ())) > len(radii) / 2
-    if (links.were_never_made or in_pieces) and not acquisition.trust_labels:
-        raise InputError(
-            f"The labels in {name} are not tracked cells: they jump between cells, or each covers several. Track the "
-            "cells first, and export labels in which a cell keeps its own number from frame to frame. If they are "
-            "tracked after all, choose Trust the labels (--trust-labels)."
-        )
-    if links.swaps:
-        collection.notes.append(f"In {links.swaps:,} of {links.steps:,} steps a label jumps to where another just was.")
-    if dimensions == 3 and radii and spacing[2] > COARSE_Z * np.median(radii):
-        collection.notes.append(
-            f"The z step is {spacing[2] / np.median(radii):.0%} of a cell's radius. That adds noise to the shape "
-            "variables, which can shorten the fastest fitted times."
-        )
-    collection.rows.sort(key=lambda row: int(row.cell))
-    interval = acquisition.frame_interval or stated.frame_interval
-    return collection.tracks(replace(acquisition, frame_interval=interval), length_unit)
+    return _Movie(collection, links, radii, spacing, length_unit, stated)
 
 
 def _frames(files: Sequence[Source], axes: str | None, opener: Opener) -> Iterator[tuple[int, str, Array]]:

@@ -19,6 +19,7 @@ from .axis import READING
 from .boundary import closed_outline
 from .collection import Collection
 from .links import Links, Places
+from .unlinked import Unlinked
 
 LARGEST_ROI = 2**24  # bytes
 AREAS = ("POLYGON", "RECT", "OVAL", "FREEHAND", "TRACED")
@@ -54,16 +55,7 @@ def is_roi(start: bytes) -> bool:
 @single_threaded_blas()
 def read_rois(files: Sequence[Source], acquisition: Acquisition = Acquisition(), name: str = "the ROIs") -> Tracks:
     """Read one movie's ROI files. Cell and frame come from their names and their positions in the stack."""
-    collection, rois = Collection("ImageJ ROIs"), []
-    for done, file in enumerate(files):
-        report_progress(0.1 * done / len(files), "Reading ROIs")
-        if roi := _load(file):
-            rois.append(roi)
-        else:
-            collection.dropped[NO_AREA] += 1
-    if not rois:
-        raise InputError(f"{name} holds only points and lines. Outlines must be area selections, such as polygons.")
-    rois = [roi for first in range(0, len(rois), BATCH) for roi in _placed(rois[first : first + BATCH])]
+    collection, rois = _load_all(files, name)
     naming = _naming(rois, name, acquisition.trust_labels)
     collection.notes.append(naming.words)
     keys, scale = list(zip(naming.cells, naming.frames, strict=True)), acquisition.pixel_size or 1
@@ -76,6 +68,31 @@ def read_rois(files: Sequence[Source], acquisition: Acquisition = Acquisition(),
             collection.add(cell, frame, roi.stem, partial(closed_outline, roi.vertices * scale), roi.centroid * scale)
     collection.rows.sort(key=lambda row: (len(row.cell), row.cell))
     return collection.tracks(acquisition, MICROMETRE if acquisition.pixel_size else PIXEL)
+
+
+@single_threaded_blas()
+def unlinked_rois(files: Sequence[Source], acquisition: Acquisition, name: str) -> Unlinked:
+    """The same ROIs, if their names and positions need tell only the frame."""
+    (collection, rois), scale = _load_all(files, name), acquisition.pixel_size or 1
+    if not (clocks := {tuple(naming.frames): None for naming in _namings(rois)}):
+        raise InputError(f"The ROIs in {name} do not say which frame they show.")
+    for roi in rois:
+        collection.add("", 0, roi.stem, partial(closed_outline, roi.vertices * scale), roi.centroid * scale)
+    return Unlinked(collection, list(map(np.array, clocks)))
+
+
+def _load_all(files: Sequence[Source], name: str) -> tuple[Collection, list[Roi]]:
+    collection, rois = Collection("ImageJ ROIs"), []
+    for done, file in enumerate(files):
+        report_progress(0.1 * done / len(files), "Reading ROIs")
+        if roi := _load(file):
+            rois.append(roi)
+        else:
+            collection.dropped[NO_AREA] += 1
+    if not rois:
+        raise InputError(f"{name} holds only points and lines. Outlines must be area selections, such as polygons.")
+    rois = [roi for first in range(0, len(rois), BATCH) for roi in _placed(rois[first : first + BATCH])]
+    return collection, rois
 
 
 @contextmanager
@@ -131,8 +148,9 @@ def _naming(rois: list[Roi], name: str, trusted: bool) -> Naming:
     near, best = max(scored, key=lambda pair: pair[0])
     if near < 0 or (not trusted and (near < LEAST_LINKED * len(rois) or _links(rois, best).were_never_made)):
         raise InputError(
-            f"The names of the ROIs in {name} do not follow cells from frame to frame. Track the cells, and name the "
-            "ROIs FRAME-CELL, as in 12-3.roi. If they are tracked after all, choose Trust the labels (--trust-labels)."
+            f"The names of the ROIs in {name} do not follow cells from frame to frame. Track the cells, and bring the "
+            "table of tracks too, or name the ROIs FRAME-CELL, as in 12-3.roi. If they are tracked after all, choose "
+            "Trust the labels (--trust-labels)."
         )
     return best
 

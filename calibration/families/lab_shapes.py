@@ -3,9 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
+from amoeboid.analysis.data import LAB_SHAPE_COLUMNS
+from amoeboid.analysis.simulate.planted import walks
+from amoeboid.analysis.simulate.surfaces import OutlineSimulation, crawling_cells, measured, turned_at_random
 from amoeboid.analysis.simulate.unpolarised import ELONGATION, Wobble
+from amoeboid.analysis.surfaces import in_lab_frame
 
 from ..declare import Calibration, false_claim, finding, holds, significant
+from ..truths import series, shapes, stream
 from .linear import time_outcomes
 
 
@@ -18,6 +23,32 @@ def memory(about, truth, time, cells, runs):
     return Calibration("langevin", about, truth.outlines, time_outcomes(2, time), cells, runs, options)
 
 
+def solids(seed, cells, coupled=False):
+    """Simulated T cells in the lab frame: on their own paths, or with errors along their axis on those of others."""
+    own, other = (shapes(seed ^ n, cells=cells, frames=60) for n in range(2))
+    slips = stream(seed).normal(0, 0.03, (len(own.frame), 1)) * (own.position - own.vectors("uropod"))
+    return in_lab_frame(own) if coupled else replace(in_lab_frame(own), position=other.position + slips)
+
+
+def wobbling_solids(seed, cells):
+    """Every shape variable has its own memory, which is longest in those of degree 2."""
+    tracks, rng = walks(seed, cells=cells, dimensions=3, frames=80, frame_interval=1), stream(seed)
+    columns = {name: 0.05 * series(tracks, 8 if "s2" in name else 3, rng) for name in LAB_SHAPE_COLUMNS[3]}
+    return replace(tracks, columns={name: own + rng.normal(0, 0.01, len(own)) for name, own in columns.items()})
+
+
+def tapered(seed, cells, frames, turned):
+    crawls = crawling_cells(OutlineSimulation(cells=cells, frames=frames, seed=seed))
+    return measured(turned_at_random(crawls, stream(seed)) if turned else crawls)
+
+
+def axis(frames, cells, runs, turned):
+    outcome = (false_claim if turned else finding)("an axis", lambda run: "axes" in run.tables)
+    about = f"tapered cells of {frames} frames that {'point at random' if turned else 'crawl'}"
+    return Calibration("shape", about, partial(tapered, frames=frames, turned=turned), [outcome], cells, runs)
+
+
+SHAPE_AND_MOTION = [false_claim("any coupling", significant(where="family == 'shape and motion'"))]
 UNCOUPLED = [false_claim("any coupling", significant())]
 ALONG = found("along the long axis", "motion along long axis", ">")
 ACROSS = found("across the long axis", "motion along long axis", "<")
@@ -65,6 +96,23 @@ CALIBRATIONS = [
         30,
         50,
     ),
+    third("3-D shapes on the paths of other cells", solids, SHAPE_AND_MOTION, 20, 100),
+    third("3-D T cells in the lab frame", partial(solids, coupled=True), [ALONG], 20, 20),
+    Calibration(
+        "second-order",
+        "3-D shapes",
+        wobbling_solids,
+        [false_claim("rotation", significant("shape_chirality"))],
+        20,
+        100,
+    ),
+    Calibration(
+        "langevin", "3-D shapes", wobbling_solids, time_outcomes(2, 8), 20, 100, {"sectors": (2,), "single_cells": 0}
+    ),
+    axis(10, 3, 300, turned=True),
+    axis(60, 3, 100, turned=True),
+    axis(10, 12, 100, turned=True),
+    axis(10, 3, 100, turned=False),
     memory("noisy outlines", plain, ELONGATION[1], 20, 100),
     memory("noisy outlines with lobes, of 15 frames", Wobble(frames=15), ELONGATION[1], 300, 50),
     memory("noisy outlines with a slow part of 40 frames", Wobble(frames=200, slow=40), 40, 50, 50),

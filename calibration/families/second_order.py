@@ -130,5 +130,6 @@ CALIBRATIONS = [
         12,
         100,
     ),
+    Calibration("second-order", "masks with no coupling", partial(masks, coupling=0), [INERT], 12, 60),
     Calibration("second-order", "masks whose bend steers", partial(masks, coupling=0.7), [STEERS], 12, 10),
 ]

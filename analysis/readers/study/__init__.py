@@ -16,6 +16,7 @@ from .design import (
     propose,
 )
 from .joins import as_uropod_columns, join_rows, measurement_rows, uropod_rows
+from .lending import lend_shapes
 from .renaming import harmonised
 from .skipping import (
     is_uropod_table,
