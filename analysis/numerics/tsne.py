@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import scipy
 
-from .groups import Array
+from .groups import Array, dot
 
 # The exaggeration fades instead of stopping at once, which reaches a given divergence in fewer steps.
-EXAGGERATION = np.concatenate([np.full(40, 12.0), np.geomspace(12, 1, 100), np.ones(260)])
+EXAGGERATION = np.concatenate([np.full(20, 12.0), np.geomspace(12, 1, 80), np.ones(200)])
 MOMENTUM = np.where(EXAGGERATION > 1, 0.8, 0.9)
-ROWS_AT_ONCE = 256
+ROWS_AT_ONCE = 64
 
 
 def embed(features: Array, perplexity: float = 30.0, seed: int = 0) -> Array:
@@ -36,10 +36,12 @@ def affinities(features: Array, perplexity: float) -> Any:
 
 
 def _nearest(features: Array, count: int) -> tuple[Array, Array]:
-    """Each point's `count` nearest others, and their squared distances."""
-    neighbours, distances = [], []
+    """Each point's `count` nearest others, and their squared distances less a constant for each point."""
+    neighbours, distances, centred = [], [], features - features.mean(axis=0)
+    rows = np.column_stack([centred, np.ones(len(centred))])
+    columns = np.vstack([-2 * centred.T, dot(centred, centred)])
     for first in range(0, len(features), ROWS_AT_ONCE):
-        block = scipy.spatial.distance.cdist(features[first : first + ROWS_AT_ONCE], features, "sqeuclidean")
+        block = rows[first : first + ROWS_AT_ONCE] @ columns
         np.fill_diagonal(block[:, first:], np.inf)
         neighbours.append(np.argpartition(block, count - 1, axis=1)[:, :count].copy())
         distances.append(np.take_along_axis(block, neighbours[-1], axis=1))

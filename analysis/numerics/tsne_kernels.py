@@ -10,6 +10,7 @@ _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy
 _inlined = numba.njit(inline="always")
 ONE = np.float32(1)
 ZERO = np.float32(0)
+HALF = np.uint64(32)
 
 
 @_inlined
@@ -38,12 +39,17 @@ def _repel(x: Array, y: Array, push: Array) -> float:
 @_inlined
 def _attract(x: Array, y: Array, starts: Array, partners: Array, affinity: Array, pull: Array) -> None:
     """Fill `pull` (2, n) with Σ p·q·difference over each point's partners."""
+    # Fetching scattered values is the slow part, so a point's two coordinates travel as one.
+    packed = np.empty(len(x), np.uint64)
+    for i in range(len(x)):
+        packed[i] = np.uint64(np.float32(x[i]).view(np.uint32)) | np.uint64(np.float32(y[i]).view(np.uint32)) << HALF
     for i in range(len(x)):
         own_x, own_y = x[i], y[i]
         others, weights = partners[starts[i] : starts[i + 1]], affinity[starts[i] : starts[i + 1]]
         sum_x = sum_y = ZERO
         for k in range(len(others)):
-            dx, dy = own_x - x[others[k]], own_y - y[others[k]]
+            both = packed[others[k]]
+            dx, dy = own_x - np.uint32(both).view(np.float32), own_y - np.uint32(both >> HALF).view(np.float32)
             strength = weights[k] / (ONE + dx * dx + dy * dy)
             sum_x += strength * dx
             sum_y += strength * dy
