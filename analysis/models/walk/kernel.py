@@ -39,41 +39,52 @@ def filter_moves(
     A `by_piece` with rows receives lane 0's running sums after each piece.
     """
     totals = np.zeros((len(jobs), LANES, 3))
-    work = np.zeros(END)
-    transitions = np.empty((len(gaps), NOISE))
-    prepared_for = np.full(len(gaps), -1)
-    for job in range(len(jobs)):
-        walk, total = walks[job], totals[job]
+    # Each step waits for the one before. So two jobs on the same moves take turns, in little more time than one.
+    work, transitions = np.zeros((2, END)), np.empty((len(gaps), 2, NOISE))
+    first, second, prepared_for, job = work[0], work[1], np.full(len(gaps), -1), 0
+    while job < len(jobs):
+        together = 1 if job + 1 == len(jobs) else 2
+        for column in range(3):
+            together = together if jobs[job + together - 1, column] == jobs[job, column] else 1
         work[:] = 0.0
-        for lane in range(LANES):
-            work[NOISE + lane], work[PRODUCT + lane] = walk[lane, 4], 1.0
+        for own in range(together):
+            for lane in range(LANES):
+                work[own, NOISE + lane], work[own, PRODUCT + lane] = walks[job + own, lane, 4], 1.0
         code, last_cell, last_end, freedom = -1, -1, -1, 0
         for piece in range(jobs[job, 0], jobs[job, 1]):
             begin, end, cell, movie = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
             if pieces[piece, 4] != jobs[job, 2]:
                 if cell != last_cell or begin != last_end:
-                    _start_track(work, walk)
+                    for own in range(together):
+                        _start_track(work[own], walks[job + own])
                 for row in range(begin, end):
                     if gap_code[row] != code:
                         code = gap_code[row]
-                        if prepared_for[code] != job:
-                            _prepare(transitions[code], walk, gaps[code])
-                            prepared_for[code] = job
-                        for entry in range(NOISE):
-                            work[entry] = transitions[code, entry]
-                    _advance(work, moves[row, 0], moves[row, 1], gaps[code])
+                        for own in range(together):
+                            if prepared_for[code] != job:
+                                _prepare(transitions[code, own], walks[job + own], gaps[code])
+                            for entry in range(NOISE):
+                                work[own, entry] = transitions[code, own, entry]
+                        prepared_for[code] = job
+                    _advance(first, moves[row, 0], moves[row, 1], gaps[code])
+                    if together == 2:
+                        _advance(second, moves[row, 0], moves[row, 1], gaps[code])
                     freedom += 1
                     if freedom % 16 == 0:
-                        _take_logarithms(work)
+                        for own in range(together):
+                            _take_logarithms(work[own])
                 last_cell, last_end = cell, end
             if len(by_piece):
-                _take_logarithms(work)
+                _take_logarithms(work[0])
                 for term in range(5):
-                    by_piece[piece, term] = work[LOG_VARIANCE + term * LANES]
+                    by_piece[piece, term] = work[0, LOG_VARIANCE + term * LANES]
             if piece + 1 == jobs[job, 1] or pieces[piece + 1, 3] != movie:
-                _close_movie(work, total, movie >= 0)
-        for lane in range(LANES):
-            total[lane, 2] += freedom
+                for own in range(together):
+                    _close_movie(work[own], totals[job + own], movie >= 0)
+        for own in range(together):
+            for lane in range(LANES):
+                totals[job + own, lane, 2] += freedom
+        job += together
     return totals
 
 

@@ -46,7 +46,7 @@ def log_likelihood(moves: Moves, jobs: Array, shapes: Array) -> tuple[Array, Arr
     problems, count = len(jobs), shapes.shape[1]
     packs = -(-count // LANES)
     walks = moves.lens.at_stride(unit_walks(shapes, moves.lens))[:, np.arange(packs * LANES) % count]
-    walks = np.broadcast_to(walks, (len(jobs), *walks.shape[1:]))
+    walks = walks if len(walks) == problems else np.repeat(walks, problems, axis=0)
     walks, jobs = np.ascontiguousarray(walks.reshape(-1, LANES, 6)), np.repeat(jobs, packs, axis=0)
 
     def run(part: slice) -> Array:
@@ -56,9 +56,9 @@ def log_likelihood(moves: Moves, jobs: Array, shapes: Array) -> tuple[Array, Arr
     if (jobs[:, 1] - jobs[:, 0]).sum() * len(moves.values) / len(moves.counts) / moves.lens.stride < WORTH_THREADS:
         totals = run(slice(None))
     else:
-        size = -(-len(jobs) // usable_cores())
+        size = 2 * -(-len(jobs) // (2 * usable_cores()))  # the filter takes jobs in pairs
         totals = np.concatenate(list(map_threads(run, (slice(at, at + size) for at in range(0, len(jobs), size)))))
-    log_determinant, squares, freedom = np.moveaxis(totals.reshape(problems, -1, 3)[:, :count], -1, 0)
+    log_determinant, squares, freedom = totals.reshape(problems, -1, 3)[:, :count].transpose(2, 0, 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         variance = squares / (freedom * moves.coordinates)
         value = -moves.coordinates / 2 * (log_determinant + freedom * (np.log(2 * np.pi * variance) + 1))
