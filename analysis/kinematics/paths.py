@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import AXES, Array, Tracks
+from ..numerics import window_starts
 
 
 def thinned_paths(tracks: Tracks, chosen: Array, most_points: int) -> pd.DataFrame:
@@ -12,7 +13,8 @@ def thinned_paths(tracks: Tracks, chosen: Array, most_points: int) -> pd.DataFra
     `track` is the cell's number, and `stride` says that every n-th point was kept.
     """
     stride = -(-int(tracks.lengths[chosen].sum()) // most_points)
-    ends = zip(tracks.starts[chosen], tracks.starts[chosen + 1] - 1, strict=True)
-    rows = [np.append(np.arange(first, last, stride), last) for first, last in ends]
-    coordinates = dict(zip(AXES, tracks.position[np.concatenate(rows)].T, strict=False))
-    return pd.DataFrame({"track": np.repeat(chosen, [len(own) for own in rows]), **coordinates, "stride": stride})
+    first, lengths = tracks.starts[chosen], tracks.lengths[chosen]
+    kept = -(-(lengths - 1) // stride) + 1
+    rows = np.minimum(window_starts(first, kept * stride, stride, stride), np.repeat(first + lengths - 1, kept))
+    coordinates = dict(zip(AXES, tracks.position[rows].T, strict=False))
+    return pd.DataFrame({"track": np.repeat(chosen, kept), **coordinates, "stride": stride})

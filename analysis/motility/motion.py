@@ -139,7 +139,7 @@ def _histogram(speeds: Array) -> pd.DataFrame:
     top = min(speeds.max(), 1.5 * np.quantile(speeds, 0.995)) if len(speeds) else 0
     bins = np.clip(2 * np.sqrt(len(speeds)), 8, HISTOGRAM_BINS)
     width = 2 ** np.round(np.log2((top or 1) / bins))
-    counts = np.bincount((speeds[speeds <= top] // width).astype(int), minlength=1)
+    counts = np.bincount((speeds[speeds <= top] / width).astype(int), minlength=1)
     return _bins(counts / max(len(speeds), 1), width)
 
 

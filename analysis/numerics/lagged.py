@@ -54,14 +54,18 @@ class Batch:
     """Some cells, laid out in zero-padded blocks of `size` frames."""
 
     cells: np.ndarray
-    rows: np.ndarray
+    rows: np.ndarray | slice
     firsts: np.ndarray  # where each cell begins among `rows`
-    age: np.ndarray  # per row: frames since its cell's first
+    frame: np.ndarray  # of each row
     size: int
     lags: int  # sums cover lags 0 to `lags` - 1; longer ones have no pairs in these cells
     slots: np.ndarray  # each row's place among the blocks
     first_blocks: np.ndarray  # per cell
     continued: np.ndarray  # per block: whether the next one follows it in time
+
+    def take(self, values: np.ndarray) -> np.ndarray:
+        """Its rows of `values`, which may be a view."""
+        return values[self.rows] if isinstance(self.rows, slice) else values.take(self.rows, axis=0)
 
     def spectrum(self, values: np.ndarray) -> Spectrum:
         """`values` holds a finite number for each of `rows`."""
@@ -85,20 +89,21 @@ class Batch:
         counts = {i: np.add.reduceat(mask, self.firsts, dtype=np.int64) for i, mask in masks.items()}
         if all(self._is_unbroken(masks[i], counts[i]) for i in masks):
             lags = np.arange(self.lags, dtype=float)
+            later = {i: np.maximum(counts[i].astype(float)[:, None] - lags, 0) for i in masks}
             return {
-                (i, j): np.minimum(counts[i][:, None] - lags, counts[j][:, None]).clip(0)
-                for i, j in product(masks, masks)
+                (i, j): later[i] if i == j else np.minimum(later[i], later[j][:, :1]) for i, j in product(masks, masks)
             }
         spectra = {i: self.spectrum(mask) for i, mask in masks.items()}
         return {(i, j): np.rint(self.sums(spectra[i].later * spectra[j].earlier)) for i, j in product(masks, masks)}
 
     def _is_unbroken(self, mask: np.ndarray, counts: np.ndarray) -> bool:
         """Whether each cell's `counts` rows in `mask` are its first frames, with no gap."""
-        last = (self.firsts + counts - 1)[counts > 0]
-        if (self.age[last] >= counts[counts > 0]).any():
+        firsts, counts = self.firsts[counts > 0], counts[counts > 0]
+        if (self.frame[firsts + counts - 1] - self.frame[firsts] >= counts).any():
             return False
-        returns = np.flatnonzero(mask[1:] > mask[:-1]) + 1
-        return not self.age[returns].any()
+        returns = mask[1:] > mask[:-1]
+        returns[self.firsts[1:] - 1] = False
+        return not returns.any()
 
 
 def gathered(batches: Iterable[LaggedSums], cells: int, max_lag: int) -> LaggedSums:
@@ -127,12 +132,13 @@ def squared_displacements(
     # It is summed as |a|² + |b|² − 2 a·b, which loses digits far from the origin.
     position = about_cell_means(position, starts)
     for batch in _batches(frame, starts, max_lag):
-        points, everywhere = position.take(batch.rows, axis=0), np.ones(len(batch.rows), bool)
-        present, square = batch.spectrum(everywhere), batch.spectrum(dot(points, points))
-        spectra = square.later * present.earlier + present.later * square.earlier
+        points, everywhere = batch.take(position), np.ones(len(batch.frame), bool)
+        present, square = batch.spectrum(everywhere), batch.spectrum(dot(points, points) / 2)
+        spectra = square.later * present.earlier
+        spectra += present.later * square.earlier
         for coordinate in map(batch.spectrum, points.T):
-            spectra -= 2 * coordinate.later * coordinate.earlier
-        yield LaggedSums(batch.cells, np.maximum(batch.sums(spectra), 0), batch.pairs({0: everywhere})[0, 0])
+            spectra -= coordinate.later * coordinate.earlier
+        yield LaggedSums(batch.cells, np.maximum(2 * batch.sums(spectra), 0), batch.pairs({0: everywhere})[0, 0])
 
 
 def lagged_products(
@@ -144,14 +150,17 @@ def lagged_products(
     """
     columns = range(values.shape[1])
     for batch in _batches(frame, starts, max_lag):
-        series = values.take(batch.rows, axis=0).T
-        if about is not None:
-            series -= np.repeat(about[batch.cells], np.diff(batch.firsts, append=len(batch.rows)), axis=0).T
-        seen = ~np.isnan(series)
-        series[~seen] = 0
+        if about is None:
+            series = batch.take(values).copy().T
+        else:
+            lengths = np.diff(batch.firsts, append=len(batch.frame))
+            series = np.repeat(-about[batch.cells].astype(values.dtype), lengths, axis=0).T
+            series += batch.take(values).T
+        series[missing := np.isnan(series)] = 0
+        seen = ~missing
         spectra = [batch.spectrum(column) for column in series]
         # Most columns are missing on the same rows, and share their counts.
-        twin = [next(i for i in columns if np.array_equal(seen[i], seen[j])) for j in columns]
+        twin = [next(i for i in columns if i == j or np.array_equal(seen[i], seen[j])) for j in columns]
         counts = batch.pairs({i: seen[i] for i in set(twin)})
         shape = (len(batch.cells), batch.lags, len(columns), len(columns))
         sums, pairs = np.empty(shape, values.dtype), np.empty(shape)
@@ -186,12 +195,15 @@ def _smooth_size(least: np.ndarray) -> np.ndarray:
 def _batch(frame: np.ndarray, starts: np.ndarray, cells: np.ndarray, width: int, size: int, lags: int) -> Batch:
     lengths = starts[cells + 1] - starts[cells]
     firsts = lengths.cumsum() - lengths
-    rows = np.arange(lengths.sum()) + np.repeat(starts[cells] - firsts, lengths)
-    age = frame[rows] - np.repeat(frame[starts[cells]], lengths)
+    rows: np.ndarray | slice = slice(starts[cells[0]], starts[cells[-1] + 1])
+    if cells[-1] - cells[0] >= len(cells):
+        rows = np.arange(lengths.sum()) + np.repeat(starts[cells] - firsts, lengths)
+    frame, born = frame[rows], frame[starts[cells]]
     if width == size:
         first_blocks, continued = np.arange(len(cells)), np.zeros(len(cells), bool)
-        slots = age + np.repeat(first_blocks * size, lengths)
+        slots = frame + np.repeat(first_blocks * size - born, lengths)
     else:
+        age = frame - np.repeat(born, lengths)
         block = age // width
         advance = np.diff(block, prepend=0)
         advance[firsts] = -1
@@ -202,7 +214,7 @@ def _batch(frame: np.ndarray, starts: np.ndarray, cells: np.ndarray, width: int,
         cells=cells,
         rows=rows,
         firsts=firsts,
-        age=age,
+        frame=frame,
         size=size,
         lags=lags,
         slots=slots,
