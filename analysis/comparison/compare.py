@@ -133,14 +133,17 @@ def _findings(
     replicates = design.replicates.assign(steps=study.measured.steps.astype(int), tested=design.tested)
     flaws = flaw_notes(recorded) + (REPAIRED,) * (repaired(recorded) is not recorded)
     tested = {"comparison": study.comparison, **factorial_tables(study, options)}
+    tested |= {
+        name: own.assign(alpha_share=part * own.get("alpha_share", 1)) for name, own in tested.items() if "p" in own
+    }
     return Findings(
         tables={
-            **{name: own.assign(family_share=part) if part < 1 and "p" in own else own for name, own in tested.items()},
+            **tested,
             "replicates": replicates.join(study.values),
             "tracks": study.per_track,
             **well_tables(study, options.control),
             "curves": condition_curves(curves, design, per_frame),
-            "repeats_needed": repeats_table(study, options.planned_change, part),
+            "repeats_needed": repeats_table(study, tested["comparison"], options.planned_change),
             "settings": pd.DataFrame([shared | {"dimensions": tracks.dimensions}]),
         },
         drawings={

@@ -7,7 +7,7 @@ import scipy
 from ..inference import replicates_needed
 from ..parts import stacked
 from .contrasts import Contrasts
-from .study import SPEED_SHARE, Study
+from .study import Study
 
 ALPHA = 0.05
 USUAL_CHANGES = (10, 25, 50)
@@ -15,24 +15,23 @@ USUAL_CHANGES = (10, 25, 50)
 MANY, PAIRS_WORTH = 10, 4
 
 
-def repeats_table(study: Study, planned: float, part: float) -> pd.DataFrame:
+def repeats_table(study: Study, tests: pd.DataFrame, planned: float) -> pd.DataFrame:
     """A row per measure and `change`: a fall by so many percent, or points of a share.
 
-    `repeats` finds it in 80% of experiments, at what the correction leaves to one test of this `part` of α.
+    `repeats` finds it in 80% of experiments, at what the correction leaves to one of the `tests`.
     `low` and `high` are those for the ends of the spread's 95% interval.
     """
-    changes, pairs = np.unique([*USUAL_CHANGES, planned]).astype(float), study.design.pairs.shape[1]
-    names, conditions, rows = [own.name for own in study.measures], len(study.design.conditions), []
+    changes, conditions, rows = np.unique([*USUAL_CHANGES, planned]).astype(float), len(study.design.conditions), []
+    shares = tests["alpha_share"]
+    alphas = dict(zip(tests["measure"], ALPHA * shares / shares.map(shares.value_counts()), strict=True))
     for measure in study.measures:
-        values, others = study.values[measure.name].to_numpy(), len(set(names) - {"speed"})
+        values, alpha = study.values[measure.name].to_numpy(), alphas[measure.name]
         size = changes / 100 if measure.is_share else -np.log1p(-changes / 100)
         if measure.has_percent:
             values = np.log(np.where(values > 0, values, np.nan))
         sd, freedom, paired = Contrasts(study.design, values).spread
         if not (measure.has_percent or measure.is_share) or not sd > 0:
             continue
-        kept = SPEED_SHARE if measure.name == "speed" else (1 - SPEED_SHARE * ("speed" in names)) / others
-        alpha = ALPHA * part * (kept if others else 1) / pairs
         spreads = sd * np.append(1, np.sqrt(freedom / scipy.special.chdtri(freedom, [0.025, 0.975])))
         gain = PAIRS_WORTH if conditions >= MANY else 1 if paired and conditions == 2 else 2
         repeats, low, high = replicates_needed(size / spreads[:, None], alpha, gain)

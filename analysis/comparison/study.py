@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks, UnsuitableData, report_progress, stage
-from ..inference import Bias, Estimate, table_of_tests
+from ..inference import Bias, Estimate, alpha_shares, table_of_tests
 from ..motility import MODEL_MEASURES, all_arrested, moving_axes
 from ..numerics import ratio
 from ..parts import CIRCULAR, Row, conditions_of, stacked
@@ -85,7 +85,7 @@ class Study:
     def comparison(self) -> pd.DataFrame:
         """A row per measure and pair. In this table, `unit` is the unit of replication."""
         rows = stacked([self._rows(measure) for measure in self.measures])
-        share = np.where(rows["measure"] == "speed", SPEED_SHARE, np.nan)
+        share = alpha_shares((rows["measure"] == "speed").to_numpy(), SPEED_SHARE)
         tests = table_of_tests(
             rows["measure"],
             family="comparison",

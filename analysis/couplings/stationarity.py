@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks, UnsuitableData, report_progress
-from ..inference import Replication, RunningAverage, confirmed_p, ragged_average
+from ..inference import Replication, RunningAverage, alpha_shares, confirmed_p, ragged_average
 from ..kinematics import Sector
 from ..kinematics.moments import (
     Estimator,
@@ -94,12 +94,13 @@ def trend_tests(sectors: Sectors, replication: Replication, seed: int) -> Iterat
             own = series if order < 3 else series_of([_level(sector, time) for sector in batch])
             averages.add(cells, averages.estimator.trends(own, time), moments)
         plain.add(pairs.trends(series_of(batch, own_means=False), time), tracks.lengths[cells], cells)
+    shares = dict(zip(by_order, alpha_shares(np.array(list(by_order)) < 3, LOWER_ORDERS_SHARE), strict=True))
     for order, averages in by_order.items():
         p = averages.normalised.p
         if order == 2:
             first, second = pairs.factors.T // 2
             p = np.where(first == second, p, confirmed_p(averages.normalised, plain.average))
-        share = LOWER_ORDERS_SHARE if order < 3 else np.nan
+        share = shares[order]
         labels = {"family": "trends", "alpha_share": share, "order": order, "secondary": order == 3}
         yield averages.tested(p, read=trend_reading, size_decides=False, **labels)
 

@@ -18,5 +18,5 @@ from .skew import skew_allowance, skewed
 from .stretches import STRETCHES, time_blocks
 from .survival import kaplan_meier, life_table, median_life, survival_curve
 from .tests_table import CHIRALITY, chirality_apart, table_of_tests
-from .thresholds import apply_thresholds
+from .thresholds import alpha_shares, apply_thresholds
 from .weighted_contrast import contrast_over_blocks, contrast_within_blocks

@@ -5,10 +5,12 @@ Any table takes part through its columns:
 - `m` (one sector) or `sectors` (those a row involves, as "0,2"): rows outside the chosen sectors are dropped.
 - `p` with `family`: p is adjusted within each family (`p_adjusted`) and over the whole
   table (`p_adjusted_all`). `significant` follows `p_adjusted`.
-- `alpha_share`: the tests that have it keep that share of their family's α to themselves.
-- `family_share`: the part of α that a family has, where the tables of other groups of cells have the rest.
+- `alpha_share`: the part of α that the tests of a family with this same value have together. A family has one or two
+  such values. They add up to less than 1 where the tables of other groups of cells have the rest.
 - `effect`, a signed size on the scale of `min_effect`: `significant` needs it too, unless it is empty.
 """
+
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -17,34 +19,39 @@ from .. import Options
 from .corrections import adjust_p
 
 
+def alpha_shares(first: np.ndarray, kept: float) -> np.ndarray:
+    """The column `alpha_share` of a family whose `first` tests keep this share, over a half, to themselves."""
+    return np.where(first, kept, 1 - kept) if first.any() and not first.all() else np.ones(len(first))
+
+
 def apply_thresholds(table: pd.DataFrame, options: Options) -> pd.DataFrame:
-    table = _in_sectors(table, options.sectors)
+    whole, table = table, _in_sectors(table, options.sectors)
     if "p" not in table or "family" not in table:
         return table
-    p = table["p"].to_numpy(float)
-    families = table.groupby("family", sort=False).indices
-    share = table["alpha_share"].to_numpy(float) if "alpha_share" in table else np.full(len(p), np.nan)
-    adjusted = np.full(len(p), np.nan)
-    for rows in families.values():
-        adjusted[rows] = _adjusted(p[rows], share[rows], options.correction)
-    part = table["family_share"].to_numpy(float) if "family_share" in table else 1
-    adjusted = np.minimum(adjusted / part, 1)
+    p, share, adjusted = table["p"].to_numpy(float), _shares(table), np.full(len(table), np.nan)
+    parts = {name: np.unique(_shares(whole)[rows]).sum() for name, rows in whole.groupby("family").indices.items()}
+    for name, rows in table.groupby("family").indices.items():
+        adjusted[rows] = _adjusted(p[rows], share[rows], parts[name], options.correction)
     significant = adjusted <= options.alpha
     if "effect" in table:
         significant &= ~(np.abs(table["effect"].to_numpy(float)) <= options.min_effect)
-    overall = np.minimum(_adjusted(p, share, options.correction) / part, 1)
+    overall = _adjusted(p, share, max(parts.values(), default=1), options.correction)
     return table.assign(p_adjusted=adjusted, p_adjusted_all=overall, significant=significant)
 
 
-def _adjusted(p: np.ndarray, share: np.ndarray, correction: str) -> np.ndarray:
-    """The tests with a share and the rest are corrected apart. Once all of either pass, the others get all of α."""
-    groups = [own & ~np.isnan(p) for own in (share > 0, ~(share > 0))]
-    if not all(own.any() for own in groups):
-        return adjust_p(p, correction)
-    first, second = (adjust_p(p[own], correction) for own in groups)
-    kept, adjusted = np.nanmax(share), np.full(len(p), np.nan)
-    adjusted[groups[0]] = np.minimum(first / kept, np.maximum(first, second.max() / (1 - kept)))
-    adjusted[groups[1]] = np.minimum(second / (1 - kept), np.maximum(second, first.max() / kept))
+def _shares(table: pd.DataFrame) -> np.ndarray:
+    return np.nan_to_num(table["alpha_share"].to_numpy(float), nan=1) if "alpha_share" in table else np.ones(len(table))
+
+
+def _adjusted(p: np.ndarray, share: np.ndarray, part: float, correction: str) -> np.ndarray:
+    """The two sets of tests are corrected apart. Once all of either pass, the others get the family's whole `part`."""
+    known = ~np.isnan(p)
+    sets = {own: known & (share == own) for own in np.unique(share[known])}
+    if len(sets) != 2 or not np.isclose(sum(sets), part):
+        return np.minimum(adjust_p(p, correction) / part, 1)
+    apart, adjusted = {own: adjust_p(p[rows], correction) for own, rows in sets.items()}, np.full(len(p), np.nan)
+    for own, other in permutations(sets):
+        adjusted[sets[own]] = np.minimum(apart[own] / own, np.maximum(apart[own] / part, apart[other].max() / other))
     return np.minimum(adjusted, 1)
 
 

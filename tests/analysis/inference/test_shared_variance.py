@@ -46,13 +46,23 @@ def test_a_difference_is_tested_from_the_nearer_end_of_its_bias():
 
 @given(st.lists(st.floats(1e-6, 1), min_size=2, max_size=2))
 def test_a_share_of_alpha_between_two_tests_is_weighted_holm(p):
-    table = pd.DataFrame({"family": "", "p": p, "alpha_share": [0.6, np.nan]})
+    table = pd.DataFrame({"family": "", "p": p, "alpha_share": [0.6, 0.4]})
     first = np.argmin(weighted := np.divide(p, [0.6, 0.4]))
     expected = np.maximum(weighted[first], np.where(np.arange(2) == first, 0, p)).clip(max=1)
     assert apply_thresholds(table, Options())["p_adjusted"].tolist() == pytest.approx(expected.tolist())
 
 
+@given(st.lists(st.floats(1e-6, 1), min_size=3, max_size=3))
+def test_shares_that_add_up_to_a_fifth_need_a_fifth_of_the_p(p):
+    def adjusted(shares, sectors=(0, 1)):
+        table = pd.DataFrame({"family": "", "m": [0, 0, 1], "p": p, "alpha_share": shares})
+        return apply_thresholds(table, Options(sectors=sectors))["p_adjusted"].to_numpy()
+
+    assert adjusted([0.12, 0.08, 0.08]) == pytest.approx(np.minimum(5 * adjusted([0.6, 0.4, 0.4]), 1))
+    assert adjusted([0.12, 0.08, 0.08], (1,)) == pytest.approx(min(5 * p[2], 1))
+
+
 def test_a_test_keeps_its_share_however_many_others_there_are():
-    table = pd.DataFrame({"family": "", "p": [0.029, 0.004, *[0.5] * 9], "alpha_share": [0.6, *[np.nan] * 10]})
+    table = pd.DataFrame({"family": "", "p": [0.029, 0.004, *[0.5] * 9], "alpha_share": [0.6, *[0.4] * 10]})
     assert apply_thresholds(table, Options())["significant"].tolist() == [True, True, *[False] * 9]
     assert not apply_thresholds(table, Options(alpha=0.04))["significant"].any()
