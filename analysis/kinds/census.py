@@ -1,6 +1,6 @@
 """The kinds of all conditions together, and what some of the tracks hold of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,8 +11,12 @@ from ..inference import UNKNOWN, Estimate, Replication, ragged_average
 from ..models import ModelOptions
 from ..models.mixture import Kinds, MixtureModel, fitted_shares, posterior
 from ..numerics import ratio
+from .still import STILL
 
 LEAST_RELIABLE = 0.05  # the share of a track's estimate that is signal, below which it is amplified no further
+IRREGULAR = "irregular"
+BEYOND_JITTER = 4.0  # times the range of the usual still track
+DRIFTED, HOPPED = 0.25, 0.5  # of a moving cell's step: the range of a track that gets ever farther, and of any
 FEWEST_DESCRIBED = 3  # tracks
 ALIKE = 1.5  # the factor in speed within which kinds are named by their persistence
 
@@ -34,13 +38,44 @@ class Census:
             ) from None
         return cls(MixtureModel(tracks, ModelOptions(seed=seed)))
 
-    @property
+    @cached_property
+    def leaving(self) -> Array:
+        """A mask of the tracks that cannot be still. Stuck cells jitter so unequally that their kind is broad, and it
+        would take in whatever is not persistent: drift, bouts, and hops between neighbours."""
+        kinds, grid = self.model.kinds, self.model.grid
+        if not kinds.still[0]:
+            return np.zeros(len(grid.counted), bool)
+        usual = np.quantile(grid.ranges[grid.counted], 0.5, weights=kinds.probability[:, 0], method="inverted_cdf")
+        jitter = np.maximum(usual, np.sqrt(2) * np.exp(grid.noise)[grid.moves.movie])
+        far = ~grid.bounded
+        if len(kinds) > 1:
+            far = grid.ranges > np.exp(kinds.shapes[1] @ kinds.mixture.nodes[:, 0]) * np.where(far, DRIFTED, HOPPED)
+        return far & (grid.ranges > BEYOND_JITTER * jitter)
+
+    @cached_property
+    def irregular(self) -> float:
+        """The part of the still kind that is `leaving`, and becomes the second kind; 0 if it is too rare for that."""
+        kinds, leaving = self.model.kinds, self.leaving[self.model.grid.counted]
+        taken = kinds.probability[:, 0] * leaving
+        rare = kinds.sample.too_rare(np.column_stack([taken, 1 - taken]))[0]
+        return 0 if rare else float(taken.sum() / kinds.probability[:, 0].sum())
+
+    @cached_property
     def kinds(self) -> Kinds:
-        return self.model.kinds
+        kinds, part = self.model.kinds, self.irregular
+        members = np.vstack([np.outer([1 - part, part], kinds.members[0]), kinds.members[1:]])
+        return replace(
+            kinds, members=members if part else kinds.members, allowed=self._allowed[self.model.grid.counted]
+        )
 
     @cached_property
     def evidence(self) -> Array:
-        return self.kinds.evidence(self.model.likelihood)
+        return self.kinds.evidence(self.model.likelihood) * self._allowed
+
+    @property
+    def walkless(self) -> list[str]:
+        """The names of the first kinds, which have no speed or persistence time."""
+        return [STILL] * bool(self.model.kinds.still[0]) + [IRREGULAR] * bool(self.irregular)
 
     @cached_property
     def probability(self) -> Array:
@@ -55,13 +90,19 @@ class Census:
 
     @cached_property
     def names(self) -> list[str]:
-        still = int(self.kinds.still[0])
+        still = len(self.walkless)
         speed, time = (self.kinds.shapes @ self.nodes)[still:].T
         names = {0: [], 1: ["moving" if still else "all cells"], 2: ["slow", "fast"], 3: ["slow", "medium", "fast"]}
         moving = names.get(len(speed))
         if (np.diff(speed) < np.log(ALIKE)).any():
             moving = ["winding", "straight"][:: 1 if time[0] < time[1] else -1] if len(speed) == 2 else None
-        return ["still"] * still + ([f"kind {still + n + 1}" for n in range(len(speed))] if moving is None else moving)
+        return self.walkless + ([f"kind {still + n + 1}" for n in range(len(speed))] if moving is None else moving)
+
+    @cached_property
+    def labels(self) -> Array:
+        """The name of each track's likeliest kind. If that is the only one, it may still not fit."""
+        likeliest = self.probability.argmax(axis=1)
+        return np.where(self.leaving & (likeliest == 0), IRREGULAR, np.array(self.names)[likeliest])
 
     @cached_property
     def own_values(self) -> Array:
@@ -91,7 +132,7 @@ class Census:
     def typical(self, kind: int, cells: Array, replication: Replication) -> Estimate:
         """The geometric means over a kind's cells of the step over one frame, and of τ."""
         weights = posterior(self.evidence[cells], self.shares(cells)[0])[:, kind]
-        if self.kinds.still[kind] or weights.sum() < FEWEST_DESCRIBED:
+        if kind < len(self.walkless) or weights.sum() < FEWEST_DESCRIBED:
             return UNKNOWN.mapped(lambda value: np.full(2, value))
         values = self._unshrunk[kind]
         mean = ragged_average(values[cells], weights, replication)
@@ -99,6 +140,13 @@ class Census:
         known = ragged_average(values[self.model.grid.counted], self.kinds.probability[:, kind]).error
         margin = (mean.high - mean.value) * np.fmax(ratio(np.sqrt(self._variances[kind, 1:]), known), 1)
         return Estimate(mean.value, mean.value - margin, mean.value + margin).mapped(np.exp)
+
+    @cached_property
+    def _allowed(self) -> Array:
+        """Tracks that are `leaving` are irregular or, if those are too few, of a moving kind."""
+        leaving, part, moving = self.leaving, self.irregular, len(self.model.kinds) - 1
+        first = [~leaving / (1 - part), leaving / part] if part else [~leaving | (not moving)]
+        return np.column_stack([*first, np.ones((len(leaving), moving))])
 
     @cached_property
     def _variances(self) -> Array:

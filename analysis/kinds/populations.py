@@ -7,7 +7,7 @@ import pandas as pd
 
 from .. import Array, Options, Tracks, UnsuitableData, option, report_progress
 from ..inference import Estimate, Replication, within_reach
-from ..numerics import evenly, ratio, sum_by
+from ..numerics import evenly, sum_by
 from ..quality import diagnose
 from ..result import Findings, Result, per_condition, single_threaded_blas
 from .census import Census
@@ -83,8 +83,8 @@ def population_labels(tracks: Tracks, seed: int = 0) -> tuple[list[str], list[st
     """The name of each cell's likeliest kind, empty if its track is too short; and all names, slowest first."""
     census = Census.of(tracks, seed)
     with single_threaded_blas():
-        likeliest = np.array(census.names)[census.probability.argmax(axis=1)]
-    return np.where(census.model.grid.counted, likeliest, "").tolist(), census.names
+        labels = np.where(census.model.grid.counted, census.labels, "").tolist()
+    return labels, list(dict.fromkeys([*census.names, *filter(None, labels)]))
 
 
 def _kinds_table(census: Census, cells: Array, replication: Replication) -> pd.DataFrame:
@@ -96,18 +96,16 @@ def _kinds_table(census: Census, cells: Array, replication: Replication) -> pd.D
     speed[:, (recording.lens.stride > 1) & (time[0] <= recording.lens.shortest_time)] = np.nan
     resolved = within_reach(time[0], recording.span, recording.lens.shortest_time)
     resolved &= not recording.diagnosis.found("wrong links")
-    status = np.select([kinds.still, np.isnan(time[0]), resolved], ["still", "too few", "ok"], "unresolved")
+    status = np.select([np.isnan(time[0]), resolved], ["too few", "ok"], "unresolved").tolist()
     steps, probability = model.grid.moves.counts[cells], census.probability[cells]
-    in_place = model.grid.bounded[np.cumsum(model.grid.counted)[cells] - 1]
     return pd.DataFrame(
         {
             **_named(census, np.arange(len(kinds))),
             **census.share_estimate(cells, replication).mapped(lambda share: share.round(DECIMALS)).columns("share"),
             **Estimate(*speed / per_frame).columns("speed", "speed_"),
             **Estimate(*np.where(resolved, time * per_frame, np.nan)).columns("persistence_time", "persistence_time_"),
-            "status": status,
+            "status": census.walkless + status[len(census.walkless) :],
             "tracks": np.bincount(probability.argmax(axis=1), minlength=len(kinds)),
-            "share_in_place": ratio(in_place @ probability, probability.sum(axis=0)),
             "share_of_steps": steps @ probability / steps.sum(),
             **replication.columns,
         }
@@ -127,7 +125,8 @@ def _tracks_table(census: Census, cells: Array) -> pd.DataFrame:
     tracks, probability = census.model.tracks, census.probability[cells]
     speed, time = np.where(census.model.grid.counted[cells], np.exp(census.own_values[cells].T), np.nan)
     columns = {
-        **_named(census, probability.argmax(axis=1)),
+        "population": probability.argmax(axis=1) + 1,
+        "name": census.labels[cells],
         "probability": probability.max(axis=1),
         "steps": census.model.grid.moves.counts[cells],
         "speed": speed / tracks.units.per_frame,

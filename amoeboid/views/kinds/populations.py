@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from amoeboid.analysis import Units
-from amoeboid.analysis.kinds import PopulationOptions, Rule
+from amoeboid.analysis.kinds import IRREGULAR, PopulationOptions, Rule
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import INK, Axis, Figure, Panel, Points
 from amoeboid.views.headed import CELL, LEVEL, Headings, headed, with_interval
@@ -15,8 +15,7 @@ from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import cells_of, sample_note
 from amoeboid.views.words import capitalised, count, duration, fitted_time, listed, over, speed_scale, time_scale
 
-NEARLY_ALL = 0.85
-NUMERALS = {2: "Two", 3: "Three", 4: "Four", 5: "Five"}
+NUMERALS = {1: "One kind", 2: "Two kinds", 3: "Three kinds", 4: "Four kinds", 5: "Five kinds"}
 KIND = {"population": "No.", "name": "Kind"}
 TYPICAL = (
     "Here every cell counts alike, and a speed is the root mean square of its steps. Motion and Compare give the mean "
@@ -43,13 +42,14 @@ def present(findings: Findings, options: PopulationOptions) -> Page:
     if len(kinds) == 1:
         still = rows[0].status == "still"
         headline = "One population: the cells are still." if still else "One population: no distinct kinds are found."
-        headline += _not_all_still(rows[0])
+        if leaving := int(np.sum(tracks["name"] == IRREGULAR)):
+            headline = f"One population: the cells are still, but for {count(leaving, 'track')} marked {IRREGULAR}."
         details = [_why_one(findings.tables["search"]), *([] if still else [_moves(rows[0], "cell", units)]), basis]
     else:
         headline = _headline(rows, units)
         doubt = 1 - findings.drawings["sample"]["probability"].mean()
         details = [
-            *(_described(row, units) for row in rows),
+            *(_described(row, units) for row in rows if row.tracks or row.status != IRREGULAR),
             *[TYPICAL] * any(row.speed > 0 for row in rows),
             *_by_repeat(findings.tables["repeats"]),
             f"{basis} In all, {percent(doubt) if doubt > 0.01 else 'under 1%'} are expected to get the wrong kind.",
@@ -67,24 +67,20 @@ def present(findings: Findings, options: PopulationOptions) -> Page:
 
 
 def _headline(rows: list[Any], units: Units) -> str:
-    found, absent = ([row for row in rows if bool(row.tracks) is wanted] for wanted in (True, False))
-    shares = listed([f"{percent(row.share)} {row.name}" for row in found])
+    kinds = [row for row in rows if row.status != IRREGULAR]
+    found, absent = [row for row in rows if row.tracks], [row for row in kinds if not row.tracks]
+    shares = listed([f"{percent(row.share)} {row.name}" for row in found if absent or row in kinds])
     if absent:
         none = listed([row.name for row in absent], " or ")
         headline = f"All cells are {found[0].name}, and" if len(found) == 1 else f"{shares};"
         headline += f" none is {none}."
     else:
-        headline = f"{NUMERALS[len(rows)]} kinds of cell: {shares}."
+        headline = f"{NUMERALS[len(kinds)]} of cell: {shares}."
+        headline += "".join(f" The other {percent(row.share)} are {IRREGULAR}." for row in found if row not in kinds)
     if (last := rows[-1]).name == "moving" and last.status == "ok" and last.speed > 0:
         speed, time = speed_scale(units).value(last.speed), duration(last.persistence_time, units)
         headline += f" Moving ones typically go at {speed}, with a persistence time of {time}."
-    return headline + _not_all_still(rows[0])
-
-
-def _not_all_still(row: Any) -> str:
-    if row.status != "still" or not row.tracks or row.share_in_place > NEARLY_ALL:
-        return ""
-    return f" Of the still ones, {percent(1 - row.share_in_place)} do leave their place, by drifting or in bouts."
+    return headline
 
 
 def _by_repeat(repeats: pd.DataFrame) -> list[str]:
@@ -103,6 +99,8 @@ def _why_one(search: pd.DataFrame) -> str:
 
 def _described(row: Any, units: Units) -> str:
     share = f"{capitalised(row.name)}: {percent(row.share)} (95% interval {percent(row.low)} to {percent(row.high)})."
+    if row.status == IRREGULAR:
+        return f"{share} These leave their place with little persistence: by drifting, in bouts, or by wrong links."
     return share if row.status in ("still", "too few") else f"{share} {_moves(row, 'one', units)}"
 
 
@@ -139,7 +137,6 @@ def _map(findings: Findings) -> Section:
         **{f"persistence_time{end}": (f"Typical persistence time{words}", clock) for end, words in _ENDS},
         "status": "Status",
         "tracks": "Tracks",
-        "share_in_place": ("Stay in place", PERCENT),
         "share_of_steps": ("Share of steps", PERCENT),
         **LEVEL,
     }

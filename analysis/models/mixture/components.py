@@ -137,23 +137,10 @@ class Mixture:
 
     def _totals(self, free: Array, values: Array) -> Array:
         """With a trace everywhere, so that one odd track cannot drag a component to itself."""
-        return self._masses(self._with(free, values)).sum(axis=1) + TRACE / len(self.nodes)
+        return self._masses(self._with(free, values)).sum(axis=1) + TRACE / (len(self.speeds) * len(self.times))
 
     def _masses(self, parameters: Array) -> Array:
-        own = np.moveaxis(parameters, -1, 0)[..., None]
-        faster = self.speeds - own[SPEED]
-        distance = np.abs(faster) * np.exp(-own[WIDTH] - np.sign(faster) * own[SKEW])
-        speed = _normalised(-(distance ** (2 * np.exp(own[FLATNESS]))) / 2)
-        line = (own[TIME] + own[SLOPE, ..., :1, :] * faster)[..., None]
-        time = _normalised(
-            (self.times - line.clip(self.times[0] - 2, self.times[-1] + 2)) ** 2
-            * (-np.exp(-2 * own[TIME_WIDTH, ..., :1, :, None]) / 2)
-        )
-        weight = _normalised(own[WEIGHT, ..., 0])
-        return ((weight[..., None] * speed)[..., None] * time).reshape(*parameters.shape[:-1], -1)
+        from .kernel import component_masses
 
-
-def _normalised(logarithms: Array) -> Array:
-    """Floored, since numbers too small for single precision slow every product down."""
-    values = np.exp(np.maximum(logarithms, -20))
-    return values / (values @ np.ones(values.shape[-1]))[..., None]
+        masses = component_masses(parameters.reshape(-1, *self.parameters.shape), self.speeds, self.times)
+        return masses.reshape(*parameters.shape[:-1], -1)

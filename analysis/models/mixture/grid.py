@@ -4,25 +4,27 @@ The Kalman filter runs once per time and ratio of motion to noise. Their common 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from ... import Array
-from ...numerics import centred_by, map_threads, run_starts, sum_by
+from ...numerics import centred_by, map_threads, ratio, run_starts, sum_by
 from ..walk import BEGIN, END, NO_GROUP, REEL, SERIES, Moves, Recording, log_likelihood
 from .drift import steady_drift
 
 STEP, TIME_STEP = 0.15, 0.7  # of ln speed and ln noise, and of ln τ
-RATIOS = np.arange(-26, 30)  # of a move's motion to the noise, in steps
+RATIOS = np.arange(-27, 31)  # of a move's motion to the noise, in steps
+FILTERED = 3  # the filter runs at one of so many ratios, and a spline gives the others
 SHORTEST_TIME, LONGEST_TIME = 0.1, 55.0  # strides; longer tracks extend the grid
 BELOW_SLOWEST = 3.5  # how far the grid reaches below the slowest track's moves, which may be all noise
 NOISE_SPREAD, NOISE_TAILS = 0.3, 4  # Student's scale and freedom, for ln noise between tracks and between movies
 MOST_TERMS = 200  # longer tracks count as this many moves times coordinates, or they would fall between the nodes
 FEWEST_MOVES = 4  # strides, for a track to count in the fit
 MOST_GROWTH = 5
-TRACKS_AT_ONCE = 64
+TRACKS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,26 +69,30 @@ class SectorGrid:
 
     @cached_property
     def sizes(self) -> Array:
-        """The ln of each `counted` track's r.m.s. move along one coordinate, with noise."""
+        """The ln of each track's r.m.s. move along one coordinate, with noise."""
         moves = self.moves
         owner = np.repeat(np.arange(len(moves.counts)), moves.counts)
         squares = np.bincount(owner, np.vecdot(moves.values, moves.values), len(moves.counts))
-        return np.log(squares[self.counted] / (moves.counts[self.counted] * moves.coordinates)) / 2
+        return np.log(ratio(squares, moves.counts * moves.coordinates)) / 2
 
     @cached_property
-    def bounded(self) -> Array:
-        """For each `counted` track, whether its MSD grows as less than the root of the lag, and less than fivefold."""
+    def ranges(self) -> Array:
+        """For each track, the r.m.s. distance between any two of its points, along one coordinate."""
         recording, cell, cells = self.recording, self.recording.cell, len(self.counted)
         position = recording.position - self.drift[self.moves.movie[cell]] * recording.frame[:, None]
         scatter = np.bincount(cell, np.sum(centred_by(pd.factorize(cell)[0], position) ** 2, axis=1), cells)
-        points = np.bincount(cell, minlength=cells)[self.counted]
-        between_any_two = 2 * scatter[self.counted] / ((points - 1) * recording.coordinates)
-        mean_lag = (points / recording.lens.stride + 1) / 3
-        return between_any_two < np.minimum(np.sqrt(mean_lag), MOST_GROWTH) * np.exp(2 * self.sizes)
+        return np.sqrt(2 * scatter / ((np.bincount(cell, minlength=cells) - 1).clip(1) * recording.coordinates))
+
+    @cached_property
+    def bounded(self) -> Array:
+        """For each track, whether its MSD grows as less than the root of the lag, and less than fivefold."""
+        points = np.bincount(self.recording.cell, minlength=len(self.counted))
+        mean_lag = (points / self.recording.lens.stride + 1) / 3
+        return self.ranges**2 < np.minimum(np.sqrt(mean_lag), MOST_GROWTH) * np.exp(2 * self.sizes)
 
     @cached_property
     def reaches(self) -> Array:
-        low, high = np.quantile(self.sizes, [0.01, 0.999])
+        low, high = np.quantile(self.sizes[self.counted], [0.01, 0.999])
         return STEP * np.arange((low - BELOW_SLOWEST) // STEP, high // STEP + 6)
 
     @cached_property
@@ -125,21 +131,18 @@ class SectorGrid:
 
     def likelihood(self, profiles: Profiles, reaches: Array, tracks: Array | slice = slice(None)) -> Array:
         """(tracks, reaches, times), each track's up to a factor. `reaches` are multiples of `STEP`."""
+        from .kernel import summed_over_noise
+
         typical = self.noise[self.moves.movie[tracks]]
         noises = self.reaches[(self.reaches > typical.min() - 1.3) & (self.reaches < typical.max() + 2.5)]
         at = np.rint((reaches - noises[:, None]) / STEP - RATIOS[0]).clip(0, len(RATIOS) - 1).astype(int)
-        variance = (np.exp(2 * reaches) + 2 * np.exp(2 * noises[:, None]))[..., None].repeat(len(self.times), -1)
-        precision, log_variance = (1 / variance).astype("f4"), np.log(variance).astype("f4")
+        variance = (np.exp(2 * reaches) + 2 * np.exp(2 * noises[:, None])).astype("f4")
         prior = np.log(_noise_prior(noises - typical[:, None])).astype("f4")
 
         def integrated(own: slice) -> Array:
-            half, best = profiles.terms[own, None, None] / 2, profiles.variance[own]
-            level = (profiles.best[own] / half + 1 + np.log(best)).take(at, axis=1)
-            level -= best.take(at, axis=1) * precision + log_variance
-            level *= half[..., None]
-            level += prior[own, :, None, None]
-            level -= level.max(axis=(1, 2, 3), keepdims=True)
-            return np.exp(np.maximum(level, -40, out=level), out=level).sum(axis=1)
+            half, best = profiles.terms[own] / 2, profiles.variance[own]
+            level = profiles.best[own] / half[:, None, None] + 1 + np.log(best)
+            return summed_over_noise(level, best, half, prior[own], at, variance, np.log(variance))
 
         return np.concatenate(list(map_threads(integrated, _batches(len(typical)))))
 
@@ -149,19 +152,22 @@ class SectorGrid:
         tracks = np.arange(len(moves.counts)) if tracks is None else tracks
         ends = [np.searchsorted(moves.cell, tracks, side) for side in ("left", "right")]
         jobs = np.column_stack([*ends, np.full(len(tracks), NO_GROUP)])
-        shapes = np.zeros((len(RATIOS), len(self.times), 4))
+        # After smoothing, the likelihood ends abruptly at some ratio.
+        every = 1 if moves.lens.smooths else FILTERED
+        shapes = np.zeros((len(RATIOS[::every]), len(self.times), 4))
         shapes[..., 0], shapes[..., 1] = self.times, -np.inf
-        shapes[..., 3] = np.arctan(np.sqrt(2) * np.exp(-STEP * RATIOS))[:, None]
+        shapes[..., 3] = np.arctan(np.sqrt(2) * np.exp(-STEP * RATIOS[::every]))[:, None]
         terms = np.bincount(moves.cell, moves.sizes, len(moves.counts))[tracks] * moves.coordinates
         # Interleaved series repeat each other.
         counting = np.clip(terms / moves.lens.stride, 1e-6, MOST_TERMS)
-        best, variance = np.empty((2, len(tracks), *shapes.shape[:2]), "f4")
-        for own in _batches(len(tracks), 8 * TRACKS_AT_ONCE):
+        best, variance = np.empty((2, len(tracks), len(RATIOS), len(self.times)), "f4")
+        for own in _batches(len(tracks)):
             value, scale = log_likelihood(moves, jobs[own], shapes.reshape(1, -1, 4))
+            value, scale = (part.reshape(-1, *shapes.shape[:2]) for part in (value, scale))
             value = np.where(np.isfinite(value), value, -1e12)
-            value = (value - value.max(axis=1, keepdims=True)) * (counting[own] / terms[own].clip(1))[:, None]
-            scale = np.where(scale > 0, scale, np.exp(2 * self.reaches[-1]))
-            best[own], variance[own] = (part.reshape(-1, *shapes.shape[:2]) for part in (value, scale))
+            value = _spline(every) @ (value - value.max(axis=(1, 2), keepdims=True))
+            best[own] = value * (counting[own] / terms[own].clip(1))[:, None, None]
+            variance[own] = np.exp(_spline(every) @ np.log(np.where(scale > 0, scale, np.exp(2 * self.reaches[-1]))))
         return Profiles(best, variance, counting.astype("f4"))
 
 
@@ -171,10 +177,16 @@ def time_nodes(recording: Recording) -> Array:
     return np.arange(np.log(SHORTEST_TIME * stride), np.log(longest) + TIME_STEP / 2, TIME_STEP)
 
 
+@cache
+def _spline(every: int) -> Array:
+    """(ratios, those filtered): the weights that interpolate."""
+    return scipy.interpolate.CubicSpline(RATIOS[::every], np.eye(len(RATIOS[::every])))(RATIOS)
+
+
 def _noise_prior(deviation: Array) -> Array:
     """Its heavy tails take up stray points, which would otherwise make a kind of their own."""
     return (1 + (deviation / NOISE_SPREAD) ** 2 / NOISE_TAILS) ** (-(NOISE_TAILS + 1) / 2)
 
 
-def _batches(count: int, size: int = TRACKS_AT_ONCE) -> list[slice]:
-    return [slice(at, at + size) for at in range(0, count, size)]
+def _batches(count: int) -> list[slice]:
+    return [slice(at, at + TRACKS_AT_ONCE) for at in range(0, count, TRACKS_AT_ONCE)]

@@ -41,12 +41,18 @@ class Sample:
     condition: Array
     halves: Callable[[], list[Array]]
 
+    def too_rare(self, probability: Array) -> Array:
+        """For each kind of (tracks, kinds). One may be missing from all conditions but one."""
+        found = np.vstack([sum_by(self.condition, probability), probability.sum(axis=0)])
+        return ~(found >= np.maximum(LEAST_SHARE * found.sum(axis=1, keepdims=True), FEWEST_MEMBERS)).any(axis=0)
+
 
 @dataclass(frozen=True, eq=False)
 class Kinds:
     """The components of a mixture, grouped: `members` is a mask of (kinds, components), slowest kind first.
 
-    `obstacle` says why the last two groups to be joined were no kinds of their own.
+    `obstacle` says why the last two groups to be joined were no kinds of their own. `allowed` (tracks, kinds) is a
+    factor on each track's evidence, for what the grid does not show.
     """
 
     sample: Sample
@@ -54,6 +60,7 @@ class Kinds:
     members: Array
     gain: float = np.nan
     obstacle: Obstacle = ""
+    allowed: Array | float = 1.0
 
     def __len__(self) -> int:
         return len(self.members)
@@ -73,7 +80,7 @@ class Kinds:
 
     @cached_property
     def probability(self) -> Array:
-        return posterior(self.evidence(self.sample.likelihood), self.shares)
+        return posterior(self.evidence(self.sample.likelihood) * self.allowed, self.shares)
 
     @cached_property
     def still(self) -> Array:
@@ -110,18 +117,11 @@ class Kinds:
             return self._joined(np.flatnonzero(self.still), "all still")
         if np.nanmax(self.valleys) > VALLEY:
             return self._joined(np.unravel_index(np.nanargmax(self.valleys), self.valleys.shape), "no valley")
-        if self._rare.any():
-            rare = self._rare.argmax()
-            return self._joined([rare, np.nanargmax(self.valleys[rare])], "too rare")
+        if (rare := self.sample.too_rare(self.probability)).any():
+            return self._joined([rare.argmax(), np.nanargmax(self.valleys[rare.argmax()])], "too rare")
         if np.nanmin(self.lasting) < LASTING:
             return self._joined(np.unravel_index(np.nanargmin(self.lasting), self.lasting.shape), "cells switch")
         return self
-
-    @cached_property
-    def _rare(self) -> Array:
-        """A kind may be missing from all conditions but one."""
-        found = np.vstack([sum_by(self.sample.condition, self.probability), self.probability.sum(axis=0)])
-        return ~(found >= np.maximum(LEAST_SHARE * found.sum(axis=1, keepdims=True), FEWEST_MEMBERS)).any(axis=0)
 
     def _joined(self, kinds: Array | tuple | list, obstacle: Obstacle) -> "Kinds":
         chosen = np.isin(np.arange(len(self)), kinds)

@@ -102,7 +102,8 @@ class MixtureModel(FittedModel):
             return [self._joint(list(half), some) for half in parts]
 
         condition = pd.factorize(self.tracks.cells["condition"])[0][counted]
-        sample = Sample(self.likelihood[counted], self.grid.moves.counts[counted], self.grid.bounded, condition, halves)
+        likelihood, points, bounded = self.likelihood, self.grid.moves.counts, self.grid.bounded
+        sample = Sample(likelihood[counted], points[counted], bounded[counted], condition, halves)
         return find_kinds(sample, self.grid.reaches, self.grid.times)
 
     @property
@@ -163,5 +164,5 @@ class MixtureModel(FittedModel):
 def _usual_reach(grid: SectorGrid) -> float:
     """The ln of the r.m.s. move of the middle and faster tracks, less their noise."""
     noise = grid.noise[grid.moves.movie[grid.counted]]
-    squares = np.exp(2 * grid.sizes)
+    squares = np.exp(2 * grid.sizes[grid.counted])
     return float(np.log(max(np.mean(squares - 2 * np.exp(2 * noise)), 0.01 * squares.mean())) / 2)

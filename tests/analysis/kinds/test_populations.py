@@ -120,6 +120,25 @@ def test_a_kind_is_found_however_far_it_lies_from_the_others(kinds):
     assert wrong_labels(amoeboid.populations(mixed_cells(0, kinds, 60, noise=0))) == 0
 
 
+@pytest.mark.parametrize(("hopping", "name"), [(20, "irregular"), (3, "moving")])
+def test_tracks_that_hop_about_are_not_taken_in_by_a_broad_still_kind(hopping, name):
+    rng, tracks = np.random.default_rng(0), mixed_cells(0, [STILL, Kind((State(3, 6),), 0.3, 0.3)], 200, noise=0.02)
+    stuck = np.flatnonzero(tracks.cells["true_kind"] == "1")
+    jitter = np.zeros(len(tracks.cells))
+    jitter[stuck] = np.append(rng.uniform(1.2, 3, hopping), np.geomspace(0.01, 0.4, len(stuck) - hopping))
+    run = amoeboid.populations(flawed.noisy(tracks, rng, jitter[tracks.cell_index, None]))
+    names, kinds = run.tables["tracks"]["name"].to_numpy(), run.tables["populations"].set_index("name")
+    assert set(names[stuck[:hopping]]) == {name} and set(names[stuck[hopping:]]) == {"still"}
+    assert kinds["share"]["still"] == pytest.approx((len(stuck) - hopping) / 200, abs=0.01)
+    assert run.page.answers[0].headline.startswith("Two kinds")
+
+
+def test_a_few_movers_among_still_cells_are_not_called_still():
+    tracks = mixed_cells(0, [replace(STILL, share=0.97), Kind((State(3),), 0.03, 0.2)], 150, (30, 60))
+    run = amoeboid.populations(tracks)
+    assert (run.tables["tracks"]["name"] == "still").tolist() == (tracks.cells["true_kind"] == "1").tolist()
+
+
 def test_fast_cells_do_not_set_still_ones_drifting():
     tracks = mixed_cells(0, [STILL, Kind((State(20, 10),), 0.7)])
     assert np.abs(steady_drift(Recording(tracks, 1))).max() < 0.002
@@ -168,6 +187,8 @@ def test_listeria_are_still_or_moving_and_none_moves_at_37_degrees(reference_dat
     tracks = amoeboid.read(reference_data / "studies/listeria", column="track=TrackID", frame_interval="250ms")
     found = amoeboid.populations(tracks).tables["tracks"]
     counts = pd.crosstab(found["movie"], found["name"])
-    assert counts.loc["bacteria-37"].to_dict() == {"moving": 0, "still": 299}
+    assert counts.loc["bacteria-37"].to_dict() == {"irregular": 0, "moving": 0, "still": 299}
     # The study's script calls 57% motile, some of which only drift.
     assert 0.45 < counts.loc["bacteria-RT", "moving"] / 829 < 0.6
+    speeds = found.groupby("name")["speed"]
+    assert speeds.max()["still"] < speeds.median()["moving"] / 2
