@@ -64,7 +64,7 @@ class Diagnosis:
     filters: Sequence[Filter | None]
     axes: Sequence[Axes]
     noise: Array
-    _digits: Array  # any grid, however fine
+    digits: Array  # as `grid`, however fine
     _ends: ends.Ends
 
     def found(self, flaw: Flaw) -> bool:
@@ -96,13 +96,13 @@ class Diagnosis:
     def filled(self) -> Array:
         """A mask of the rows that were drawn on a straight line between measured ones, or copy the last one."""
         rows = self._rows_with("filled gaps")
-        return rows & pixels.filled_rows(self._footage, self._digits) if rows.any() else rows
+        return rows & pixels.filled_rows(self._footage, self.digits) if rows.any() else rows
 
     @cached_property
     def stray(self) -> Array:
         """A mask of the rows that seem to be in the wrong place."""
         rows = self._rows_with("stray points")
-        return rows & strays.stray_rows(self._footage.moved(-self.jolts), self._digits) if rows.any() else rows
+        return rows & strays.stray_rows(self._footage.moved(-self.jolts), self.digits) if rows.any() else rows
 
     @property
     def doubled(self) -> Array:
@@ -285,6 +285,6 @@ def _diagnosed(tracks: Tracks) -> Diagnosis:
         filters=filters,
         axes=directions,
         noise=noise,
-        _digits=digits,
+        digits=digits,
         _ends=track_ends,
     )

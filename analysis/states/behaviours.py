@@ -181,5 +181,5 @@ def _warnings(rivals: Rivals) -> list[str]:
     if steps.coordinates == 2 < steps.recording.tracks.dimensions and not steps.recording.flattened:
         warnings.append("States were sought in x and y alone: z is measured more coarsely, or moves in another way.")
     if rivals.sample is not steps:
-        warnings.append(f"The verdict rests on a random {rivals.sample.seen:,} of the {steps.seen:,} steps.")
+        warnings.append(f"The verdict rests on a sample of {rivals.sample.seen:,} of the {steps.seen:,} steps.")
     return warnings

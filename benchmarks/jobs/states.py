@@ -13,6 +13,7 @@ from amoeboid.analysis.simulate.mixed import SWITCHING, UNIFORM, mixed_cells
 from benchmarks.race import Race
 
 PEER = "hmmlearn"
+STEADY, SEEDS = "stop and steady runs", 3
 SHAPES = {"speed": np.positive, "root speed": np.sqrt, "ln speed": np.log}
 INPUTS = list(product(SHAPES, (0, 0.5, 1), (1, 3)))  # and the power of the cell's mean speed, and the steps averaged
 
@@ -45,11 +46,33 @@ def wrong(tracks, labels):
     return np.mean(labels != (tracks.columns["true_state"][tracks.has_step] == 2))
 
 
-def fewer_errors(tracks, best, ours, peers):
-    own, theirs = wrong(tracks, ours), wrong(tracks, peers[PEER])
-    summary = f"wrong steps {own:.1%}; hmmlearn {theirs:.1%}, on {best[0]} over {best[2]}"
-    assert own <= 0.8 * theirs, summary
+def fewer_errors(cases, ours, peers):
+    """`cases` has the name and the tracks of each dataset."""
+    rows = [
+        (name, wrong(tracks, a), wrong(tracks, b))
+        for (name, tracks), a, b in zip(cases, ours, peers[PEER], strict=True)
+    ]
+    means = pd.DataFrame(rows).groupby(0, sort=False).mean()
+    summary = "wrong steps: " + "; ".join(f"{name} {a:.1%} against {b:.1%}" for name, a, b in means.itertuples())
+    assert (means[1] <= 0.8 * means[2]).all(), summary
     return summary
+
+
+def labelling(job, truths):
+    cases, inputs = [], []
+    for name, (kind, settings) in truths.items():
+        own = [mixed_cells(seed, [kind], 100, (30, 60), **settings) for seed in range(SEEDS)]
+        # The peer gets the best of 18 inputs, chosen with the true labels of the first dataset.
+        best = min(INPUTS, key=lambda shape, first=own[0]: wrong(first, their_labels(series(first, *shape))))
+        cases += [(name, tracks) for tracks in own]
+        inputs += [series(tracks, *best) for tracks in own]
+    return Race(
+        job=f"Labels of states, {job}: {len(cases)} datasets of 100 tracks",
+        ours=lambda: [our_labels(tracks) for _, tracks in cases],
+        peers={PEER: lambda: list(map(their_labels, inputs))},
+        goal=1,
+        check=partial(fewer_errors, cases),
+    )
 
 
 def their_count(data):
@@ -63,17 +86,11 @@ def right_verdict(truth, ours, peers):
 
 
 def races():
-    for name, kind in SWITCHING.items():
-        tracks = mixed_cells(0, [kind], 100, (30, 60))
-        # The peer gets the best of 18 inputs, chosen with the true labels.
-        best = min(INPUTS, key=lambda own: wrong(tracks, their_labels(series(tracks, *own))))
-        yield Race(
-            job=f"Labels of states, {name}, 100 tracks",
-            ours=partial(our_labels, tracks),
-            peers={PEER: partial(their_labels, series(tracks, *best))},
-            goal=1,
-            check=partial(fewer_errors, tracks, best),
-        )
+    truths = {name: (kind, {}) for name, kind in SWITCHING.items()}
+    steady = {STEADY: truths.pop(STEADY)}
+    truths |= {name: (SWITCHING["stop and go"], {name: value}) for name, value in (("noise", 0.5), ("outliers", 0.01))}
+    yield labelling("five truths", truths)
+    yield labelling("steady runs", steady)
     for truth, kind in (("states", SWITCHING["stop and go"]), ("one state", UNIFORM["log-normal speeds"])):
         tracks = mixed_cells(0, [kind], 100, (30, 60))
         yield Race(

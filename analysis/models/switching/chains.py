@@ -13,11 +13,12 @@ import numpy as np
 import scipy
 
 from ...data import Array
-from .emission import NODES, Motion, step_moments
+from .emission import NODES, Motion, StepMoments
 
 Values = Mapping[str, Array]  # each (parameter sets, 1, 1)
 
 SCORES = np.linspace(-2.8, 2.8, NODES - 1)  # of ln speed factor; node 0 is a cell that never moves
+_MOVING = np.append(0, np.exp(-(SCORES**2) / 2))
 SHORTEST_TIME, LONGEST_TIME = 0.05, 1e3
 LEAST_NOISE = 3e-3
 LEVELS = 5  # of a wandering speed
@@ -43,7 +44,7 @@ class Chain:
 
     name: str
     parameters: Mapping[str, Parameter]
-    phases: Callable[[Values], Phases]
+    phases: Callable[[Values, StepMoments], Phases]
     lasting: tuple[str, ...] = ()
 
     def values(self, points: Array) -> dict[str, Array]:
@@ -66,8 +67,7 @@ def bounded_time(time: Array) -> Array:
 
 
 def node_weights(values: Values) -> Array:
-    moving = np.append(0, scipy.special.softmax(-(SCORES**2) / 2))
-    return np.where(np.arange(NODES), (1 - values["still"]) * moving, values["still"])
+    return np.where(np.arange(NODES), (1 - values["still"]) * _MOVING / _MOVING.sum(), values["still"])
 
 
 @cache
@@ -79,7 +79,7 @@ def _levels(count: int) -> tuple[Array, Array, Array, Array]:
     return np.linspace(-1, 1, count) * np.sqrt(count - 1), root**2, modes / root[:, None], modes.T * root
 
 
-def _graded(values: Values, now: Array, before: Array) -> Motion:
+def _graded(values: Values, step_moments: StepMoments, now: Array, before: Array) -> Motion:
     """Speed, persistence and noise all follow a hidden level, whose score is `now`, and was `before`."""
     speed = values["speed"] * node_factors(values)
     now, before = now[..., None], before[..., None]
@@ -92,13 +92,15 @@ def _graded(values: Values, now: Array, before: Array) -> Motion:
     return Motion(covariances, values["steady"], noise, values["tails"])
 
 
-def _one_state(values: Values) -> Phases:
+def _one_state(values: Values, step_moments: StepMoments) -> Phases:
     """Each cell keeps its level."""
     (scores, weights, *_), sets = _levels(3), len(values["speed"])
-    return Phases(_graded(values, scores, scores), np.tile(np.eye(3), (sets, 1, 1)), np.tile(weights, (sets, 1)))
+    return Phases(
+        _graded(values, step_moments, scores, scores), np.tile(np.eye(3), (sets, 1, 1)), np.tile(weights, (sets, 1))
+    )
 
 
-def _wandering(values: Values) -> Phases:
+def _wandering(values: Values, step_moments: StepMoments) -> Phases:
     """A phase is a level, and whether that has just risen, stayed or fallen. Without that, two states would win on
     any change of speed, merely because they know that the last step had another."""
     scores, weights, right, left = _levels(LEVELS)
@@ -106,7 +108,9 @@ def _wandering(values: Values) -> Phases:
     moves = ((right * np.exp(-np.arange(LEVELS) / values["wander_time"])) @ left).clip(1e-12)
     leading = moves[:, :, level] * (np.sign(level - np.arange(LEVELS)[:, None]) == rise)
     start = weights @ leading
-    return Phases(_graded(values, scores[level], (weights * scores) @ leading / start), leading[:, level], start)
+    return Phases(
+        _graded(values, step_moments, scores[level], (weights * scores) @ leading / start), leading[:, level], start
+    )
 
 
 # The chain of two states runs over the times of the frames, so a switch falls within a step. Each state has five
@@ -121,7 +125,7 @@ _HISTORIES = np.vstack([_HISTORIES, (_HISTORIES + 4) % 8]).T
 MOSTLY_SECOND = np.array([0, 0, 0, 0, 1, 1, 1, 1, 1, 0])  # the state that fills most of a phase's step
 
 
-def _two_states(values: Values) -> Phases:
+def _two_states(values: Values, step_moments: StepMoments) -> Phases:
     first, last, share, scatter = _STEPS[:, 0].astype(int), _STEPS[:, 1].astype(int), _STEPS[:, 2:3], _STEPS[:, 3:]
     speed, time, steady, dwell = (
         np.concatenate([values[f"{name}_1"], values[f"{name}_2"]], axis=1)
@@ -147,7 +151,9 @@ def _two_states(values: Values) -> Phases:
         backward[:, one] * forward[:, two],
         same[:, two],
     )
-    steady = (steady[:, first] * (first == last)[:, None])[:, now]
+    # A step with a switch is steady only in so far as the two parts of it have fixed sizes.
+    mixed = (steady[:, first] * early**2 + steady[:, last] * late**2) / square
+    steady = np.where((first == last)[:, None], steady[:, first], mixed)[:, now]
     motion = Motion(covariances, steady, values["noise"] ** 2 + LEAST_NOISE**2, values["tails"])
 
     dwell, ends_in = dwell[..., 0], last[now]

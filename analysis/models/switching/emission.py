@@ -2,25 +2,28 @@
 
 A persistent walk with noise gives the weights that predict the step, and the variance of the error. A cell of steady
 speed has the same covariances, but its prediction is drawn to one length, and errs along an arc.
-Errors are nearly Gaussian (Student's t with about 30 degrees of freedom), and a share has wide tails.
+Errors are nearly Gaussian (Student's t with about 130 degrees of freedom), and a share has wide tails.
 """
 
+from collections.abc import Callable
 from math import lgamma
 from typing import NamedTuple
 
 import numpy as np
 
 from ...data import Array
+from ..walk import Lens, unit_msd
 
 NODES, MOST_PHASES = 16, 13
 SLOTS = NODES * MOST_PHASES
 # The error along the prediction is the step's component less KEEP · |prediction| + PUSH − BEND · across². With the
-# squared errors times ALONG and ACROSS as q, the density is CORE / (1 + q)¹⁶ + TAIL / (1 + WIDE q)³.
+# squared errors times ALONG and ACROSS as q, the density is CORE / (1 + q)⁶⁴ + TAIL / (1 + WIDE q)³.
 WEIGHT_1, WEIGHT_2, KEEP, PUSH, BEND, ALONG, ACROSS, CORE, TAIL = range(FIELDS := 9)
-WIDE = 3.0
-LIFT = (
-    3.0  # times the prediction, the most that PUSH and BEND add. One that is nearly 0 has no direction to push along.
-)
+POWER, WIDE = 64, 13.0
+# Times the prediction, the most that PUSH and BEND add. One that is nearly 0 has no direction to push along.
+LIFT = 3.0
+
+StepMoments = Callable[[Array], tuple[Array, ...]]
 
 
 class Motion(NamedTuple):
@@ -40,10 +43,23 @@ class Motion(NamedTuple):
     tails: Array
 
 
-def step_moments(time: Array) -> tuple[Array, Array, Array]:
+def step_moments(time: Array) -> tuple[Array, ...]:
     """Of a velocity of variance 1: a step's variance, its covariance with the velocity at either end, and theirs."""
     lost = -np.expm1(-1 / time)
     return 2 * time * (1 - time * lost), time * lost, 1 - lost
+
+
+def moments_through(lens: Lens) -> StepMoments:
+    """`step_moments` that give the covariances of steps over the lens's stride, as its smoothing leaves them."""
+    if not lens.smooths:
+        return step_moments
+    logs = np.linspace(-4, 8, 600)
+    times, shifts = np.exp(logs), np.arange(len(lens.overlap)) - len(lens.overlap) // 2
+    lags = np.abs(np.arange(-1, 4)[:, None] + shifts / lens.stride)
+    msd = times * (unit_msd(lags[:, None], times[:, None]) @ lens.overlap)
+    variance, near, far = (np.diff(msd, 2, axis=0) / 2).clip(1e-12)
+    curves = variance, np.sqrt(near), np.minimum(far / near, 1)
+    return lambda time: tuple(np.interp(np.log(time), logs, curve) for curve in curves)
 
 
 def emission_table(motion: Motion, coordinates: int) -> Array:
@@ -52,8 +68,9 @@ def emission_table(motion: Motion, coordinates: int) -> Array:
     twice = 2 * motion.noise
     signal = c00 / (c00 + twice)
     c00, c01, c11, c12, c22 = c00 + twice, c01 - motion.noise, c11 + twice, c12 - motion.noise, c22 + twice
-    sets, phases, _ = shape = np.broadcast_shapes(c00.shape, motion.steady.shape)
-    table = np.zeros((FIELDS, 3, *shape))
+    sets, phases, _ = np.broadcast_shapes(c00.shape, motion.steady.shape)
+    whole = np.zeros((sets, 3, FIELDS, phases, NODES))
+    table = whole.transpose(2, 1, 0, 3, 4)
     table[WEIGHT_1, 1] = c01 / c11
     table[WEIGHT_2, 2] = (c02 - c12 * table[WEIGHT_1, 1]) / (c22 - c12**2 / c11)
     table[WEIGHT_1, 2] = (c01 - c12 * table[WEIGHT_2, 2]) / c11
@@ -66,10 +83,10 @@ def emission_table(motion: Motion, coordinates: int) -> Array:
     sag = table[BEND] * across
     along = along / (1 + 4 * sides * sag**2 / along)  # the arc accounts for the rest
     table[KEEP], table[PUSH] = 1 - steady, steady * np.sqrt(coordinates * explained) + sides * sag
-    width = 30 - coordinates  # gives the core these variances
+    width = 2 * POWER - 2 - coordinates  # gives the core these variances
     table[ALONG], table[ACROSS] = 1 / (width * along), 1 / (width * across)
     height = np.sqrt(table[ALONG] * table[ACROSS] ** sides / np.pi**coordinates)
-    core, tail = (np.exp(lgamma(power) - lgamma(power - coordinates / 2)) for power in (16, 3))
+    core, tail = (np.exp(lgamma(power) - lgamma(power - coordinates / 2)) for power in (POWER, 3))
     table[CORE] = height * (core * (1 - motion.tails))
     table[TAIL] = height * (tail * WIDE ** (coordinates / 2) * motion.tails)
-    return table.reshape(FIELDS, 3, sets, phases * NODES).transpose(2, 1, 0, 3)
+    return whole.reshape(sets, 3, FIELDS, phases * NODES)

@@ -11,6 +11,11 @@ from .chains import bounded_time
 from .fit import Fit
 
 LEAST_CURVATURE = 0.1  # as of the widest prior
+# The chain only approximates a cell that switches at any moment. On thousands of simulated tracks it errs by up to
+# these margins on the `_quantities`, which more cells do not make smaller.
+MISFIT = np.array([0.07, 0.07, 0.07, 0.07, 0.2, 0.2, 0.05, 0])
+STRAYS, MOST_CUT = 1.5, 0.1  # times the share of wide errors, and at most: misplaced points cut dwell times short
+BLUR = 0.35  # of a smoothing filter's reach: the most by which it lengthens a run, at the cost of the stops
 
 
 class StateEstimates(NamedTuple):
@@ -53,10 +58,20 @@ def estimate_states(fit: Fit, sample: Fit, replication: Replication) -> StateEst
         sizes = np.bincount(steps.track, minlength=len(replication.unit))
         if (group := deal(sizes, replication=replication)[steps.track]).any():
             found = found.widened(over(group))
+    misfit = _misfit(fit, np.exp(found.value[2:4]))
+    found = found._replace(low=found.low - misfit, high=found.high + misfit)
     shares, times = found.mapped(scipy.special.expit), found.mapped(np.exp)
     return StateEstimates(
         shares.take([0, 1]), times.take([2, 3]), times.take([4, 5]), times.take(6), shares.take(7)
     )  # fmt: skip
+
+
+def _misfit(fit: Fit, dwell_times: Array) -> Array:
+    """How far the model itself may put each of the `_quantities` off."""
+    lens = fit.steps.recording.lens
+    slow, fast = BLUR * (lens.stride - 1) * lens.smooths / dwell_times
+    cut = min(STRAYS * fit.values["tails"], MOST_CUT)
+    return MISFIT + np.array([slow + fast, slow + fast, slow + cut, fast + cut, 0, 0, cut, 0])
 
 
 def _quantities(fit: Fit, points: Array) -> Array:

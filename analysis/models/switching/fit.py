@@ -10,12 +10,13 @@ import numpy as np
 from ...data import Array
 from ..store import remembered
 from .chains import Chain, node_weights
-from .emission import FIELDS, NODES, SLOTS, emission_table
+from .emission import FIELDS, MOST_PHASES, NODES, emission_table
 from .steps import Steps
 
 DIFFERENCE, CURVATURE_DIFFERENCE = 1e-5, 0.02
 BLOCKS = 48  # of rows, whose scores give the search its curvature
 MOST_PASSES, REMEMBERED_STEPS, LONGEST_STEP = 40, 4, 1.5
+FEWEST_WARMING = 800  # rows
 FOR_EVER = 16.0  # as the logarithm of a time
 NO_GROUPS = np.zeros(0, np.int64)
 
@@ -62,30 +63,37 @@ class Fit:
         """With each row's `group`, also the scores, and the posterior mean of a `value` for each slot."""
         from .kernel import forward_backward
 
-        steps, count, groups = self.steps, len(self.point), group.max(initial=-1) + 1
-        points = self.point + DIFFERENCE * np.eye(count + 1, count, -1)[: count + 1 if groups else 1]
-        values = self.chain.values(points[:, None, None])
-        motion, transitions, start = self.chain.phases(values)
-        phase, size = np.arange(start.shape[1]), start.shape[1] * NODES
-        table = np.zeros((len(points), 3, FIELDS, SLOTS))
-        table[..., :size] = emission_table(motion, steps.coordinates)
-        bands = transitions[:, (phase + phase[:, None]) % len(phase), phase].repeat(NODES, axis=2)
-        inputs = table.reshape(len(points), 3, -1), bands, (start[..., None] * node_weights(values)).reshape(-1, size)
-        sums = [np.zeros((groups, *own.shape[1:]), np.float32) for own in inputs]
-        single = [np.ascontiguousarray(own[0], np.float32) for own in inputs]
-        value = np.zeros(size, np.float32) if value is None else value.astype(np.float32)
-        arguments: Any = steps.products, steps.known, steps.starts, group, *single, value, *sums
-        found = forward_backward(*arguments)
-        scores = np.zeros((groups, count))
-        for own, total in zip(inputs, sums, strict=True) if groups else ():
-            scores += total.reshape(groups, -1) @ (own[1:] - own[0]).reshape(count, -1).T.astype(np.float32)
-        return Pass(*found, scores / DIFFERENCE / steps.stride)
+        steps, count = self.steps, len(self.point) if len(group) else 0
+        values = self.chain.values((self.point + DIFFERENCE * np.eye(count + 1, len(self.point), -1))[:, None, None])
+        motion, transitions, start = self.chain.phases(values, steps.moments)
+        sets, phases = start.shape
+        parts = (
+            (slice(3 * FIELDS), emission_table(motion, steps.coordinates).reshape(sets, -1, phases, NODES)),
+            (slice(3 * FIELDS, 3 * FIELDS + phases), _bands(transitions)),
+            (slice(-1, None), (start[..., None] * node_weights(values))[:, None]),
+        )
+        inputs = np.zeros((sets + 1, 3 * FIELDS + MOST_PHASES + 1, MOST_PHASES, NODES), np.float32)
+        for rows, part in parts:
+            inputs[0, rows, :phases], inputs[1:-1, rows, :phases] = part[0], part[1:] - part[0]
+        inputs[-1, :phases, :phases] = _bands(transitions[:1].mT)
+        inputs = inputs.reshape(sets + 1, -1)
+        value = np.zeros(phases * NODES, np.float32) if value is None else value.astype(np.float32)
+        arguments: Any = steps.products, steps.known, steps.starts, group, inputs[0], inputs[1:-1], inputs[-1], value
+        *found, scores = forward_backward(*arguments)
+        return Pass._make([*found, scores / DIFFERENCE / steps.stride])
+
+    def warmed(self) -> "Fit":
+        """Nearer to the maximum, by a search on a quarter of the steps. For a start that is only a guess."""
+        if len(self.steps.known) < 4 * FEWEST_WARMING:
+            return self
+        few = replace(self, steps=self.steps.sample(len(self.steps.known) // 4))
+        return replace(self, point=few.warmed().best(tolerance=2).point)
 
     def best(self, tolerance: float = 0.2) -> "Fit":
         """The nearest maximum: where a further step promises less log-likelihood than `tolerance`."""
         steps = self.steps
         settings = self.chain.name, steps.coordinates, steps.stride, tolerance
-        data = self.point, steps.products, steps.known, steps.starts
+        data = self.point, steps.products, steps.known, steps.starts, steps.recording.lens.overlap
         return replace(self, point=remembered(lambda: self._search(tolerance), settings, *data))
 
     def curvature(self) -> Array:
@@ -139,3 +147,9 @@ class Fit:
             if step @ slope / 2 < tolerance:
                 break
         return point
+
+
+def _bands(transitions: Array) -> Array:
+    """(parameter sets, shifts, phases, 1): the chance of coming to each phase from the one so much later."""
+    phase = np.arange(transitions.shape[1])
+    return transitions[:, (phase + phase[:, None]) % len(phase), phase, None]

@@ -8,12 +8,30 @@ import numpy as np
 from numba import njit
 
 from ... import Array
-from .emission import ACROSS, ALONG, BEND, CORE, FIELDS, KEEP, LIFT, NODES, PUSH, SLOTS, TAIL, WEIGHT_1, WEIGHT_2, WIDE
+from .emission import (
+    ACROSS,
+    ALONG,
+    BEND,
+    CORE,
+    FIELDS,
+    KEEP,
+    LIFT,
+    MOST_PHASES,
+    NODES,
+    POWER,
+    PUSH,
+    SLOTS,
+    TAIL,
+    WEIGHT_1,
+    WEIGHT_2,
+    WIDE,
+)
 
 F = np.float32
 ONE, TWO, TINY = F(1), F(2), F(1e-20)
 FAINT = F(1e-15)  # no slot becomes less probable, so that none underflows
-CORE_ENDS = F(0.1)
+COMING, START = 3 * FIELDS * SLOTS, (3 * FIELDS + MOST_PHASES) * SLOTS
+CORE_ENDS = F(0.56)  # its power is still far from underflow
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
@@ -22,41 +40,44 @@ def forward_backward(
     known: Array,
     starts: Array,
     group: Array,
-    table: Array,
-    bands: Array,
-    start: Array,
+    inputs: Array,
+    slopes: Array,
+    going: Array,
     value: Array,
-    by_table: Array,
-    by_bands: Array,
-    by_start: Array,
-) -> tuple[Array, Array, Array]:
-    """Each row's log-likelihood and posterior mean of the slots' `value`, and each series' posterior over nodes.
+) -> tuple[Array, Array, Array, Array]:
+    """Each row's log-likelihood and posterior mean of the slots' `value`, each series' posterior over nodes, and each
+    `group`'s change in log-likelihood for each of the `slopes` (parameters, inputs). Without groups, there is no
+    backward pass and no posterior mean.
 
-    `table[known]` holds the fields of `emission`. `bands[shift, slot]` is the chance of coming to the slot from the
-    phase `shift` later, counted cyclically. The gradients by `table`, `bands` and `start` are added up for the
-    `group` of each row. Without groups, there is no backward pass and no posterior mean.
+    `inputs` has rows of `SLOTS` numbers, end to end: the fields of `emission` for each number of known steps, then for
+    each shift the chance of coming to the slot from the phase so much later, counted cyclically, and last the chance
+    of starting there. `going` has the chances of going to those phases.
     """
-    assert table.shape[1] == FIELDS * SLOTS  # numba's cache does not notice a change in `emission`
-    size, phases = len(start), len(bands)
+    assert len(inputs) == START + SLOTS  # numba's cache does not notice a change in `emission`
+    sums, scores = np.zeros(len(inputs), F), np.zeros((group.max() + 1 if len(group) else 0, len(slopes)))
+    table, coming, start = inputs[:COMING].reshape(3, -1), inputs[COMING:START], inputs[START:]
+    by_table, by_coming, by_start = sums[:COMING].reshape(3, -1), sums[COMING:START], sums[START:]
+    size = len(value)
     longest = np.max(starts[1:] - starts[:-1])
     log_likelihood, mean = np.zeros(len(known)), np.zeros(len(known))
     nodes = np.zeros((len(starts) - 1, NODES))
     prior, density = np.empty((longest, size), F), np.empty((longest, size), F)
-    filtered, totals = np.empty((longest, 2 * size), F), np.empty(longest, F)
-    later, earlier = np.empty(size, F), np.empty(2 * size, F)
+    # What `_carry` reads holds the slots twice over, so that a cyclic shift is an offset.
+    filtered, ahead = np.zeros((longest, 2 * SLOTS), F), np.zeros(2 * SLOTS, F)
+    later, totals, ahead_again = np.empty(size, F), np.empty(longest, F), ahead[size:]
     for series in range(len(starts) - 1):
         first, length = starts[series], starts[series + 1] - starts[series]
         for age in range(length):
             row, here, emitted, kept = first + age, prior[age], density[age], filtered[age]
-            for slot in range(size):
-                here[slot] = FAINT if age else start[slot] + FAINT
-                emitted[slot] = ONE
-            for shift in range(phases if age else 0):
-                band, source = bands[shift], filtered[age - 1, shift * NODES :]
+            if age:
+                _carry(coming, filtered[age - 1], here)
+            else:
                 for slot in range(size):
-                    here[slot] += band[slot] * source[slot]
+                    here[slot] = start[slot] + FAINT
             if known[row] >= 0:
                 _emit(products[row], table[known[row]], emitted)
+            else:
+                emitted[:] = ONE
             total = F(0)
             for slot in range(size):
                 total += here[slot] * emitted[slot]
@@ -71,25 +92,51 @@ def forward_backward(
             row, here, emitted, scale, expected = first + age, prior[age], density[age], totals[age], F(0)
             for slot in range(size):
                 weight = later[slot] * scale
-                later[slot], here[slot] = weight * emitted[slot], weight * here[slot]
+                ahead[slot], here[slot] = weight * emitted[slot], weight * here[slot]
                 expected += here[slot] * emitted[slot] * value[slot]
+            for slot in range(size):
+                ahead_again[slot] = ahead[slot]
             mean[row] = expected
             if known[row] >= 0:
-                _add_gradient(products[row], table[known[row]], here, by_table[group[row], known[row]])
-            for slot in range(2 * size):
-                earlier[slot] = FAINT
-            for shift in range(phases if age else 0):
-                band, source, target = bands[shift], filtered[age - 1, shift * NODES :], earlier[shift * NODES :]
-                counts = by_bands[group[row], shift]
+                _add_gradient(products[row], table[known[row]], here, by_table[known[row]])
+            if age:
+                _count_moves(filtered[age - 1], ahead[:size], by_coming)
+                _carry(going, ahead, later)
+            else:
                 for slot in range(size):
-                    counts[slot] += source[slot] * later[slot]
-                    target[slot] += band[slot] * later[slot]
-            counts, wrapped = by_start[group[row]], earlier[size:]
-            for slot in range(0 if age else size):
-                counts[slot] += later[slot]
-            for slot in range(size):
-                later[slot] = earlier[slot] + wrapped[slot]
-    return log_likelihood, mean, nodes
+                    by_start[slot] += ahead[slot]
+            following = row - 1 if age else starts[min(series + 2, len(starts) - 1)] - 1
+            if group[following] != group[row] or (not age and series == len(starts) - 2):
+                _collect(sums, slopes, scores[group[row]])
+    return log_likelihood, mean, nodes, scores
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _collect(sums: Array, slopes: Array, scores: Array) -> None:
+    """Turn the gradient by the inputs into that by the parameters, and start it afresh."""
+    for parameter in range(len(slopes)):
+        total = F(0)
+        for entry in range(len(sums)):
+            total += sums[entry] * slopes[parameter, entry]
+        scores[parameter] += total
+    sums[:] = 0
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _carry(bands: Array, source: Array, target: Array) -> None:
+    for slot in range(len(target)):
+        total = FAINT
+        for shift in range(MOST_PHASES):
+            total += bands[shift * SLOTS + slot] * source[shift * NODES + slot]
+        target[slot] = total
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _count_moves(before: Array, ahead: Array, counts: Array) -> None:
+    for slot in range(len(ahead)):
+        weight = ahead[slot]
+        for shift in range(MOST_PHASES):
+            counts[shift * SLOTS + slot] += before[shift * NODES + slot] * weight
 
 
 @njit(inline="always")
@@ -108,7 +155,8 @@ def _step(p00: F, p01: F, p02: F, p11: F, p12: F, p22: F, table: Array, slot: in
     distance = table[ALONG * SLOTS + slot] * miss * miss + table[ACROSS * SLOTS + slot] * across
     near, far = max(ONE / (ONE + distance), CORE_ENDS), ONE / (ONE + F(WIDE) * distance)
     fourth = (near * near) * (near * near)
-    core, tail = (fourth * fourth) * (fourth * fourth), far * far * far
+    sixteenth = (fourth * fourth) * (fourth * fourth)
+    core, tail = (sixteenth * sixteenth) * (sixteenth * sixteenth), far * far * far
     return core, tail, near, far, miss, across, along, reach, inverse, with_one, with_two, keep, free
 
 
@@ -129,7 +177,7 @@ def _add_gradient(products: Array, table: Array, weights: Array, sums: Array) ->
             p00, p01, p02, p11, p12, p22, table, slot
         )
         core, tail = weights[slot] * core, weights[slot] * tail
-        by_distance = F(-16) * table[CORE * SLOTS + slot] * core * near
+        by_distance = F(-POWER) * table[CORE * SLOTS + slot] * core * near
         by_distance -= F(3 * WIDE) * table[TAIL * SLOTS + slot] * tail * far
         by_miss = TWO * by_distance * table[ALONG * SLOTS + slot] * miss
         by_across = by_distance * table[ACROSS * SLOTS + slot] + free * by_miss * table[BEND * SLOTS + slot]

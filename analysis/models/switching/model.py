@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ... import Array, Tracks
 from ...kinematics import SECTOR_AXES, Sector
-from ...quality import DITHER, Filming, diagnose
+from ...quality import Filming, diagnose
 from ...result import single_threaded_blas
 from ..fitted import FittedModel, SectorModel
 from ..linear import fit_supported
@@ -87,7 +87,7 @@ class SwitchingModel(FittedModel):
 
     @cached_property
     def rivals(self) -> Rivals:
-        return Rivals(Steps.of(self.tracks, self.options.seed), self.options.seed)
+        return Rivals(Steps.of(self.tracks, self.options.seed))
 
     @cached_property
     def walk(self) -> SwitchingWalk:
@@ -121,7 +121,7 @@ class SwitchingModel(FittedModel):
         """Its SD along each axis of the lab, before smoothing and rounding."""
         steps, diagnosis = self.rivals.steps, diagnose(self.tracks)
         lens = steps.recording.lens
-        variance = (self._values["noise"] * steps.length) ** 2 - (1 + 12 * DITHER**2) * lens.rounding_variance
+        variance = (self._values["noise"] * steps.length) ** 2 - steps.dither - lens.rounding_variance
         noise = np.full(self.tracks.dimensions, np.sqrt(max(variance, 0) / lens.overlap.max()))
         if not steps.recording.flattened:
             noise[2:] = np.nan_to_num(diagnosis.noise[:, 2:]).mean(axis=0)

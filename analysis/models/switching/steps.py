@@ -8,9 +8,10 @@ import numpy as np
 from ...data import Array, Tracks
 from ...errors import UnsuitableData
 from ...inference import deal, typical_span
-from ...numerics import dot, run_starts, sum_by
+from ...numerics import dot, evenly, norms, run_starts, sum_by
 from ...quality import DITHER
 from ..walk import FEWEST_TRACKS, Recording
+from .emission import StepMoments, moments_through
 
 MISSING = -1  # in `Steps.known`
 FEWEST_STEPS = 100
@@ -18,6 +19,8 @@ LONGEST_GAP = 6  # steps; a series ends at a longer one
 LONGEST_SERIES = 2000  # bounds the memory of a pass
 STRETCHES = 20  # stand in for cells, if those are few
 ALIKE = 0.1  # difference between z and xy in the correlation of successive steps
+FINEST_PIXEL = 0.03  # of the median step
+SPIKE = 2.5  # times the steps on either side, and that across it
 LONGEST_STEP = 1e3  # in typical steps; single precision ends not far beyond its square
 
 
@@ -32,6 +35,7 @@ class Steps:
     starts : each series' first row, closed by the number of rows.
     track, frame : where each step starts.
     length : the typical step along one axis, in the tracks' unit. It is the unit of `products`.
+    dither : the variance of the noise that was added to positions in pixels.
     coordinates : how many enter. z does, scaled to the size of x and y, if it moves and is measured like them.
     """
 
@@ -42,12 +46,14 @@ class Steps:
     track: Array
     frame: Array
     length: float
+    dither: float
     coordinates: int
 
     @classmethod
     def of(cls, tracks: Tracks, seed: int) -> "Steps":
         recording = Recording(tracks, 1)
-        position, track, frame = _points(recording, np.random.default_rng([seed, 5]))
+        spacing = _spacing(recording)[tracks.movie_index[recording.cell]]
+        position, track, frame = _points(recording, spacing, np.random.default_rng([seed, 5]))
         stride = recording.lens.stride
         order = np.argsort(track * stride + frame % stride, kind="stable")
         position, track, frame = position[order], track[order], frame[order]
@@ -83,12 +89,17 @@ class Steps:
             track=track[point],
             frame=frame[point] + stride * (np.arange(len(age)) - np.repeat(first, gap)),
             length=length,
+            dither=DITHER**2 * float(np.mean(spacing**2)),
             coordinates=moves.shape[1],
         )
 
     @property
     def stride(self) -> int:
         return self.recording.lens.stride
+
+    @cached_property
+    def moments(self) -> StepMoments:
+        return moments_through(self.recording.lens)
 
     @property
     def seen(self) -> int:
@@ -129,31 +140,46 @@ class Steps:
         found[tracks.starts[1:] - 1] = np.nan
         return found
 
-    def sample(self, most: int, seed: int) -> "Steps":
-        """About so many rows, in whole series."""
+    def sample(self, most: int) -> "Steps":
+        """About so many rows, in whole series that are evenly spaced."""
         if len(self.known) <= most:
             return self
         lengths = np.diff(self.starts)
-        order = np.random.default_rng([seed, 6]).permutation(len(lengths))
         chosen = np.zeros(len(lengths), bool)
-        chosen[order[lengths[order].cumsum() <= most]] = True
+        chosen[evenly(len(lengths), -(-len(lengths) * most // len(self.known)))] = True
         rows = np.repeat(chosen, lengths)
         own = {name: getattr(self, name)[rows] for name in ("products", "known", "track", "frame")}
         return replace(self, starts=np.append(0, lengths[chosen].cumsum()), **own)
 
 
-def _points(recording: Recording, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+def _spacing(recording: Recording) -> Array:
+    """(movies, coordinates), of the pixels. Those too fine to count as a flaw can still hold a resting cell."""
+    diagnosis, steps = recording.diagnosis, norms(recording.tracks.steps[recording.tracks.has_step])
+    finest = FINEST_PIXEL * np.median(steps) if len(steps) else 0
+    grid = np.maximum(diagnosis.grid, diagnosis.digits * (diagnosis.digits > finest))
+    return np.sqrt(np.matvec(recording.along**2, grid**2))
+
+
+def _points(recording: Recording, spacing: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
     """Positions with their tracks and frames. A cell that rests in a pixel, or a frozen point, would look paused."""
-    tracks, position, grid = recording.tracks, recording.position, recording.diagnosis.grid
-    movie = tracks.movie_index[recording.cell]
-    spacing = np.sqrt(np.matvec(recording.along**2, grid**2))[movie]
+    tracks, position = recording.tracks, recording.position
     recorded = tracks.position[recording.rows, :2]
     kept = np.diff(recorded, axis=0, prepend=np.nan).any(axis=1) | spacing.any(axis=1)
     if spacing.any():
         position = position + DITHER * spacing * rng.standard_normal(position.shape)
-    if tracks.dimensions == 3 and not recording.flattened and not grid[:, 2].any():
+    if tracks.dimensions == 3 and not recording.flattened and not recording.diagnosis.grid[:, 2].any():
         position = np.column_stack([position, Recording(tracks, 0).position])
+    kept[kept] = ~_spikes(position[kept, : recording.coordinates], recording.cell[kept])
     return position[kept], recording.cell[kept], recording.frame[kept]
+
+
+def _spikes(position: Array, track: Array) -> Array:
+    """Points that jump out and back from a rest, and would pass for a brief run. Beside the whole track's steps, by
+    which the diagnosis judges a stray point, they are small."""
+    steps = np.where((np.diff(track, append=-1) == 0)[:, None], np.roll(position, -1, axis=0) - position, np.nan)
+    back, across = dot(steps, steps), steps + np.roll(steps, 1, axis=0)
+    beside = np.fmax(dot(across, across), np.fmax(np.roll(back, 2), np.roll(back, -1)))
+    return np.minimum(back, np.roll(back, 1)) > SPIKE**2 * beside
 
 
 def less_drift(moves: Array, tracks: Tracks, track: Array) -> tuple[Array, Array]:

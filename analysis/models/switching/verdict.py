@@ -45,15 +45,14 @@ class Rivals:
     """The three chains, each fitted when it is first needed, and on a sample of many steps."""
 
     steps: Steps
-    seed: int
 
     @cached_property
     def sample(self) -> Steps:
-        return self.steps.sample(MOST_COMPARED, self.seed)
+        return self.steps.sample(MOST_COMPARED)
 
     @cached_property
     def _first_wandering(self) -> Fit:
-        return Fit.at(WANDERING, self.sample, {"speed_change": 0.3}).best()
+        return Fit.at(WANDERING, self.sample, {"speed_change": 0.3}).warmed().best()
 
     @cached_property
     def wandering(self) -> Fit:
@@ -69,16 +68,7 @@ class Rivals:
     @cached_property
     def two(self) -> Fit:
         """State 1 is the slower."""
-        known = self._first_wandering.named
-        faster, longer = known["speed_change"], np.sign(known["speed_change"]) * np.clip(known["time_change"], -1, 1)
-        # The fast state makes most of a cell's steps' size. A start far from that can end on the wrong nodes.
-        start = known | {
-            "speed_1": known["speed"] - np.clip(2 * abs(faster) - 0.3, 0.3, 2),
-            "speed_2": known["speed"] + 0.3,
-        }
-        start |= {"time_1": known["time"] - longer, "time_2": known["time"] + longer / 2}
-        start |= dict.fromkeys(("steady_1", "steady_2"), np.clip(known["steady"], -3, 2))
-        found = Fit.at(TWO_STATES, self.sample, start).best().named
+        found = Fit.at(TWO_STATES, self.sample, {"speed_1": -1, "speed_2": 0.2}).warmed().best(0.1).named
         if found["speed_1"] > found["speed_2"]:
             found = {name.translate(str.maketrans("12", "21")): value for name, value in found.items()}
         return Fit.at(TWO_STATES, self.sample, found)
@@ -96,7 +86,7 @@ class Rivals:
     @cached_property
     def states(self) -> Fit:
         """`two`, on all the steps."""
-        return Fit(TWO_STATES, self.steps, self.two.point).best(tolerance=0.03 if self.sample is self.steps else 0.3)
+        return self.two if self.sample is self.steps else Fit(TWO_STATES, self.steps, self.two.point).best(0.3)
 
     @cached_property
     def fast(self) -> Array:

@@ -6,6 +6,7 @@ describes them and why not, and to how many dimensions D refers. Its `estimates`
 
 from .estimates import HIDDEN, WalkEstimates
 from .fit import CONVINCING, WalkFit, fit_walk
+from .lens import Lens
 from .likelihood import NO_GROUP, advantage, log_likelihood
 from .model import WalkModel, WalkSector
 from .moves import BEGIN, END, FEWEST_TRACKS, REEL, SERIES, Moves

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy
 
 import amoeboid
 from amoeboid.analysis.kinematics import outcome
@@ -14,15 +15,19 @@ from amoeboid.analysis.models.switching.emission import (
     KEEP,
     LIFT,
     NODES,
+    POWER,
     PUSH,
     TAIL,
     WEIGHT_1,
     WEIGHT_2,
     WIDE,
     emission_table,
+    moments_through,
+    step_moments,
 )
 from amoeboid.analysis.models.switching.fit import Fit
 from amoeboid.analysis.models.switching.steps import Steps
+from amoeboid.analysis.models.walk import Lens, PersistentWalk
 from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.mixed import MIXTURES, SWITCHING, UNIFORM, Kind, State, mixed_cells
 from amoeboid.analysis.states import with_states
@@ -53,12 +58,12 @@ def density(table, step, last, before):
     across = np.sum(step**2, axis=-1, keepdims=True) - along**2
     pull = np.clip(table[PUSH] - table[BEND] * across, -LIFT * reach, LIFT * reach)
     q = table[ALONG] * (along - table[KEEP] * reach - pull) ** 2 + table[ACROSS] * across
-    return table[CORE] / (1 + q) ** 16 + table[TAIL] / (1 + WIDE * q) ** 3
+    return table[CORE] / (1 + q) ** POWER + table[TAIL] / (1 + WIDE * q) ** 3
 
 
 def phases_of(fit):
     values = fit.chain.values(fit.point[None, None, None])
-    motion, transitions, start = fit.chain.phases(values)
+    motion, transitions, start = fit.chain.phases(values, step_moments)
     return emission_table(motion, 2)[0], transitions[0], start[0], node_weights(values)[0, 0]
 
 
@@ -70,7 +75,8 @@ def gradient_error(fit):
 
 
 @pytest.mark.parametrize("chain", [TWO_STATES, WANDERING], ids=lambda chain: chain.name)
-def test_the_kernel_gives_the_literal_likelihood_and_its_gradient(chain):
+def test_the_kernel_gives_the_literal_likelihood_and_its_gradient(chain, monkeypatch):
+    monkeypatch.setattr("amoeboid.analysis.models.switching.steps.SPIKE", 1e6)
     tracks = cells(count=3, gaps=0.02)
     fit = Fit.at(chain, steps := Steps.of(tracks, 0), SOMEWHERE)
     tables, transitions, start, nodes = phases_of(fit)
@@ -147,6 +153,45 @@ def test_states_survive_smoothing_and_a_shaking_stage():
     tracks = flawed.shaken(flawed.moving_average(cells(gaps=0), 3), 1, 1.0)
     result = amoeboid.behaviours(tracks)
     assert result.tables["verdict"]["verdict"][0] == "states" and wrong_share(tracks, result) < 0.2
+
+
+def test_the_moments_of_smoothed_steps_are_those_of_the_filtered_covariance():
+    lens = Lens(3, np.array([1, 2, 3, 2, 1]) / 9)
+    variance, end, kept = moments_through(lens)(np.array(2.0))
+    of_frames = lens.step_covariance(PersistentWalk((6.0,), (6.0 / 9,)), np.arange(9))
+    expected = scipy.linalg.toeplitz(of_frames)[:3].reshape(3, 3, 3).sum(axis=(0, 2))
+    assert [variance, end**2, end**2 * kept] == pytest.approx(expected, rel=1e-3)
+
+
+def test_the_model_of_smoothed_tracks_is_smoothed_only_once():
+    tracks = flawed.moving_average(cells(count=100, gaps=0), 3)
+    model = amoeboid.SwitchingModel(tracks)
+    assert model.walk.time[1] == pytest.approx(4, rel=0.25)
+    assert not amoeboid.run("model-check", model, simulations=99).tables["tests"]["significant"].any()
+
+
+def test_a_twofold_speed_has_its_dwell_times_and_share_in_many_tracks():
+    tracks = cells([SWITCHING["twofold speed"]], 1000)
+    values = amoeboid.SwitchingModel(tracks).rivals.states.values
+    slow, fast = values["dwell_1"], values["dwell_2"]
+    assert [slow, fast] == pytest.approx([10, 15], rel=0.2)
+    assert fast / (slow + fast) == pytest.approx(np.mean(tracks.columns["true_state"] == 2), abs=0.03)
+
+
+def test_a_cell_that_rests_in_a_fine_pixel_keeps_its_steps_and_a_frozen_point_does_not():
+    tracks = cells(gaps=0)
+    assert Steps.of(flawed.pixelated(tracks, 0.3), 0).seen > 0.99 * tracks.has_step.sum()
+    position = tracks.position.round(3)
+    position[20::200] = position[19::200][: len(position[20::200])]
+    assert Steps.of(replace(tracks, position=position), 0).seen < Steps.of(tracks, 0).seen - 15
+
+
+def test_a_point_that_jumps_out_of_a_rest_and_back_is_left_out():
+    tracks = cells(gaps=0)
+    resting = np.convolve(tracks.columns["true_state"] == 1, np.ones(7), "same") == 7
+    position, row = tracks.position.copy(), np.flatnonzero(resting & (tracks.age == 10))[0]
+    position[row] += 2
+    assert Steps.of(replace(tracks, position=position), 0).seen == Steps.of(tracks, 0).seen - 2
 
 
 def test_intervals_rest_on_repeats_that_differ():
