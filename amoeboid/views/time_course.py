@@ -19,6 +19,11 @@ from amoeboid.views.words import Scale, capitalised, count, listed, over, p_valu
 MOST_NAMED = 3
 FEWEST_DRAWN = 3  # cells at a time
 VERDICT = {"p_adjusted": "Adjusted p", "significant": "Significant", "p": "p", "reason": "Why not tested"}
+THESE_MOVIES = " That holds for these movies: there are too few repeats to say that it recurs."
+MIRRORED = (
+    "This event seems to come more often while a cell moves fast, as reaching a place does. Motion then peaks at it "
+    "without any response, so only a slowing is tested: after it, against equal times before."
+)
 DOUBTS = {
     "turnover": "the cells that are followed do not confirm it: it may come from cells that enter and leave",
     "noise": "errors of position that grow or shrink, as when cells bleach, could make that",
@@ -36,9 +41,11 @@ def present(findings: Findings, options: TimeCourseOptions) -> Page:
     when = f"around {_event(options)}" if options.event else "over the movie"
     if changes:
         headline = " ".join(changes[:MOST_NAMED])
+        headline += THESE_MOVIES * any(row["scope"] for row in rows if row["significant"])
         headline += f" The table has {count(len(changes) - MOST_NAMED, 'more change')}." * (len(changes) > MOST_NAMED)
     elif tested:
         headline = f"No change is found in {words} {when} ({p_value(min(row['p_adjusted'] for row in tested))})."
+        headline += " Faster motion cannot be tested at this event." * any(row["mirrored"] for row in tested)
     else:
         headline = f"{capitalised(words)} {when} is drawn. {rows[0]['reason']}"
     differences = findings.tables.get("differences")
@@ -50,6 +57,7 @@ def present(findings: Findings, options: TimeCourseOptions) -> Page:
     if changes and not (options.event or options.zero_frames):
         details.append(f"The values quoted are means over {PARTS} successive parts of the movie.")
     details += [sentence for row in tested if (sentence := _caution(row, options))][:MOST_NAMED]
+    details += [MIRRORED for row in tested if row["mirrored"]]
     details += [row["reason"] for row in rows if row["reason"]]
     details = [sentence for sentence in dict.fromkeys(details) if sentence not in headline]
     if len(rows) <= MOST_DRAWN:
@@ -104,6 +112,8 @@ def _change(row: dict[Any, Any], options: TimeCourseOptions, units: Units, with_
     first, last, p = parts[0], parts[-1], _evidence(row, with_level)
     if options.event:
         sides = f"{value(row['before'])} before it and {value(row['after'])} after"
+        if row["mirrored"]:
+            return f"{subject} changes at {_event(options)}: {sides} ({p})."
         return f"{subject} departs from chance around {_event(options)}: {sides} ({p})."
     hump, dip = parts.max() - max(first, last), min(first, last) - parts.min()
     if max(hump, dip) > np.ptp(parts) / 3:
@@ -169,7 +179,7 @@ def _sections(findings: Findings, options: TimeCourseOptions, rows: list[dict[An
     caption = "The mean over the cells in view, with its 95% interval."
     if options.event:
         caption += " Dashed: chance, which is what these cells would show at these times without an event"
-        caption += ", or, where the measure is not tested, roughly what aligning alone makes of its fluctuations."
+        caption += ", or roughly what aligning alone makes of the measure, where it or motion defines the event."
     headings = columns | {"time": ("time", time)} | values | {"unit": "Unit", "cells": "Cells"}
     sections = [
         Section(

@@ -3,6 +3,6 @@
 from .compare import compare
 from .design import Design
 from .factorial import INTERACTION, MAIN, TREND, TRENDS
-from .options import CompareOptions
+from .options import CompareOptions, QuestionOptions
 from .relation import BETWEEN, RelationOptions, relation
 from .study import SPEED_SHARE

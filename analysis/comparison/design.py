@@ -62,8 +62,12 @@ class Design:
     @cached_property
     def members(self) -> list[Array]:
         """The tracks of each condition."""
-        condition = self.condition[self.replicate]
-        return np.split(np.argsort(condition, kind="stable"), np.bincount(condition).cumsum()[:-1])
+        return _split(self.condition[self.replicate])
+
+    @property
+    def of_replicates(self) -> list[Array]:
+        """The tracks of each replicate."""
+        return _split(self.replicate)
 
     @cached_property
     def matches(self) -> Array:
@@ -116,6 +120,10 @@ class Design:
             names = " and ".join(self.conditions[pair])
             sentences.append(f"{names} were paired without repeat {', '.join(alone)}, which only one has.")
         return tuple(sentences)
+
+
+def _split(group: Array) -> list[Array]:
+    return np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
 
 
 def _pairs(conditions: pd.Index, control: str | None) -> Array:

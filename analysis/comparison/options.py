@@ -30,6 +30,8 @@ class ReplicateOptions(CueOptions, MeasureOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class QuestionOptions(Options):
+    """What is compared, in level or in course, and with what."""
+
     control: str | None = option(None, "Control", "Compare each condition with this one. If empty: every pair.")
     measures: tuple[str, ...] = option(
         (),
@@ -38,6 +40,20 @@ class QuestionOptions(Options):
     )
     share_of: str | None = option(None, "Share of time with", "Compare the time for which this is within the limit.")
     limit: str | None = option(None, "Limit", "Such as <= 0.5 or > 2. Speeds are per minute.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.share_of and not self.limit:
+            raise InputError(f"Give a limit for {self.share_of}, such as <= 0.5 or > 2.")
+        if self.limit and self.limit.strip()[0] not in "<>=≤≥":
+            raise InputError(f"Say which side of the limit counts: < {self.limit} or > {self.limit}.")
+        if self.limit and not self.share_of:
+            raise InputError("Choose the measure to which the limit applies, under 'Share of time with'.")
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The measures that were asked for."""
+        return (*[f"{self.share_of} {self.limit}"] * bool(self.share_of), *self.measures)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,16 +85,5 @@ class CompareOptions(SelectionOptions, ReplicateOptions, QuestionOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.share_of and not self.limit:
-            raise InputError(f"Give a limit for {self.share_of}, such as <= 0.5 or > 2.")
-        if self.limit and self.limit.strip()[0] not in "<>=≤≥":
-            raise InputError(f"Say which side of the limit counts: < {self.limit} or > {self.limit}.")
-        if self.limit and not self.share_of:
-            raise InputError("Choose the measure to which the limit applies, under 'Share of time with'.")
         if len(set(self.factors)) not in (0, 2):
             raise InputError("Name two different factors, or none.")
-
-    @property
-    def named(self) -> tuple[str, ...]:
-        """The measures that were asked for."""
-        return (*[f"{self.share_of} {self.limit}"] * bool(self.share_of), *self.measures)

@@ -31,14 +31,15 @@ def time_course(tracks: Tracks, options: TimeCourseOptions) -> Findings:
     """Any measure against the time of the experiment, or around an event of each cell, by condition.
 
     A change counts if it shows in the mean of the cells in view, and also within the tracks that are followed. For
-    a measure of motion it must also show where errors of position cancel. Times are frame × interval, from any zero.
+    a measure of motion it must also show where errors of position cancel. Times count from the first frame, or a zero.
 
     Returns
     -------
     course : a row per `measure` and `time`: the `mean` over the cells in view with `low` and `high`, and their number.
         `followed` is the course within tracks. Around an event, `chance` is what is expected without it.
     tests : a row per `measure`: does it change? `doubt` names the test with the largest p, and `p_mean` is that of the
-        mean alone. `part_1` to `part_5` are the means over fifths of the points.
+        mean alone. `part_1` to `part_5` are the means over fifths of the points. If `mirrored`, the test is of after
+        an event against before it. `scope` says so if the answer is about these movies alone.
     differences : with several conditions, a row per `measure` and pair: do their courses differ?
     repeats : the course of each repeat, if there are several.
     """
@@ -47,7 +48,7 @@ def time_course(tracks: Tracks, options: TimeCourseOptions) -> Findings:
         raise InputError(f"Time zero (zero_frame) names a movie {unknown[0]!r} that these data do not have.")
     by_condition = len(whole.conditions) > 1 and not options.pool_conditions
     rows: dict[str, list[Row]] = {"course": [], "tests": [], "differences": [], "repeats": []}
-    warnings, names = list[str](), list(dict.fromkeys(options.measures or ("speed",)))
+    warnings, names = list[str](), list(dict.fromkeys(options.named or ("speed",)))
     for number, name in enumerate(names):
         report_progress(number / len(names), f"Following {name}")
         course = _course_of(tracks, name, options)
@@ -87,15 +88,17 @@ def _course_of(recorded: Tracks, name: str, options: TimeCourseOptions) -> Cours
     found = outcome(recorded, name)
     tracks = settled(recorded) if found.of_motion else recorded
     crossed = [options.event] if options.event and options.event != DIVISION else []
+    # Files count their frames from 0 or from 1.
+    first = int((recorded.among.whole if recorded.among else recorded).frame.min() == 1)
+    zero = zero_of_cells(tracks, options.zero_frames or {"": first})[tracks.cell_index]
     if options.bleaching:
         columns = {found.recipe.source} if found.is_recorded else set()
-        zero = zero_of_cells(tracks, options.zero_frames)[tracks.cell_index]
         tracks = unbleached(tracks, columns, (tracks.frame < zero) | (not options.zero_frames))
     found = found if tracks is recorded else outcome(tracks, name)
     if np.isnan(found.values).all():
         raise UnsuitableData(f"These tracks have no value of {name}.")
     if not options.event:
-        return over_movie(found, options.zero_frames, options.bins)
+        return over_movie(found, zero, options.bins)
     window = options.event_frames or max(int(np.median(tracks.spans)) // 3, 2)
     circular = says_the_same(tracks, crossed, name, all_motion=True)
     return around_events(found, options.event, window, options.bins, circular, options.seed)
@@ -138,6 +141,8 @@ def _test(course: Course, cells: Array, replication: Replication) -> Row:
         "p": found[doubt],
         "p_mean": found["chance"],
         "doubt": doubt,
+        "mirrored": course.mirrored,
+        "scope": replication.scope,
         "reason": course.untested or UNTESTABLE * bool(np.isnan(found[doubt])),
     }
 

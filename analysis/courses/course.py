@@ -22,6 +22,7 @@ class Course:
     checks : by the doubt that each removes, what must show the same change within single tracks.
     clock : for the time of the experiment, each row's frames since time zero.
     chance, excess : around events, what is expected without them, and the measure less that.
+    mirrored : whether the `excess` is instead that over as long before the event, and only where it shows a slowing.
     untested : why there is no `excess` and no test, where aligning alone makes a change.
     """
 
@@ -32,6 +33,7 @@ class Course:
     clock: Array | None = None
     chance: Binned | None = None
     excess: Binned | None = None
+    mirrored: bool = False
     untested: str = ""
 
     def shapes(self, weights: Array) -> Array:
@@ -50,14 +52,15 @@ class Course:
         return np.column_stack([cosines, np.sign(self.time + 0.5)]) if self.time[0] < 0 else cosines
 
 
-def over_movie(found: Outcome, zero_frames: dict[str, int], bins: int) -> Course:
+def over_movie(found: Outcome, zero: Array, bins: int) -> Course:
+    """`zero` is the frame from which each row's time counts."""
     tracks = found.tracks
     if not tracks.provenance.shared_clock:
         raise UnsuitableData(
             "These files do not say in which frame each track starts, so the time of the experiment is unknown. "
             "Export the frames too, align the cells to an event, or see Stationarity for changes along the tracks."
         )
-    clock = tracks.frame - zero_of_cells(tracks, zero_frames)[tracks.cell_index]
+    clock = tracks.frame - zero
     known, values = np.isfinite(found.per_frame), found.per_frame
     bin, time = bins_of(clock[known], bins)
 
@@ -73,17 +76,21 @@ def over_movie(found: Outcome, zero_frames: dict[str, int], bins: int) -> Course
 
 
 def zero_of_cells(tracks: Tracks, zero_frames: dict[str, int]) -> Array:
-    zero = tracks.cells["movie"].map(zero_frames).fillna(zero_frames.get("", np.nan) if zero_frames else 0)
+    zero = tracks.cells["movie"].map(zero_frames).fillna(zero_frames.get("", np.nan))
     if zero.isna().any():
         raise InputError(f"Time zero (zero_frame) is missing for movie {tracks.cells['movie'][zero.isna()].iloc[0]}.")
     return zero.to_numpy(np.int64)
 
 
 def _without_noise(found: Outcome) -> Array:
-    """Each step times the three steps around it, over its track's mean square. Errors of position cancel in it."""
+    """Each step times the three steps around it, in which errors of position cancel.
+
+    It is relative to the track's mean square of those three. That of single steps holds the same products of errors,
+    and would bias the ratio where they are large.
+    """
     axes = {"speed_xy": slice(2), "speed_z": slice(2, 3)}.get(found.recipe.source, slice(None))
     tracks = found.tracks
     steps = tracks.steps[:, axes]
-    scale = cell_means(dot(steps, steps), tracks.starts)[tracks.cell_index]
     around = steps + np.roll(steps, 1, axis=0) + np.roll(steps, -1, axis=0)
+    scale = cell_means(dot(around, around), tracks.starts)[tracks.cell_index]
     return dot(steps, around) / np.where(scale > 0, scale, np.nan)

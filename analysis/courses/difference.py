@@ -18,7 +18,7 @@ TOO_FEW = "A difference in course needs two repeats or more of each condition, f
 
 def course_differences(course: Course, design: Design) -> Iterator[Row]:
     """A row per pair of conditions, tested over the times that all of their repeats cover."""
-    members = np.split(np.argsort(design.replicate, kind="stable"), np.bincount(design.replicate).cumsum()[:-1])
+    members = design.of_replicates
     of_repeats = [(course.excess or course.values).take(own) for own in members]
     counts, mean = np.array([own.counts.sum(axis=0) for own in of_repeats]), np.array([own.mean for own in of_repeats])
     checks = {

@@ -1,5 +1,6 @@
 """A measure around an event of each cell, and what it would be without one."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,9 @@ import pandas as pd
 import scipy
 
 from .. import Array, InputError, Tracks, UnsuitableData
-from ..inference import Z_95, Binned, bins_of
+from ..inference import Z_95, Bias, Binned, bins_of
 from ..kinematics import Outcome, outcome
-from ..numerics import about_cell_means, evenly, norms
+from ..numerics import about_cell_means, evenly, norms, ratio
 from .course import Course
 from .options import DIVISION
 
@@ -20,10 +21,9 @@ MOST_SHUFFLED = 1000  # tracks
 ARRIVALS = 10  # drawn for each track
 LIKE_SPEED = 0.5  # the correlation with it, within tracks, from which a column is a measure of motion
 BY_ALIGNING = "The event is defined by this measure, or by one that says much the same, so it is not tested."
-BY_ARRIVING = (
-    "Motion is not tested at this event: like reaching a place, it comes more often while a cell moves fast, so speed "
-    "peaks there without any response."
-)
+# A cell that has not arrived yet has been slow, so by chance it is faster afterwards, by any amount. It is slower by at
+# most this, in SDs within tracks: twice the most that simulated walks, stops and wandering speeds show.
+LOPSIDED = 0.2
 
 
 class Events(NamedTuple):
@@ -57,13 +57,34 @@ def around_events(found: Outcome, event: str, window: int, bins: int, circular: 
         order = _shuffled(tracks, source, np.random.default_rng(seed))
         chance = binned(values[order], _first_crossings(tracks, np.where(order < 0, np.nan, holds[order])))
         return Course(outcome=found, time=time, values=binned(values), checks={}, chance=chance, untested=BY_ALIGNING)
-    if holds is not None and _is_motion(found) and _comes_by_moving(tracks, event, holds, crossings):
-        rng, cells = np.random.default_rng(seed), np.unique(events.owner)
-        chance = Binned(*np.sum([binned(values, _arrivals(tracks, cells, rng)) for _ in range(ARRIVALS)], axis=0))
-        return Course(outcome=found, time=time, values=binned(values), checks={}, chance=chance, untested=BY_ARRIVING)
     excess = _unexplained(tracks, values, by_age=holds is not None)
-    chance = binned(values - excess)
-    return Course(outcome=found, time=time, values=binned(values), checks={}, chance=chance, excess=binned(excess))
+    course = Course(outcome=found, time=time, values=binned(values), checks={})
+    like_speed = _like_speed(found)
+    is_motion = found.of_motion or abs(like_speed) > LIKE_SPEED
+    if holds is None or not (is_motion and _comes_by_moving(tracks, event, holds, crossings)):
+        return replace(course, chance=binned(values - excess), excess=binned(excess))
+    rng, cells = np.random.default_rng(seed), np.unique(events.owner)
+    chance = Binned(*np.sum([binned(values, _arrivals(tracks, cells, rng)) for _ in range(ARRIVALS)], axis=0))
+    change = binned(_since_before(_unexplained(tracks, values, by_age=False), events))
+    slower = LOPSIDED * np.nanstd(excess)
+    bias = Bias(-np.inf, slower) if like_speed < 0 else Bias(-slower, np.inf)
+    change = change.beyond(bias, pd.factorize(tracks.cells["condition"])[0])
+    return replace(course, chance=chance, excess=change, mirrored=True)
+
+
+def _since_before(values: Array, events: Events) -> Array:
+    """On the rows after an event, the value less that as long before the step that crossed. NaN on all others."""
+    points = pd.MultiIndex.from_arrays([events.owner, events.lag])
+    before = points.get_indexer(pd.MultiIndex.from_arrays([events.owner, -2 - events.lag]))
+    paired, change = (events.lag >= 0) & (before >= 0), np.full(len(values), np.nan)
+    change[events.row[paired]] = values[events.row[paired]] - values[events.row[before[paired]]]
+    return change
+
+
+def _within_tracks(tracks: Tracks, first: Array, second: Array) -> Array:
+    """(2, rows): each about its track's mean, and 0 unless both are known."""
+    pairs = np.column_stack([first, second])
+    return np.nan_to_num(about_cell_means(pairs + 0 * pairs[:, ::-1], tracks.starts)).T
 
 
 def _holds(tracks: Tracks, event: str) -> Array:
@@ -88,13 +109,10 @@ def _around(tracks: Tracks, rows: Array) -> Events:
     return Events(own, tracks.cell_index[own], tracks.frame[own] - when)
 
 
-def _is_motion(found: Outcome) -> bool:
-    """Also a column that follows the speed, such as the tracker's own."""
-    if found.of_motion:
-        return True
-    pairs = np.column_stack([found.per_frame, norms(found.tracks.steps)])
-    own, speed = np.nan_to_num(about_cell_means(pairs + 0 * pairs[:, ::-1], found.tracks.starts)).T
-    return bool(abs(own @ speed) > LIKE_SPEED * np.sqrt((own @ own) * (speed @ speed)))
+def _like_speed(found: Outcome) -> float:
+    """The correlation with it, within tracks."""
+    own, speed = _within_tracks(found.tracks, found.per_frame, norms(found.tracks.steps))
+    return float(ratio(own @ speed, np.sqrt((own @ own) * (speed @ speed))))
 
 
 def _comes_by_moving(tracks: Tracks, event: str, holds: Array, crossings: Events) -> bool:
@@ -106,8 +124,7 @@ def _comes_by_moving(tracks: Tracks, event: str, holds: Array, crossings: Events
     level = holds if source in tracks.texts else outcome(tracks, source).per_frame
     change = np.abs(np.diff(level, append=np.nan))
     change[crossings.row[crossings.lag >= 0]] = np.nan
-    pairs = np.column_stack([change, _unexplained(tracks, norms(tracks.steps), by_age=True)])
-    change, length = np.nan_to_num(about_cell_means(pairs + 0 * pairs[:, ::-1], tracks.starts)).T
+    change, length = _within_tracks(tracks, change, _unexplained(tracks, norms(tracks.steps), by_age=True))
     both, *squares = (np.bincount(tracks.cell_index, own) for own in (change * length, change**2, length**2))
     varies = (scale := np.sqrt(np.prod(squares, axis=0))) > 0
     scores = both[varies] / scale[varies] * np.sqrt(np.bincount(tracks.cell_index, change != 0)[varies])

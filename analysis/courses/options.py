@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from .. import InputError, Options, option
+from .. import InputError, option
+from ..comparison import QuestionOptions
 
 DIVISION = "division"
 MOST_MEASURES = 12
 
 
 @dataclass(frozen=True, kw_only=True)
-class TimeCourseOptions(Options):
+class TimeCourseOptions(QuestionOptions):
     uses: ClassVar[tuple[str, ...]] = ("alpha", "correction")
     splits_conditions: ClassVar[bool] = False
 
@@ -23,7 +24,6 @@ class TimeCourseOptions(Options):
     event: str | None = option(
         None, "Align cells to", "An event of each cell: division, or when a threshold first holds, as distance <= 0.5."
     )
-    control: str | None = option(None, "Control", "Compare each condition with this one. If empty: every pair.")
     bleaching: bool = option(
         False,
         "Correct for bleaching",
@@ -36,7 +36,7 @@ class TimeCourseOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(self.measures) > MOST_MEASURES:
+        if len(self.named) > MOST_MEASURES:
             raise InputError(f"Choose at most {MOST_MEASURES} measures.")
         if self.zero_frames and self.event:
             raise InputError("Give either a time zero (zero_frame) or an event to align the cells to, not both.")

@@ -7,6 +7,7 @@ import numpy as np
 from .. import Array
 from ..numerics import ratio, sum_by
 from .averages import ragged_average
+from .difference import Bias
 from .estimate import Estimate
 from .replication import Replication
 
@@ -49,6 +50,11 @@ class Binned(NamedTuple):
         residual = (self.sums - self.counts * self.sums.sum(axis=1, keepdims=True) / totals).sum(axis=0)
         course = np.linalg.pinv(normal, 1e-9, hermitian=True) @ residual
         return np.where(crowd > 0, course - ratio(course @ crowd, crowd.sum()) + self.level, np.nan)
+
+    def beyond(self, bias: Bias, group: Array) -> "Binned":
+        """With the mean of each bin in each `group` of tracks drawn towards 0, as far as the `bias` explains it."""
+        means = np.nan_to_num(ratio(sum_by(group, self.sums), sum_by(group, self.counts)))
+        return Binned(self.counts, self.sums - self.counts * means.clip(*bias)[group])
 
     def scores(self, shapes: Array, within: Array | None) -> Array:
         """(tracks, shapes): the sum of value times shape. Both are centred `within` tracks that share a number."""

@@ -83,14 +83,16 @@ def measure_names(summary: Mapping[str, Any]) -> html.Details:
 
 
 def _measure_choices(summary: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    """Of Compare, and of one measure against another."""
+    """Of Compare, of a time course, whose measures are typed, and of one measure against another."""
     outcomes, plain = feature_choices(summary), outcome_names(summary["measurements"], summary["dimensions"])
     if "against" in names:
         return dict.fromkeys(("measure", "against"), outcomes)
+    shares = {"share_of": [own for own in outcomes[: len(plain)] if own["value"] not in OF_TRACKS]}
+    if "factors" not in names:
+        return shares
     ours = [{"label": capitalised(own.words), "value": name} for name, own in MEASURES.items() if name not in plain]
-    return {
+    return shares | {
         "measures": [*outcomes[: len(plain) + 1], *ours, *outcomes[len(plain) + 1 :]],
-        "share_of": [own for own in outcomes[: len(plain)] if own["value"] not in OF_TRACKS],
         "factors": _plain([name for name in summary.get("text_columns", ()) if name != "parent"]),
     }
 

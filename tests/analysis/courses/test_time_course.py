@@ -92,11 +92,33 @@ def test_the_peak_of_speed_at_a_contact_that_cells_ignore_is_no_finding(labelled
     tracks = replace(tracks, columns={**tracks.columns, "pace": np.linalg.norm(tracks.steps, axis=1)})
     tracks = with_signal(tracks, np.random.default_rng(0))
     result = course(tracks, measures=["speed", "pace", "signal"], event="distance <= 0", bins=100)
-    assert result.tables["tests"]["p"].isna().tolist() == [True, True, False]
+    assert result.tables["tests"]["mirrored"].tolist() == [True, True, False]
+    assert not result.tables["tests"]["significant"].any()
     assert (result.tables["tests"]["replicates"] < 600).all()
     curve = result.tables["course"].query("measure == 'speed'").set_index("time")
     assert curve.loc[-60, "mean"] > 1.15 * curve.loc[600, "mean"]
     assert curve.loc[-60, "chance"] == pytest.approx(curve.loc[-60, "mean"], rel=0.1)
+
+
+def test_an_arrest_at_a_contact_is_found_in_speed_and_in_the_share_of_slow_steps():
+    result = course(
+        contact(0, 100, response=-0.6), measures="speed", share_of="speed", limit="< 1", event="distance <= 0"
+    )
+    tests = result.tables["tests"]
+    assert tests["measure"].tolist() == ["speed < 1", "speed"] and tests[["mirrored", "significant"]].all(axis=None)
+
+
+def test_frames_that_count_from_one_start_at_time_zero():
+    tracks = flawed.walkers(0, 10, 20)
+    first, second = (course(replace(tracks, frame=tracks.frame + by)).tables["course"] for by in (0, 1))
+    pd.testing.assert_frame_equal(first, second)
+    assert first["time"][0] == 0
+
+
+def test_a_change_in_two_repeats_is_said_to_be_about_these_movies():
+    two, five = (course(dishes(0, 30, changes=[-0.7], repeats=n)).page.answers[0].headline for n in (2, 5))
+    assert "falls" in two and "holds for these movies" in two
+    assert "falls" in five and "these movies" not in five
 
 
 def test_chance_shows_the_peak_that_aligning_a_measure_on_itself_makes():
