@@ -117,5 +117,8 @@ CALIBRATIONS = [
     behaviours("a steady speed wanders by 0.5", of(plain(steady=True, wander=0.5)), VARIES, 100, 15),
     behaviours("kinds that never switch", any_of(*(of(*own) for own in MIXTURES.values())), FLAWED, 100, 15),
     behaviours("stop and go; 3-D, noise of 0.5, or outliers", HARDER, recovered(STOP_AND_GO), 100, 21),
-    behaviours("stop and go; smoothed, or shaken with pixels and filled gaps", FILMED, FOUND, 100, 16),
+    behaviours("stop and go; smoothed, or shaken with pixels and filled gaps", FILMED, recovered(STOP_AND_GO), 100, 16),
+    behaviours("cells' speeds differ a hundredfold", of(plain(spread=1.2)), FLAWED, 100, 15),
+    behaviours("cells' speeds differ a hundredfold, and wander", of(plain(spread=1.2, wander=0.5)), VARIES, 100, 15),
+    behaviours("cells' speeds differ a hundredfold; stop and go", of(replace(STOP_AND_GO, spread=1.2)), FOUND, 100, 15),
 ]

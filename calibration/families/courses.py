@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from amoeboid.analysis.simulate import flawed
+from amoeboid.analysis.simulate.mixed import SWITCHING, mixed_cells
 
 from ..declare import Calibration, coverage, false_claim, finding, rows, significant
 
@@ -69,16 +70,27 @@ def crossing(seed, cells, response=0.0, base=movie, **settings):
     """A signal crosses 1.2 now and then. For five frames from the first time, the speed changes by `response`."""
     rng = np.random.default_rng(seed)
     tracks = with_signal(base(rng, cells, **settings), rng, fading=0.3)
-    above = tracks.columns["signal"] > 1.2
-    crosses = above & ~np.roll(above, 1) & (tracks.age > 0)
+    return responding(tracks, tracks.columns["signal"] > 1.2, response, 5)
+
+
+def responding(tracks, holds, response, frames):
+    crosses = holds & ~np.roll(holds, 1) & (tracks.age > 0)
     when = np.minimum.reduceat(np.where(crosses, tracks.frame, 10**6), tracks.starts[:-1])[tracks.cell_index]
-    return paced(tracks, 1 + response * ((tracks.frame >= when) & (tracks.frame < when + 5))) if response else tracks
+    during = (tracks.frame >= when) & (tracks.frame < when + frames)
+    return paced(tracks, 1 + response * during) if response else tracks
 
 
-def contact(seed, cells, labelled=False, base=movie, **settings):
-    """Walkers pass through discs 40 apart and ignore them. `distance` is to the nearest or, if `labelled`, 0 or 1."""
+def contact(seed, cells, labelled=False, base=movie, response=0.0, **settings):
+    """Walkers pass through discs 40 apart. `distance` is to the nearest or, if `labelled`, 0 or 1.
+
+    For ten frames from its first entry, a cell's speed changes by `response`.
+    """
+
+    def distances(tracks):
+        return np.maximum(np.linalg.norm(tracks.position[:, :2] % 40 - 20, axis=1) - 10, 0)
+
     tracks = base(seed, cells, **settings)
-    distance = np.maximum(np.linalg.norm(tracks.position[:, :2] % 40 - 20, axis=1) - 10, 0)
+    distance = distances(tracks := responding(tracks, distances(tracks) <= 0, response, 10))
     return replace(tracks, columns={**tracks.columns, "distance": np.sign(distance) if labelled else distance})
 
 
@@ -102,6 +114,11 @@ FLAWS = {
     "shaken, in pixels": lambda tracks, rng: flawed.pixelated(flawed.shaken(tracks, rng, 1.0), 1.0),
     "broken and doubled": lambda tracks, rng: flawed.doubled(flawed.broken(tracks, rng, 0.05), rng),
 }
+
+
+def pausing(seed, cells):
+    tracks = mixed_cells(seed, [SWITCHING["stop and go"]], cells)
+    return replace(tracks, position=3 * tracks.position)
 
 
 def noiseless(seed, cells):
@@ -156,6 +173,12 @@ CALIBRATIONS = [
     course("an idle contact, in a stack", partial(contact, base=flawed.through_stack), STEADY, 60, 100, CONTACT),
     *(
         course("an idle contact, as yes or no", partial(contact, labelled=True), STEADY, n, 200, CONTACT)
+        for n in (20, 100)
+    ),
+    course("an idle contact, of cells that stop and go", partial(contact, base=pausing), STEADY, 1000, 30, CONTACT),
+    course("an idle contact, share of slow steps", contact, STEADY, 1000, 30, CONTACT | {"measures": "speed < 1"}),
+    *(
+        course("half as fast after a contact", partial(contact, response=-0.5), CHANGES, n, 40, CONTACT)
         for n in (20, 100)
     ),
     course("30% faster after an event", partial(crossing, response=0.3), CHANGES, 100, 40, EVENT),

@@ -8,6 +8,8 @@ import pandas as pd
 import scipy
 
 from amoeboid.analysis.numerics import cell_means, run_starts
+from amoeboid.analysis.simulate import flawed
+from amoeboid.analysis.simulate.mixed import GO, STOP, Kind, State, mixed_cells
 
 from .. import experiments as lab
 from ..declare import Calibration, coverage, covers, false_claim, finding, significant
@@ -44,6 +46,28 @@ def in_contact(seed, cells, shares, **settings):
     tracks, rng = lab.drug(seed, cells, **{"treated": None} | settings), np.random.default_rng([seed, 1])
     draws = rng.random((len(tracks.cells), tracks.frame.max() // 10 + 1))[tracks.cell_index, tracks.frame // 10]
     return replace(tracks, columns={"contact": 1.0 * (draws < chances(tracks, shares, rng)[tracks.cell_index])})
+
+
+def of_kinds(seed, cells, kinds, values, repeats=5, flaw=None):
+    """`kinds(value)` are those of a dish. Its log odds differ as in `chances`, and the drug's have the `flaw`."""
+    rng = np.random.default_rng(seed)
+    odds = scipy.special.logit(values)[:, None] + rng.normal(0, 0.4, repeats) + rng.normal(0, 0.2, (2, repeats))
+    dishes = [mixed_cells(rng, kinds(share), cells, (30, 50), gaps=0) for share in scipy.special.expit(odds).ravel()]
+    dishes[repeats:] = [flaw(own, rng) if flaw else own for own in dishes[repeats:]]
+    labels = {"condition": np.repeat(["control", "drug"], repeats), "repeat": np.tile(range(repeats), 2).astype(str)}
+    return flawed.joined(dishes, **labels)
+
+
+def some_still(share):
+    return Kind((State(0),), share), Kind(share=1 - share)
+
+
+def some_stops(share):
+    return [Kind((replace(STOP, dwell=20 * share), replace(GO, dwell=20 * (1 - share))), spread=0.4)]
+
+
+def noisier(tracks, rng):
+    return flawed.noisy(tracks, rng, 0.3)
 
 
 def with_reporter(seed, cells, coupling=0.0, fading=1.0, repeats=3):
@@ -110,6 +134,16 @@ def contact(about, outcomes, shares, runs, **settings):
     return compare(f"time in contact, {about}", truth, outcomes, 50, runs, {"measures": "contact > 0"})
 
 
+def fitted(about, outcomes, shares, runs, **settings):
+    """The shares of what a model finds: a kind, and a state."""
+    truth = partial(of_kinds, values=shares, **settings)
+    by_kind, by_state = SPEED | {"group_by": "population"}, {"measures": "fast_state"}
+    return [
+        compare(f"still cells, {about}", partial(truth, kinds=some_still), outcomes, 25, runs, by_kind),
+        compare(f"time in the slow state, {about}", partial(truth, kinds=some_stops), outcomes, 12, runs, by_state),
+    ]
+
+
 def relation(about, outcomes, runs, cells=50, **settings):
     return Calibration("relation", about, partial(with_reporter, **settings), outcomes, cells, runs)
 
@@ -146,6 +180,8 @@ CALIBRATIONS = [
         treated={"flaws": [lab.smoothed, lab.ended(15)]},
     ),
     contact("30% and 50%, 3 repeats", OTHER_SHARES, [0.3, 0.5], 30),
+    *fitted("30% in both, 5 repeats, one noisier", SAME_SHARES, [0.3, 0.3], 30, flaw=noisier),
+    *fitted("30% and 60%, 5 repeats", OTHER_SHARES, [0.3, 0.6], 10),
     relation("unrelated, both fading, one movie", RELATED, 100, fading=0.5, repeats=1),
     relation("a correlation of 0.45, 3 repeats", [finding("the relation", significant())], 30, coupling=0.45),
 ]
