@@ -151,7 +151,7 @@ TOPICS = {
             contacts.present,
             "Contacts",
             "How often and for how long do cells touch each other or a structure, and do they slow down?",
-            demo="aligning",
+            demo="tumour",
         ),
         Analysis(
             surroundings.paired_cells,
@@ -165,7 +165,7 @@ TOPICS = {
             spacing.present,
             "Spacing",
             "Are cells spaced at random, or do they keep apart or gather?",
-            demo="aligning",
+            demo="tumour",
         ),
     ),
     "Shape": (

@@ -73,6 +73,8 @@ class Rereading:
             in_own_unit = isinstance(shape, Column) and shape.column in self.before.columns
             moved = shape and self._shape(shape, every_nth)
             followed["structure"] = moved and as_typed(moved)
+            if in_own_unit and "contact_distance" in options:
+                followed["contact_distance"] = options["contact_distance"]
             if "bands" in options:
                 scale = 1 if in_own_unit else self._scale[0]
                 followed["bands"] = moved and [_tidy(edge * scale) for edge in options["bands"]]

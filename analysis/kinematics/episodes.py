@@ -34,10 +34,11 @@ def release(limit: float) -> float:
 
 
 def entries(tracks: Tracks, distance: Array, limit: float) -> Array:
-    """For each row, 1 if an episode is seen to begin there, else 0; NaN where the distance is."""
-    rows = np.flatnonzero(known := ~np.isnan(distance))
+    """For each row, 1 if an episode is seen to begin there, else 0; NaN if none could be."""
+    rows = np.flatnonzero(~np.isnan(distance))
     follows = np.diff(tracks.cell_index[rows], prepend=-1) == 0
     follows &= np.diff(tracks.frame[rows], prepend=0) <= BRIDGED + 1
-    episodes, entered = Episodes.of(distance[rows], follows, limit), np.where(known, 0.0, np.nan)
-    entered[rows[episodes.first]] = follows[episodes.approach]
+    episodes, entered = Episodes.of(distance[rows], follows, limit), np.full(len(distance), np.nan)
+    entered[rows[follows]] = 0
+    entered[rows[episodes.first[follows[episodes.approach]]]] = 1
     return entered

@@ -8,6 +8,7 @@ name                       per frame                           per track
 `straightness`             the track's value                   one of `OF_TRACKS`
 `max(area)`                the track's value                   one of `SUMMARIES` of its frames
 `distance <= 0.5`          1 or 0                              the share of its time
+`contacts(distance <= 9)`  one per frame where one begins      their number per time
 `mean(speed) > 2`          the track's value                   1 or 0
 `type = CD4`               1 or 0, from a text column          the same, or the share of its time
 =========================  ==================================  =====================================
@@ -20,6 +21,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ import pandas as pd
 
 from .. import TWO_READINGS, Array, InputError, Tracks
 from ..numerics import cell_counts, cell_means, norms
+from .episodes import entries
 from .steps import speed_factor, turning_angles, whole_track_measures
 
 # Words and unit. The value of a step stands on the row at which it starts.
@@ -54,6 +57,7 @@ SUMMARIES = {
     "change": "change in",
 }
 FAST_STATE = "fast_state"  # a column of 1 or 0, which `states.with_states` adds when it is asked for
+CONTACTS = "contacts"  # a stage that follows a limit on a distance
 RECORDED = "recorded "  # before a column that has the name of one of our measures
 DISTANCE, APPROACH = "distance_to_", "approach_to_"  # before the name of a structure
 MOST_NESTED, LONGEST_NAME = 3, 500
@@ -61,7 +65,7 @@ _COMPUTED = OF_STEPS | OF_TRACKS
 _AXES = {"speed": slice(None), "speed_xy": slice(2), "speed_z": slice(2, 3)}
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
 _SIGNS = {"<=": "≤", ">=": "≥"}
-_SUMMARY = re.compile(rf"({'|'.join(SUMMARIES)})\s*\((.+)\)")
+_SUMMARY = re.compile(rf"({'|'.join([*SUMMARIES, CONTACTS])})\s*\((.+)\)")
 _THRESHOLD = re.compile(r"(.*[^<>=\s])\s*(<=|>=|==|[<>=≤≥])\s*([^<>=≤≥]+)")
 
 
@@ -210,8 +214,12 @@ def outcome(tracks: Tracks, name: str) -> Outcome:
         found, stages = _of_text(tracks, recipe, str(first.value)), recipe.stages[1:]
     else:
         found, stages = _of_source(tracks, recipe), recipe.stages
-    for stage in stages:
-        found = _summarised(found, stage) if isinstance(stage, str) else _cut(found, stage)
+    uncut = found
+    for before, stage in pairwise((None, *stages)):
+        if stage == CONTACTS:
+            found = _contacts(uncut, before, found.words)
+        else:
+            uncut, found = found, _summarised(found, stage) if isinstance(stage, str) else _cut(found, stage)
     return found
 
 
@@ -282,6 +290,15 @@ def _cut(found: Outcome, threshold: Threshold) -> Outcome:
     values = np.where(np.isnan(found.values), np.nan, _RELATIONS[relation](found.values, limit))
     words = f"{found.words} {_SIGNS.get(relation, relation)} {_typed(threshold.value)} {unit}".replace(" °", "°")
     return replace(found, values=values, words=words.rstrip(), unit="", is_share=True)
+
+
+def _contacts(distance: Outcome, limit: str | Threshold | None, words: str) -> Outcome:
+    if not (isinstance(limit, Threshold) and limit.relation in ("<", "<=") and distance.of_frames):
+        raise InputError("Contacts need an upper limit on a distance, as in contacts(distance <= 12).")
+    units, value = distance.tracks.units, float(limit.value) / distance.as_quoted[0]
+    begun = entries(distance.tracks, distance.values, value if limit.relation == "<=" else np.nextafter(value, -np.inf))
+    words = f"rate of contacts at {words}"
+    return replace(distance, values=begun / units.per_frame, words=words, unit=f"1/{units.time}")
 
 
 def _number(text: str) -> float:

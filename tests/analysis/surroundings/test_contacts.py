@@ -7,7 +7,7 @@ from hypothesis import given, settings, strategies as st
 
 import amoeboid
 from amoeboid.analysis import InputError, UnsuitableData
-from amoeboid.analysis.kinematics import Episodes, pairs_within
+from amoeboid.analysis.kinematics import Episodes, outcome, pairs_within
 from amoeboid.analysis.quality import diagnose
 from amoeboid.analysis.simulate import Crowd, flawed
 from amoeboid.analysis.simulate.output import tracks_of
@@ -136,6 +136,20 @@ def test_movies_add_up_wherever_they_lie_and_repeats_set_the_level():
     assert rows(run, "movies")["estimate"]["count"].tolist() == pytest.approx(alone)
     assert rows(run)["estimate"]["count"] == pytest.approx(sum(alone))
     assert run.tables["summary"][["level", "replicates"]].to_numpy().tolist() == [["repeats", 3]]
+
+
+def test_compare_counts_the_same_contacts_per_time():
+    study = flawed.experiment(0, {"slow": 1.0, "fast": 3.0})
+    study = replace(study, columns={"gap": np.abs(study.position[:, 0] % 40 - 20)})
+    rate = outcome(study, "contacts(gap <= 4)")
+    assert np.nansum(rate.values) * 60 == pytest.approx(
+        rows(contacts(study, structure="gap", contact_distance=4, pool_conditions=True))["estimate"]["count"]
+    )
+    found = amoeboid.run("compare", study, measures="contacts(gap <= 4), gap <= 4").tables["comparison"]
+    assert found["significant"].tolist() == [True, False]
+    assert found["measure_unit"][0] == "1/s"
+    with pytest.raises(InputError, match="upper limit on a distance"):
+        outcome(study, "contacts(gap)")
 
 
 def test_what_cannot_be_measured_is_said():
