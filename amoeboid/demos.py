@@ -81,7 +81,7 @@ SIMULATORS = {
         structures={"tumour": "type = tumour"},
         options={
             **{name: {"structure": "tumour"} for name in ("overview", "direction")},
-            "contacts": {"between": ("leukocyte", "tumour"), "contact_distance": 20},
+            "contacts": {"structure": "tumour", "contact_distance": 20},
             "maxent": {"structure": "tumour", "bands": (0, 30, 80, 130, 180, 230, 300)},
         },
     ),

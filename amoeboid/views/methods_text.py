@@ -43,8 +43,8 @@ _DONE = {
     "cues and position noise, at fixed levels for each movie",
     "attraction": "Attraction was judged from whether neighbours that do not touch a cell predict its step beyond its "
     "own past, by sign flips, with the visitors of the same spot at other times as the control for place",
-    "contacts": "Contacts began at the contact distance and ended at 1.25 times that. Their durations are Kaplan-Meier "
-    "estimates, and chance is from tracks shifted in time and displaced",
+    "contacts": "Contacts began at the contact distance and ended, by default, at 1.25 times that. Their durations are "
+    "Kaplan-Meier estimates, and chance is from tracks shifted in time and displaced",
     "paired-cells": "A pair's turning rate is the mean absolute rotation of its axis over {turn_frames} frames",
     "spacing": "The pair correlation was corrected for edges by the overlap of the field with its shifted copies",
     "measures": "Straightness is a track's displacement over its path length",

@@ -26,7 +26,7 @@ from amoeboid.workspace.history import PICKS
 _LIMITS = {"min_span": -1, "border": -1, "z_border": -1} | {
     f"{axis}_{end}": sign for axis in "xyz" for end, sign in (("min", -1), ("max", 1))
 }
-_LENGTH_OPTIONS = ("contact_distance", "farthest", "sigma", "image_pixel_size")
+_LENGTH_OPTIONS = ("contact_distance", "release_distance", "farthest", "sigma", "image_pixel_size")
 _PATH = ["first x", "first y", "last x", "last y"]
 # Each is tried on the cells that are still without a partner. The last is for paths that changed in shape.
 _MATCH_ON = (["movie", "cell", "points", *_PATH], ["id", "points", *_PATH], ["movie", "cell", "points"])
@@ -73,8 +73,8 @@ class Rereading:
             in_own_unit = isinstance(shape, Column) and shape.column in self.before.columns
             moved = shape and self._shape(shape, every_nth)
             followed["structure"] = moved and as_typed(moved)
-            if in_own_unit and "contact_distance" in options:
-                followed["contact_distance"] = options["contact_distance"]
+            if in_own_unit:
+                followed |= {name: options[name] for name in options.keys() & {"contact_distance", "release_distance"}}
             if "bands" in options:
                 scale = 1 if in_own_unit else self._scale[0]
                 followed["bands"] = moved and [_tidy(edge * scale) for edge in options["bands"]]

@@ -1,7 +1,7 @@
 """What is measured on tracks without any model: steps, MSD, neighbours, body frames and sectors."""
 
 from .body_frames import BodyMotion, comoving_frames, lab_motion, polarity_axes
-from .episodes import BRIDGED, Episodes, release
+from .episodes import BRIDGED, Episodes, Limits
 from .msd import (
     curve_table,
     default_lags,

@@ -11,26 +11,33 @@ RELEASE = 0.25  # of the limit, by which the distance must exceed it to end a sp
 BRIDGED = 2  # missing frames
 
 
+class Limits(NamedTuple):
+    """A spell `begins` at or below one distance, and `ends` above another."""
+
+    begins: float
+    ends: float
+
+    @classmethod
+    def of(cls, begins: float, ends: float | None = None) -> "Limits":
+        return cls(begins, begins + RELEASE * abs(begins) if ends is None else ends)
+
+
 class Episodes(NamedTuple):
-    """For each, places in the series: where the distance came within the release, and its `first` and `last`."""
+    """For each, places in the series: where the distance came within the outer limit, and its `first` and `last`."""
 
     approach: Array
     first: Array
     last: Array
 
     @classmethod
-    def of(cls, distance: Array, follows: Array, limit: float) -> "Episodes":
-        """One begins at or below `limit`, and ends above its `release` or before a value that `follows` none."""
-        near = distance <= release(limit)
+    def of(cls, distance: Array, follows: Array, limits: Limits) -> "Episodes":
+        """One also ends before a value that `follows` none."""
+        near = distance <= limits.ends
         opens = ~(follows & near & np.roll(near, 1))
         opens[:1] = True
-        run, touching = np.cumsum(opens) - 1, np.flatnonzero(distance <= limit)
+        run, touching = np.cumsum(opens) - 1, np.flatnonzero(distance <= limits.begins)
         first, starts = touching[run_starts(run[touching])[:-1]], np.append(np.flatnonzero(opens), len(opens))
         return cls(starts[run[first]], first, starts[run[first] + 1] - 1)
-
-
-def release(limit: float) -> float:
-    return limit + RELEASE * abs(limit)
 
 
 def entries(tracks: Tracks, distance: Array, limit: float) -> Array:
@@ -38,7 +45,7 @@ def entries(tracks: Tracks, distance: Array, limit: float) -> Array:
     rows = np.flatnonzero(~np.isnan(distance))
     follows = np.diff(tracks.cell_index[rows], prepend=-1) == 0
     follows &= np.diff(tracks.frame[rows], prepend=0) <= BRIDGED + 1
-    episodes, entered = Episodes.of(distance[rows], follows, limit), np.full(len(distance), np.nan)
+    episodes, entered = Episodes.of(distance[rows], follows, Limits.of(limit)), np.full(len(distance), np.nan)
     entered[rows[follows]] = 0
     entered[rows[episodes.first[follows[episodes.approach]]]] = 1
     return entered

@@ -7,11 +7,11 @@ import pandas as pd
 
 from .. import Array, Tracks, UnsuitableData, option
 from ..inference import Estimate, ragged_average
-from ..kinematics import release
+from ..kinematics import Limits
 from ..numerics import cell_counts, cell_means, dot, evenly, norms
 from ..result import Findings, per_condition
 from .followed import Followed, follow_pairing
-from .pairing import PairOptions
+from .pairing import Pairing, PairOptions
 from .sightings import Search, Sightings
 
 SPANS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50)  # frames
@@ -38,11 +38,19 @@ def paired_cells(tracks: Tracks, options: PairedOptions) -> Findings:
     `pairs` : the same for each pair.
     `turning` : the turning rate against the time over which it is measured.
     """
-    units, (followed, pairing) = tracks.units, follow_pairing(tracks, options)
+    return describe_pairs(*follow_pairing(tracks, options), options)
+
+
+def describe_pairs(followed: Followed, pairing: Pairing, options: PairedOptions) -> Findings:
+    units = followed.tracks.units
     by_movie = followed.in_twos and not options.contact_distance
     limit = np.inf if by_movie else pairing.contact_distance
-    seen = _of_twos(followed) if by_movie else (search := Search(followed, release(limit))).with_places_of(search.rows)
-    found = seen.contacts(limit)
+    seen = (
+        _of_twos(followed)
+        if by_movie
+        else (search := Search(followed, Limits.of(limit).ends)).with_places_of(search.rows)
+    )
+    found = seen.contacts(Limits.of(limit))
     found = found.take(seen.counts(found.first) & (found.frames >= max(options.shortest, options.turn_frames + 1)))
     if not len(found.first):
         within = "" if by_movie else f" within {limit:g} {units.length}"
@@ -66,7 +74,7 @@ def paired_cells(tracks: Tracks, options: PairedOptions) -> Findings:
         lengths = np.where(age >= span, distance * np.roll(distance, span), np.nan)
         known = np.where(lengths > 0, 1 / (span * units.per_frame), np.nan)
         signed = angle - np.roll(angle, span)
-        if tracks.dimensions == 2:
+        if followed.tracks.dimensions == 2:
             return np.abs(signed) * known, signed * known
         earlier = np.roll(axis, span, axis=0)
         return np.arctan2(norms(np.cross(earlier, axis)), dot(earlier, axis)) * known, signed * known

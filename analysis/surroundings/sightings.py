@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import Array
-from ..kinematics import Episodes
+from ..kinematics import Episodes, Limits
 from .bins import Bins
 from .followed import Followed
 
@@ -59,14 +59,14 @@ class Sightings:
         """A mask that has one of the two ways in which a pair of one kind is sighted."""
         return np.asarray(self.owner[sightings] == self.followed.tracks.cell_index[self.own[sightings]])
 
-    def contacts(self, limit: float, partner_linked: Array | None = None) -> Contacts:
+    def contacts(self, limits: Limits, partner_linked: Array | None = None) -> Contacts:
         """`partner_linked` replaces `Followed.linked` for the partners, whose tracks a shift cuts."""
         linked = self.followed.linked
         theirs = linked if partner_linked is None else partner_linked
         has_past = linked[self.own] & theirs[self.other]
         follows = has_past.copy()
         follows[1:] &= (self.own[1:] - self.own[:-1] == 1) & (self.other[1:] - self.other[:-1] == 1)
-        approach, first, last = Episodes.of(self.distance, follows, limit)
+        approach, first, last = Episodes.of(self.distance, follows, limits)
         return Contacts(first, last, has_past[approach], linked[self.own[last] + 1] & theirs[self.other[last] + 1])
 
 

@@ -204,6 +204,14 @@ def test_corrections_and_measurements_follow_too():
     assert followed.axis_corrections == [{"movie": "renamed", "cell": "2", "flip": True}]
     options = {"measurements": ["ch1", "ch2"], "movie": movie, "target": [1, 3]}
     assert rereading.options(options) == {"measurements": ["actin", "ch2"], "movie": "renamed", "target": [2, 6]}
+    assert rereading.options({"contact_distance": 3, "release_distance": 4}) == {
+        "contact_distance": 6,
+        "release_distance": 8,
+    }
+    assert rereading.options({"structure": "ch1", "contact_distance": 3}) == {
+        "structure": "actin",
+        "contact_distance": 3,
+    }
 
 
 def test_a_stale_tabs_edit_of_the_draft_is_merged_or_refused(tab):

@@ -11,11 +11,14 @@ from amoeboid.analysis.surroundings import ALL, ContactOptions
 from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Layer, Line, Panel, Points
 from amoeboid.views.headed import CELL, Headings, IfFilled, headed
 from amoeboid.views.page import Page, Section
+from amoeboid.views.surroundings.paired import pairs_in_words
 from amoeboid.views.words import Scale, capitalised, count, duration, over, p_value, speed_scale, time_scale
 
 Row = dict[Any, Any]
 
 MOST_NAMED = 2
+FLICKERING = 0.25  # of the contacts
+LONG_CURVE = 100  # frames, from which time is drawn on a log scale
 MOST_LISTED = 2000
 # What is said when a quantity is below chance, and above.
 CLAIMS = {
@@ -55,6 +58,8 @@ def present(findings: Findings, options: ContactOptions) -> Page:
         what = "speed during contact" if about["partner_is"] == "column" else "their number, duration or speed"
         what = what if len(tested) > 1 or about["partner_is"] == "column" else "their number"
         claims = [f"No difference from chance is found in {what} ({p_value(min(r['p_adjusted'] for r in tested))})."]
+    if tests["count"]["reason"] in findings.warnings:
+        claims = ["Nothing is tested, since tracks are lost in contact."]
     reasons = [row["reason"] for name in CLAIMS if (row := tests[name])["reason"] not in ("", *findings.warnings)]
     during = (tests if "speed during" in plain else place).get("speed during")
     share, limit = tests["share of time"], f"{about['contact_distance']:g} {about['distance_unit']}".rstrip()
@@ -62,15 +67,20 @@ def present(findings: Findings, options: ContactOptions) -> Page:
         *claims[MOST_NAMED:],
         *[OR_PLACE] * bool(hedged),
         *[NO_RECOGNITION] * bool(during and during["significant"] and during["estimate"] < during["chance"]),
+        _flicker(tables["survival"]),
         f"Cells are within {limit} of a partner for {share['estimate']:.1%} of the time.",
         f"{about['cut']:,} of the {count(about['episodes'], 'contact')} are cut short by the start or end of a track, "
         "which the durations allow for." * bool(about["cut"]),
         *dict.fromkeys(reasons),
         f"Intervals and tests are {over(about['level'], about['replicates'])}.",
     ]
-    pointer = ["These movies show two cells each: Pairs has their distance and rotation."] * bool(about["paired"])
+    opening = [_lasting(about, tests["duration"], tables["survival"], units), *claims[:MOST_NAMED]]
+    if "paired" in tables:
+        apart, turns, _ = pairs_in_words(tables["paired"], units)
+        details[:0] = ["The page Pairs has each pair.", *opening]
+        opening = [f"The two cells of each movie lie {apart} apart, and turn about each other by {turns}."]
     return Page(
-        headline=" ".join([*pointer, _lasting(about, tables["survival"], units), *claims[:MOST_NAMED]]),
+        headline=" ".join(opening),
         details=list(filter(None, details)),
         sections=_sections(findings, about, plain, hedged),
     )
@@ -81,11 +91,17 @@ def _partners(about: Row) -> str:
         return "between cells" if about["kind"] == ALL else f"between {about['kind']} cells"
     kind, partner = ("any cell" if name == ALL else name for name in (about["kind"], about["partner"]))
     if about["partner_is"] == "column":
-        return f"by {partner}"
+        return f"({partner} ≤ {about['contact_distance']:g})"
     return f"with {partner}" if about["kind"] == ALL else f"of {kind} with {partner}"
 
 
-def _lasting(about: Row, survival: pd.DataFrame, units: Units) -> str:
+def _flicker(survival: pd.DataFrame) -> str:
+    if len(survival) < 2 or (brief := 1 - survival["share"].iloc[1]) < FLICKERING:
+        return ""
+    return f"{brief:.0%} of the contacts last a single frame. If the distance flickers, raise “Contact ends beyond”."
+
+
+def _lasting(about: Row, per_exit: Row, survival: pd.DataFrame, units: Units) -> str:
     if not about["episodes"]:
         return f"There is no contact {_partners(about)}."
     subject, median = f"{count(about['episodes'], 'contact')} {_partners(about)}", about["median_duration"]
@@ -94,7 +110,11 @@ def _lasting(about: Row, survival: pd.DataFrame, units: Units) -> str:
     if np.isinf(median):
         return f"{subject}: more than half last longer than {duration(survival['time'].max(), units)}."
     interval = time_scale(units).interval(about["low"], about["high"])
-    return f"{subject}: half end within {duration(median, units)} ({interval})."
+    return f"{subject}: half end within {duration(median, units)} ({interval})" + (
+        f", and the time in contact per exit is {duration(per_exit['estimate'], units)}."
+        if np.isfinite(per_exit["estimate"]) and not per_exit["significant"]
+        else "."
+    )
 
 
 def _scale(quantity: str, units: Units) -> Scale:
@@ -174,7 +194,8 @@ def _sections(findings: Findings, about: Row, plain: list[str], hedged: list[str
 
 
 def _survival(curve: pd.DataFrame, chances: dict[str, tuple[str, Any]], time: Scale) -> Panel:
-    x = curve["time"].to_numpy().repeat(2)[1:] * time.factor
+    x, log = curve["time"].to_numpy().repeat(2)[1:] * time.factor, len(curve) > LONG_CURVE
+    x[0] = x[1] / 2 if log else 0
 
     def steps(name: str) -> Any:
         return 100 * curve[name].fillna(curve["share"] if name in ("low", "high") else np.nan).to_numpy().repeat(2)[:-1]
@@ -184,7 +205,9 @@ def _survival(curve: pd.DataFrame, chances: dict[str, tuple[str, Any]], time: Sc
         if curve[name].notna().any():
             layers.append(Line(x=x, y=steps(name), name=words, colour=colour, dashed=True, width=1.4))
     return Panel(
-        layers=layers, x=Axis(time.titled("time since contact began")), y=Axis("Still in contact (%)", limits=(0, 102))
+        layers=layers,
+        x=Axis(time.titled("time since contact began"), log),
+        y=Axis("Still in contact (%)", limits=(0, 102)),
     )
 
 

@@ -1,7 +1,9 @@
 """Cells that stay paired: their distance, and how fast they turn about each other."""
 
 import numpy as np
+import pandas as pd
 
+from amoeboid.analysis import Units
 from amoeboid.analysis.result import Findings
 from amoeboid.analysis.surroundings import PairedOptions
 from amoeboid.views.drawing import Axis, Band, Figure, Line, Panel, Points, Rule
@@ -13,15 +15,23 @@ from amoeboid.views.words import Scale, count, over, time_scale
 MOST_DRAWN = 2000
 
 
+def pairs_in_words(summary: pd.DataFrame, units: Units) -> list[str]:
+    """The distance, the turning rate and the net rotation, each with its interval."""
+    scales = Scale(units.length), _rate(units), _rate(units)
+    return [
+        f"{scale.value(row['estimate'])} ({scale.interval(row['low'], row['high'])})"
+        for row, scale in zip(summary.to_dict("records"), scales, strict=True)
+    ]
+
+
+def _rate(units: Units) -> Scale:
+    return {"min": Scale("rad/h", 3600), "s": Scale("rad/min", 60)}.get(time_scale(units).unit, Scale("rad/frame"))
+
+
 def present(findings: Findings, options: PairedOptions) -> Page:
     tables, units, angles = findings.tables, findings.units, findings.drawings["angles"]
-    distance, turning, net = tables["summary"].to_dict("records")
-    time, length, pairs = time_scale(units), Scale(units.length), tables["pairs"]
-    rate = {"min": Scale("rad/h", 3600), "s": Scale("rad/min", 60)}.get(time.unit, Scale(turning["unit"]))
-    apart, turns, sense = (
-        f"{scale.value(row['estimate'])} ({scale.interval(row['low'], row['high'])})"
-        for row, scale in ((distance, length), (turning, rate), (net, rate))
-    )
+    time, length, rate, pairs = time_scale(units), Scale(units.length), _rate(units), tables["pairs"]
+    distance, (apart, turns, sense) = tables["summary"].iloc[0], pairs_in_words(tables["summary"], units)
     pair = "pair is the two cells of a movie"
     if not np.isnan(limit := distance["contact_distance"]):
         pair = f"pair is a contact, at {length.value(limit)}, that lasts {options.shortest} frames or more"

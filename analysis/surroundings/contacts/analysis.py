@@ -1,5 +1,6 @@
 """How often do cells touch, for how long, and how do they move while they do?"""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -8,15 +9,19 @@ import pandas as pd
 
 from ... import Array, InputError, Tracks, UnsuitableData, option
 from ...inference import kaplan_meier, median_life, survival_curve
+from ...kinematics import Limits
 from ...numerics import sum_by
 from ...quality import diagnose
 from ...result import Findings, per_condition
 from ...structures import Structure, structure_of, structure_option
 from ..followed import Followed, follow_pairing
+from ..paired import PairedOptions, describe_pairs
 from ..pairing import ALL, PairOptions
 from .chance import SPACE, Encounters
 from .tally import COUNT, DURATION, LOST, QUANTITIES, values_of
 from .testing import LOST_IN_CONTACT, contact_tests
+
+PAIRED = "Two cells that were filmed as a pair are compared with chance only at a contact distance that you give."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +37,23 @@ class ContactOptions(PairOptions):
         high=1e12,
     )
     structure: str | None = structure_option("What the cells touch, if not each other.")
+    release_distance: float | None = option(
+        None,
+        "Contact ends beyond",
+        "Raise it if the distance flickers. If empty: 1.25 times the contact distance.",
+        low=0,
+        high=1e12,
+        advanced=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.structure and self.between:
             raise InputError("Choose either Between or a Structure. To take one kind of cell at a time, use Group by.")
+        if self.release_distance is not None and (
+            self.contact_distance is None or self.release_distance < self.contact_distance
+        ):
+            raise InputError("'Contact ends beyond' needs a contact distance, and must be no less than that.")
         if self.contact_distance == 0 and not self.structure:
             raise InputError("The contact distance between the centres of cells must be above 0.")
 
@@ -55,13 +72,16 @@ def contacts(tracks: Tracks, options: ContactOptions) -> Findings:
     `place` : between cells, the same against displaced copies alone. What only these find may come from shared places.
     `summary` : one row, with the median duration.
     `survival` : the share of contacts that last longer than `time`, by Kaplan and Meier.
+    `paired` : for movies of two cells and no contact distance, the `summary` of `paired_cells`.
     `movies`, `episodes` : the quantities of each movie, and each contact.
     """
     units = tracks.units
-    found, about, notes = _with_structure(tracks, options) if options.structure else _between_cells(tracks, options)
+    found, about, notes, paired = (
+        _with_structure(tracks, options) if options.structure else _between_cells(tracks, options)
+    )
     followed, seen = found.tally.followed, found.seen
     wrong_links = diagnose(tracks).size("wrong links") if about["partner_is"] == "cells" else 0
-    tests, place = contact_tests(found, wrong_links)
+    tests, place = contact_tests(found, wrong_links, PAIRED * bool(paired))
     once = found.contacts.take(seen.counts(found.contacts.first))
     new = once.take(once.entered)
     curve = survival_curve(new.frames, new.ended, followed.replication.take(seen.owner[new.first]))
@@ -71,7 +91,8 @@ def contacts(tracks: Tracks, options: ContactOptions) -> Findings:
         known = lives is not None and np.where(lives[1, 0] > 0, kaplan_meier(lives)[0], np.nan)[: len(survival)]
         survival[column] = np.nan if known is False else known
     summary = about | {
-        "contact_distance": found.tally.limit,
+        "contact_distance": found.tally.limits.begins,
+        "release_distance": found.tally.limits.ends,
         "cells": len(np.unique(followed.cell[followed.responds])),
         "episodes": len(once.first),
         "cut": np.count_nonzero(~(once.entered & once.ended)),
@@ -92,6 +113,7 @@ def contacts(tracks: Tracks, options: ContactOptions) -> Findings:
     return Findings(
         tables={name: _in_units(table, tracks) for name, table in tables.items()}
         | {
+            **paired,
             "summary": pd.DataFrame([summary]),
             "survival": survival.assign(at_risk=curve.n),
             "movies": _movies(found, units.per_frame),
@@ -99,21 +121,25 @@ def contacts(tracks: Tracks, options: ContactOptions) -> Findings:
         },
         units=units,
         warnings=(
-            *notes,
             *[LOST_IN_CONTACT] * bool((tests["reason"] == LOST_IN_CONTACT).any()),
+            *notes,
             *_left_out(tracks, followed),
             *followed.replication.warnings,
         ),
     )
 
 
-Found = tuple[Encounters, dict[str, Any], tuple[str, ...]]
+Found = tuple[Encounters, dict[str, Any], tuple[str, ...], dict[str, pd.DataFrame]]
 
 
 def _between_cells(tracks: Tracks, options: ContactOptions) -> Found:
     followed, pairing = follow_pairing(tracks, options)
-    found = Encounters.between_cells(followed, pairing.contact_distance, None, options.seed)
-    return found, _about(pairing.names, "cells", tracks.length_unit, followed.in_twos), pairing.notes
+    limits, paired = Limits.of(pairing.contact_distance, options.release_distance), {}
+    if followed.in_twos and not options.contact_distance:
+        with suppress(UnsuitableData):
+            paired["paired"] = describe_pairs(followed, pairing, PairedOptions()).tables["summary"]
+    found = Encounters.between_cells(followed, limits, None, options.seed)
+    return found, _about(pairing.names, "cells", tracks.length_unit), pairing.notes, paired
 
 
 def _with_structure(tracks: Tracks, options: ContactOptions) -> Found:
@@ -121,6 +147,7 @@ def _with_structure(tracks: Tracks, options: ContactOptions) -> Found:
     whole, members = tracks.among or (tracks, np.ones(len(tracks.cells), bool))
     if limit is None:
         raise UnsuitableData(_ask_distance(structure))
+    limits = Limits.of(limit, options.release_distance)
     if structure.moves:
         if not tracks.provenance.shared_clock:
             raise UnsuitableData("These files do not say in which frame each track starts. Export that too.")
@@ -130,16 +157,16 @@ def _with_structure(tracks: Tracks, options: ContactOptions) -> Found:
         responds = members & ~structure.members
         followed = Followed.of(whole, responds if responds.any() else members, structure.members, reach)
         radius = followed.tracks.cells["movie"].map(radii).to_numpy(float)
-        found = Encounters.between_cells(followed, limit, radius, options.seed)
+        found = Encounters.between_cells(followed, limits, radius, options.seed)
     else:
         followed = Followed.of(whole, members, members, np.inf, structure.of_rows(whole).distance)
-        found = Encounters.with_structure(followed, limit, structure, options.seed)
+        found = Encounters.with_structure(followed, limits, structure, options.seed)
     partner_is = "cells" if structure.moves else "structure" if structure.has_direction else "column"
-    return found, _about((ALL, structure.name), partner_is, structure.unit), ()
+    return found, _about((ALL, structure.name), partner_is, structure.unit), (), {}
 
 
-def _about(names: tuple[str, ...], partner_is: str, unit: str, paired: bool = False) -> dict[str, Any]:
-    return {"kind": names[0], "partner": names[1], "partner_is": partner_is, "distance_unit": unit, "paired": paired}
+def _about(names: tuple[str, ...], partner_is: str, unit: str) -> dict[str, Any]:
+    return {"kind": names[0], "partner": names[1], "partner_is": partner_is, "distance_unit": unit}
 
 
 def _ask_distance(structure: Structure) -> str:
@@ -147,8 +174,13 @@ def _ask_distance(structure: Structure) -> str:
     if np.isnan(distance).all():
         return f"{structure.name} gives no distance in these movies."
     low, middle, high = np.nanquantile(distance, [0, 0.5, 1])
+    what = (
+        f"how near to {structure.name} a cell is"
+        if structure.has_direction
+        else f"the highest {structure.name} of a cell"
+    )
     return (
-        f"Give the contact distance: how near to {structure.name} a cell is when it touches. Here distances run from "
+        f"Give the contact distance: {what} when it touches. Here distances run from "
         f"{low:.3g} to {high:.3g}{f' {structure.unit}'.rstrip()}, and half are below {middle:.3g}."
     )
 

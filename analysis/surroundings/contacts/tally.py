@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ... import Array
+from ...kinematics import Limits
 from ...numerics import cell_means, ratio, run_starts, sum_by
 from ..followed import Followed
 from ..sightings import Contacts, Sightings
@@ -25,7 +26,7 @@ class Tally:
     """
 
     followed: Followed
-    limit: float
+    limits: Limits
 
     def sums(self, seen: Sightings, contacts: Contacts) -> Array:
         followed, sums, group = self.followed, self._exposure.copy(), self.followed.group[seen.owner]
@@ -35,7 +36,7 @@ class Tally:
         first, last = contacts.first[contacts.entered], contacts.last[contacts.ended]
         sums[:, BEFORE] = sum_by(group[first], self._before(seen.own[first]), size)
         sums[:, AFTER] = sum_by(group[last], self._after(seen.own[last]), size)
-        touching = np.flatnonzero(seen.distance <= self.limit)
+        touching = np.flatnonzero(seen.distance <= self.limits.begins)
         both = np.array([seen.own[touching], seen.other[touching]])
         here = followed.measured[both].all(axis=0)
         lost = np.array([here & ~self._seen_next[both].all(axis=0), here])

@@ -27,10 +27,11 @@ LOST_IN_CONTACT = (
 DESCRIBED = "It follows from number and duration."
 
 
-def contact_tests(found: Encounters, wrong_links: float) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+def contact_tests(found: Encounters, wrong_links: float, withheld: str) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """A row per quantity, in frames: the tests against all nulls and, between cells, those against space alone.
 
-    `wrong_links` is the share of links that join two cells. They do so where cells meet.
+    `wrong_links` is the share of links that join two cells. They do so where cells meet. `withheld` is any
+    reason to test nothing.
     """
     sums, unit = found.sums, found.tally.followed.units_of_groups
     estimate, totals = ratio_of_sums(sums[..., :2], unit), sums.sum(axis=0)
@@ -55,8 +56,10 @@ def contact_tests(found: Encounters, wrong_links: float) -> tuple[pd.DataFrame, 
     lost = [name for name in differences if LOST in found.nulls[name].tests][-1]
     if differences[lost].p[LOST] < LOST_LEVEL and estimate.value[LOST] > OFTEN_LOST * chances[lost][LOST]:
         reason[reason != NO_CHANCE] = LOST_IN_CONTACT
+    reason[:] = withheld or reason
     reason[SHARE] = DESCRIBED
 
+    estimate.high[SHARE] = np.minimum(estimate.high[SHARE], 1)
     rows, factor = everything[:LOST], np.where(everything == COUNT, totals[COUNT, 1], 1)
     by_space = shown(SPACE) if SPACE in found.nulls else np.nan
     columns: dict[str, Any] = {

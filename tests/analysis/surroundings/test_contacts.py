@@ -7,7 +7,7 @@ from hypothesis import given, settings, strategies as st
 
 import amoeboid
 from amoeboid.analysis import InputError, UnsuitableData
-from amoeboid.analysis.kinematics import Episodes, outcome, pairs_within
+from amoeboid.analysis.kinematics import Episodes, Limits, outcome, pairs_within
 from amoeboid.analysis.quality import diagnose
 from amoeboid.analysis.simulate import Crowd, flawed
 from amoeboid.analysis.simulate.output import tracks_of
@@ -33,7 +33,7 @@ def test_episodes_are_those_of_a_plain_loop(series):
         elif inside := distance <= 4:
             expected.append([at, at])
     distance, follows = np.array(series, int).reshape(-1, 2).T
-    assert np.transpose(Episodes.of(distance, follows > 0, 4)[1:]).tolist() == expected
+    assert np.transpose(Episodes.of(distance, follows > 0, Limits.of(4))[1:]).tolist() == expected
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
@@ -65,6 +65,11 @@ def test_one_approach_gives_the_same_contacts_with_a_cell_a_point_and_a_column()
         assert rows(run)["estimate"][["count", "duration"]].tolist() == [2, 60 * (2 + 6 + 1 + 1) / 2]
         assert not run.tables["tests"]["significant"].any()
         assert "too few are seen to begin" in run.page.as_text()
+    assert contacts(tracks, contact_distance=12, release_distance=25).tables["episodes"]["frame"].tolist() == [
+        0,
+        13,
+        18,
+    ]
 
 
 def test_straight_cells_meet_at_the_rate_and_for_the_time_of_kinetic_theory():
@@ -175,7 +180,7 @@ def test_pairs_give_their_distance_and_rate_when_tilted_or_swapped():
         assert rows(run, "summary")["estimate"][:2].tolist() == pytest.approx([10, 0.1 / 60], rel=0.002)
         assert len(run.tables["pairs"]) == 6
     assert "by 6 rad/h" in run.page.as_text()
-    assert "Pairs has their distance" in contacts(tracks).page.as_text()
+    assert "by 6 rad/h" in contacts(tracks).page.answers[0].headline
 
 
 @pytest.mark.parametrize("field", ["square", "disc", "channel", "cube", "layer"])
