@@ -17,7 +17,7 @@ from .window import Window
 
 RINGS, NEAR_RINGS = 24, 6
 SPACINGS = 2.4  # mean distances between targets, up to which the curve reaches
-MOST_POINTS = 100_000  # beyond which only some frames are used
+MOST_POINTS, PER_MOVIE = 20_000, 2_000  # beyond both of which only some frames are used
 FEWEST_CELLS = 8  # in a frame
 SAMPLED = (400, 283)  # quantiles of the two kinds' depths, which must not coincide
 COPIES = 2
@@ -50,7 +50,10 @@ def spacing(tracks: Tracks, options: SpacingOptions) -> Findings:
     followed, pairing = follow_pairing(tracks, options)
     inside, windows = _windows(followed)
     roles = [inside & own[followed.tracks.cell_index] for own in (followed.responds, followed.target)]
-    frames = np.arange(followed.moment.max() + 1) % (np.count_nonzero(inside) // MOST_POINTS + 1) == 0
+    frames = np.zeros(followed.moment.max() + 1, bool)
+    for _, rows in windows:
+        stride = len(rows) // max(MOST_POINTS // len(windows), PER_MOVIE) + 1
+        frames[np.unique(followed.moment[rows[roles[0][rows]]])[::-stride]] = True
     usual = np.median([_reach(followed, roles[1], *own) for own in windows])
     reach = RINGS / NEAR_RINGS * (options.contact_distance or float(f"{usual * NEAR_RINGS / RINGS:.2g}"))
     edges, search = np.linspace(0, reach, RINGS + 1), Search(followed, reach, frames=frames)
