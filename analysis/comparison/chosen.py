@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, InputError, Tracks, UnsuitableData
-from ..kinematics import FAST_STATE, Outcome, outcome, speed_factor
+from ..kinematics import CONTACTS, FAST_STATE, Outcome, outcome, speed_factor
 from ..motility import MEASURES, MODEL_MEASURES
 from ..parts import MOTION, PACE, Row, aspects_of, defining_measures, is_circular
 from .model_measures import FIELD
@@ -47,6 +47,9 @@ class Compared(NamedTuple):
 def chosen_measures(tracks: Tracks, options: CompareOptions) -> list[Compared]:
     """Those asked for, in the chosen sectors. Removing the drift leaves no field to compare."""
     asked = options.named or [name for name in MEASURES if options.models or name not in MODEL_MEASURES]
+    if options.count_contacts and not options.share_of:
+        raise InputError("To count contacts, choose a distance under 'Share of time with', and give its limit.")
+    asked = [*asked, *[f"{CONTACTS}({options.share_of} {options.limit})"] * options.count_contacts]
     ours, chosen = {name.lower(): name for name in MEASURES}, {}
     for name in asked:
         name = name if name in tracks.columns else ours.get(name.lower(), name)

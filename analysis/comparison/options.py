@@ -61,6 +61,7 @@ class CompareOptions(SelectionOptions, ReplicateOptions, QuestionOptions):
     uses: ClassVar[tuple[str, ...]] = ("sectors", "alpha", "correction", "seed")
     splits_conditions: ClassVar[bool] = False
 
+    count_contacts: bool = option(False, "Count contacts", "Also compare how often cells come within that limit.")
     # Not instant as elsewhere: most measures belong to no sector, so a finished table cannot be filtered by one.
     sectors: tuple[int, ...] = option(
         (0, 1, 2), "Sectors", "Compare the models of these m-sectors.", low=0, high=2, advanced=True

@@ -27,6 +27,7 @@ from .neighbours import (
 )
 from .outcomes import (
     APPROACH,
+    CONTACTS,
     DISTANCE,
     FAST_STATE,
     OF_STEPS,

@@ -21,7 +21,6 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -215,7 +214,7 @@ def outcome(tracks: Tracks, name: str) -> Outcome:
     else:
         found, stages = _of_source(tracks, recipe), recipe.stages
     uncut = found
-    for before, stage in pairwise((None, *stages)):
+    for before, stage in zip((None, *stages), stages, strict=False):
         if stage == CONTACTS:
             found = _contacts(uncut, before, found.words)
         else:

@@ -150,9 +150,9 @@ def test_compare_counts_the_same_contacts_per_time():
     assert np.nansum(rate.values) * 60 == pytest.approx(
         rows(contacts(study, structure="gap", contact_distance=4, pool_conditions=True))["estimate"]["count"]
     )
-    found = amoeboid.run("compare", study, measures="contacts(gap <= 4), gap <= 4").tables["comparison"]
-    assert found["significant"].tolist() == [True, False]
-    assert found["measure_unit"][0] == "1/s"
+    found = amoeboid.run("compare", study, share_of="gap", limit="<= 4", count_contacts=True).tables["comparison"]
+    assert found["significant"].tolist() == [False, True]
+    assert found["measure_unit"][1] == "1/s"
     with pytest.raises(InputError, match="upper limit on a distance"):
         outcome(study, "contacts(gap)")
 
