@@ -176,6 +176,8 @@ class Tracks:
 
     def with_texts(self, texts: Mapping[str, pd.Categorical]) -> "Tracks":
         """With these columns of text, a value per row. One that is the same along each track describes the cells."""
+        if not texts:
+            return self
         cells, columns, words = self.cells.copy(), dict(self.columns), dict(self.words)
         for name, text in texts.items():
             last = np.maximum.reduceat(text.codes, self.starts[:-1])
@@ -184,7 +186,7 @@ class Tracks:
             else:
                 columns[TEXT_PREFIX + name] = np.where(text.codes < 0, np.nan, text.codes)
                 words[name] = list(text.categories)
-        return replace(self, cells=cells, columns=columns, words=words) if texts else self
+        return replace(self, cells=cells, columns=columns, words=words)
 
     def with_groups(
         self, name: str, labels: Iterable[str], measures: Iterable[str] = (), groups: Iterable[str] = ()

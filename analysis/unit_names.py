@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from .units import MICROMETRE
 
@@ -28,6 +29,7 @@ def seconds_per(unit: str) -> float | None:
     return next((size for size, names in _SECONDS.items() if name in names or name.removesuffix("s") in names), None)
 
 
+@lru_cache(maxsize=256)
 def length_unit(unit: str) -> str | None:
     """Our spelling of a length unit. None for others, such as the `inch` of an image that was never calibrated."""
     return next((name for name, pattern in _LENGTHS.items() if re.fullmatch(pattern, unit.strip(), re.I)), None)

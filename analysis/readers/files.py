@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import IO, Literal
 
@@ -15,9 +16,11 @@ from . import limits
 from .limits import check_limit, check_unpacked
 
 _ZARR_METADATA = (".zattrs", ".zarray", ".zgroup")
+_ZARR_MARKS = {".zgroup", ".zarray", "zarr.json"}
 WORKBOOKS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
 PROJECTS = ("amoeboid.json",)
 _DOCUMENTS = (*WORKBOOKS, *PROJECTS, "[Content_Types].xml")  # zips with such a member are one file, not a folder
+_SIGNATURE_BYTES = 512
 _UTF8_NAME = 0x800  # a zip member's flag
 
 
@@ -27,6 +30,7 @@ class File:
     path: Path
     listed: bool = False  # named by the user, as opposed to found in a folder or zip
     archive: "File | None" = None  # the outermost zip that held it
+    in_zarr: bool = False  # found within a zarr store
     designed_folder: bool = False  # its folder has a row of its own in the design
 
     def open(self, mode: Literal["rb"] = "rb") -> IO[bytes]:
@@ -38,8 +42,16 @@ class File:
         return "/".join(parts[:-up]) or (self.path.parent.name if len(parts) == 1 else "meshes")
 
     def start(self, size: int) -> bytes:
+        return self._first_bytes[:size] if size <= _SIGNATURE_BYTES else self._read(size)
+
+    @cached_property
+    def _first_bytes(self) -> bytes:
+        """Each format asks for them in turn."""
+        return self._read(_SIGNATURE_BYTES)
+
+    def _read(self, size: int) -> bytes:
         with self.open() as stream:
-            return stream.read(size)
+            return stream.read(min(size, os.fstat(stream.fileno()).st_size))
 
 
 def name_sources(paths: Sequence[Path]) -> dict[str, Path]:
@@ -78,12 +90,16 @@ def gather(sources: Mapping[str, Path], scratch: Path) -> list[File]:
 
 
 def _walk(name: str, folder: Path, archive: File | None) -> list[File]:
-    found = []
-    for parent, folders, files in os.walk(folder):
+    found, stores = [], set()
+    for place, folders, files in os.walk(folder):
         folders[:] = [child for child in folders if not _is_litter(child)]
-        for path in (Path(parent, file) for file in files if not _is_litter(file)):
-            if path.is_file():
-                found.append(File(str(PurePosixPath(name, *path.relative_to(folder).parts)), path, archive=archive))
+        parent = Path(place)
+        if parent.parent in stores or not _ZARR_MARKS.isdisjoint(files):
+            stores.add(parent)
+        named, in_zarr = PurePosixPath(name, *parent.relative_to(folder).parts), parent in stores
+        for file in files:
+            if not _is_litter(file) and (path := parent / file).is_file():
+                found.append(File(str(named / file), path, archive=archive, in_zarr=in_zarr))
         check_limit(name or "The folder", len(found), limits.FILES, "files")
     return sorted(found, key=lambda file: natural_order(file.name))
 
@@ -141,8 +157,9 @@ class _Unpacker:
             targets = [folder / _member_path(file.name, member) for member in members]
             if len({str(target).casefold() for target in targets}) < len(targets):  # as Windows and macOS see them
                 raise InputError(f"{file.name} holds two files of the same name and folder. Zip the folder again.")
+            for parent in {target.parent for target in targets}:
+                parent.mkdir(parents=True, exist_ok=True)
             for member, target in zip(members, targets, strict=True):
-                target.parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as source, target.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
         return folder

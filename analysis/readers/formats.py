@@ -8,7 +8,7 @@ from functools import partial
 from ..errors import InputError, NoTracks
 from ..surfaces import MESH_SUFFIXES, NUMPY, is_roi
 from .assembly import assemble
-from .containers import in_zarr_store, is_r_data, matlab_grids, r_grids
+from .containers import is_r_data, matlab_grids, r_grids
 from .files import PROJECTS, WORKBOOKS, File, zip_with
 from .inputs import Format, Input, Request, spots_input
 from .ome_zarr import ome_label_inputs
@@ -86,7 +86,7 @@ def _is_binary(file: File) -> bool:
 
 # A file belongs to the first that recognises it. Those after `_is_binary` are text.
 FORMATS = (
-    Format(in_zarr_store, _zarr_inputs, together=True),
+    Format(lambda file: file.in_zarr, _zarr_inputs, together=True),
     Format(lambda file: file.path.suffix.lower() in MESH_SUFFIXES, mesh_inputs, together=True),
     Format(lambda file: is_roi(file.start(8)), roi_inputs, together=True),
     Format(_starts(b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", NUMPY), label_inputs, together=True),

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..unit_names import length_unit, seconds_per
@@ -13,6 +14,7 @@ class Name(NamedTuple):
     unit: str
 
 
+@lru_cache(maxsize=4096)  # the files of a study have the same columns
 def parse_name(text: str) -> Name:
     """`x [µm]`, `X_um` and `x.um.` are all the key `x` with a unit."""
     text = unicodedata.normalize("NFKC", text).strip()

@@ -64,7 +64,9 @@ class Sources:
         files = gather(sources, self.scratch / "inputs")
         files = list({file.name: file for file in files if not sides or file.path.resolve() not in sides}.values())
         designed = {row.get("file") for row in rows or ()}
-        files = [replace(file, designed_folder=file.folder_name() in designed) for file in files]
+        files = [
+            replace(own, designed_folder=True) if designed and own.folder_name() in designed else own for own in files
+        ]
         if len(files) == 1:
             self._digest(files[0])
         return find_inputs(files, self.options), files

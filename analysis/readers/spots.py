@@ -2,13 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..data import Array, Tracks
 
 # The reasons in `dropped` that count something else than points.
 CUT_LINKS, TEXT_ROWS = NO_POINTS = ("links at divisions and merges", "rows of text or totals")
+TEXT = pd.StringDtype(na_value=np.nan)  # pandas' "str", which is slow to look up by name
 
 
 @dataclass(kw_only=True)
@@ -54,3 +58,9 @@ class InputTracks:
     stated: dict[str, str | float | None] = field(default_factory=dict)
     timed_by_file: bool = False  # its interval was worked out from time stamps
     aside: str = ""  # as in `Spots`
+
+    @cached_property
+    def distinct(self) -> dict[str, list[Any]]:
+        """The values that its cells have of each label and of `frame_interval`, in order of appearance."""
+        names = ("movie", "condition", "repeat", "frame_interval")
+        return {name: pd.unique(np.asarray(self.tracks.cells[name].array)).tolist() for name in names}

@@ -1,5 +1,6 @@
 """From what the user brought to one dataset, with an account of every file."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -148,9 +149,9 @@ class _Reading:
         self._read_all(positions, designed=rows is not None)
         self.notes += lend_shapes(self.inputs, self.parts, self._options_of)
         self._skip_or_fail(designed=rows is not None)
-        tracks, notes = on_one_interval(list(self.parts.values()))
+        timed, notes = on_one_interval(list(self.parts.values()))
         self.notes += notes
-        named = labelled(tracks, list(map(self._labels, self.parts)))
+        named = labelled(timed, list(map(self._labels, self.parts)))
         named, notes = laid_out(named, [self.rows.get(found.name, {}) for found in self.parts])
         self.notes += notes
         parts = {found: replace(part, tracks=own) for (found, part), own in zip(self.parts.items(), named, strict=True)}
@@ -177,7 +178,7 @@ class _Reading:
     def _read_all(self, uropods: pd.DataFrame | None, designed: bool) -> None:
         wanted = [found for found in self.inputs if found.name in self.rows or not designed]
         likely = [found for found in wanted if found.read and not (found.table and found.table.layout.refusal)]
-        movies = dict(zip(likely, movie_names([_without_lone_sheet(found, likely) for found in likely]), strict=True))
+        movies = dict(zip(likely, movie_names(_without_lone_sheets(likely)), strict=True))
         options = self._with_own_columns(likely)
         for done, found in enumerate(wanted):
             self.proposed[found] = {"movie": movies.get(found, found.name)}
@@ -234,7 +235,7 @@ class _Reading:
         ):
             self.proposed[found] |= labels
         for label in ("condition", "repeat"):
-            own = [i for i in found_in_folders if i in self.parts and (self.parts[i].tracks.cells[label] == "").any()]
+            own = [i for i in found_in_folders if i in self.parts and "" in self.parts[i].distinct[label]]
             if names := list(dict.fromkeys(filter(None, (self.proposed[found][label] for found in own)))):
                 self.notes.append(f"The {label}s were taken from folder names: {some_of(names)}.")
 
@@ -251,8 +252,8 @@ class _Reading:
 
     def _describe(self, found: Input) -> dict[str, Any]:
         part, (proposed, given) = self.parts.get(found), self._labels(found)
-        intervals = part.tracks.cells["frame_interval"].unique() if part else []
-        in_file = [name for name in LABELS[1:] if part and (part.tracks.cells[name] != "").all()]
+        intervals = part.distinct["frame_interval"] if part else []
+        in_file = [name for name in LABELS[1:] if part and "" not in part.distinct[name]]
         return {
             "file": found.name,
             "format": part.tracks.provenance.format if part else found.format,
@@ -270,9 +271,10 @@ class _Reading:
         }
 
 
-def _without_lone_sheet(found: Input, inputs: Sequence[Input]) -> str:
-    is_lone_sheet = found.table and found.files and sum(other.files[0] is found.files[0] for other in inputs) == 1
-    return found.files[0].name if is_lone_sheet else found.name
+def _without_lone_sheets(inputs: Sequence[Input]) -> list[str]:
+    """Their names; that of its file for a table that is the only one in it."""
+    uses = Counter(found.files[0] for found in inputs if found.files)
+    return [own.files[0].name if own.table and own.files and uses[own.files[0]] == 1 else own.name for own in inputs]
 
 
 def _folders(found: Input) -> tuple[str, ...]:

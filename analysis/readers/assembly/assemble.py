@@ -5,18 +5,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...data import AXES, GEOMETRY, SHAPE_COLUMNS, Array, Provenance, Tracks
+from ...data import AXES, GEOMETRY, LABELS, SHAPE_COLUMNS, Array, Provenance, Tracks
 from ...errors import InputError
 from ...numerics import run_starts
 from ...surfaces import Collection, closed_outline
 from ...unit_names import length_unit
 from ..measurements import check_geometry
 from ..options import HOW_TO_MAP, ReadOptions
-from ..spots import InputTracks, Spots
+from ..spots import TEXT, InputTracks, Spots
 from .calibration import calibrate_lengths, calibrate_time
 from .frames import frame_stride, number_frames
 from .lineage import parents_of, with_parents
-from .rows import Rows, drop_repeated, number_cells, sort_rows, usable_rows
+from .rows import Cells, Rows, drop_repeated, number_cells, sort_rows, usable_rows
 
 # Steps this long, relative to the distance between any two points, join unrelated cells.
 _ABSURD_STEP = 0.7
@@ -31,18 +31,19 @@ def assemble(spots: Spots, options: ReadOptions) -> InputTracks:
     drop_repeated(spots, rows, cells)
     stride = frame_stride(rows)
     starts = run_starts(rows["cell"])
-    cells = cells.iloc[rows["source" if "source" in rows.values else "cell"][starts[:-1]]].reset_index(drop=True)
+    kept = rows["source" if "source" in rows.values else "cell"][starts[:-1]]
+    cells = {name: values[kept] for name, values in cells.items()}
     axes = _axes(spots, rows, cells, starts)
     check_geometry(spots.name, rows.columns, len(axes))
     _note_missing_geometry(spots, rows.columns)
     position, columns, unit = calibrate_lengths(spots, np.column_stack([rows[a] for a in axes]), rows.columns, options)
-    intervals, stated = calibrate_time(spots, cells["step"].to_numpy(), stride, options)
-    labels = {"movie": cells["movie"], "cell": _cell_names(cells), "condition": cells["condition"]}
+    intervals, stated = calibrate_time(spots, cells["step"], stride, options)
+    labels = {name: pd.array(_cell_names(cells) if name == "cell" else cells[name], TEXT) for name in LABELS}
     tracks = Tracks(
         position=position,
         frame=rows["number"] // stride if stride > 1 else rows["number"],
         starts=starts,
-        cells=pd.DataFrame({**labels, "repeat": cells["repeat"], "frame_interval": intervals}),
+        cells=pd.DataFrame({**labels, "frame_interval": intervals}, copy=False),
         columns=columns,
         # A column that the pixel size has scaled is no longer in the file's unit.
         measurement_units={n: u for n, u in spots.measurement_units.items() if columns.get(n) is rows.columns.get(n)},
@@ -64,7 +65,7 @@ def assemble(spots: Spots, options: ReadOptions) -> InputTracks:
     stated |= {"pixel_size": spots.offered_pixel_size, "length_unit": length_unit(spots.length_unit) or ""}
     return InputTracks(
         tracks=tracks,
-        track_ids=cells["track"].to_numpy(),
+        track_ids=cells["track"],
         stamps={n: rows[n] for n in stamps},
         stated=stated,
         timed_by_file=options.seconds is None and not spots.exact,
@@ -80,7 +81,7 @@ def _with_outlines(tracks: Tracks, outlines: list[Array | None], options: ReadOp
     return Collection(tracks.provenance.format).onto(tracks, boundaries, options.polarity)
 
 
-def _axes(spots: Spots, rows: Rows, cells: pd.DataFrame, starts: Array) -> tuple[str, ...]:
+def _axes(spots: Spots, rows: Rows, cells: Cells, starts: Array) -> tuple[str, ...]:
     """A z that is constant in every movie is no dimension."""
     if "z" in rows.values:
         z, movie = rows["z"], pd.factorize(cells["movie"])[0]
@@ -100,12 +101,15 @@ def _note_missing_geometry(spots: Spots, columns: dict[str, Array]) -> None:
         spots.notes.append(f"{count:,} rows lack a uropod or shape value; analyses of those treat them as gaps.")
 
 
-def _cell_names(cells: pd.DataFrame) -> pd.Series:
+def _cell_names(cells: Cells) -> Array:
     """The track's ID, with `.1`, `.2`, ... for the pieces of one that was cut."""
-    if cells["track"].is_unique or not (cut := cells.duplicated(["movie", "track"], keep=False)).any():
+    if len(set(cells["track"])) == len(cells["track"]):
         return cells["track"]
-    piece = cells.groupby(["movie", "track"]).cumcount() + 1
-    return cells["track"].mask(cut, cells["track"] + "." + piece.astype(str))
+    table = pd.DataFrame({name: cells[name] for name in ("movie", "track")}, dtype=TEXT)
+    if not (cut := table.duplicated(keep=False)).any():
+        return cells["track"]
+    piece = table.groupby(["movie", "track"]).cumcount() + 1
+    return table["track"].mask(cut, table["track"] + "." + piece.astype(str)).to_numpy()
 
 
 def _check_sense(name: str, tracks: Tracks) -> None:

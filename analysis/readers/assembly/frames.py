@@ -9,18 +9,18 @@ from ... import Array, InputError
 from ...numerics import run_starts
 from ..spots import Spots
 from .clock import Irregular, frames_of, interval_of
-from .rows import Rows
+from .rows import Cells, Rows, joined_names
 
 
-def number_frames(spots: Spots, rows: Rows, cells: pd.DataFrame) -> tuple[Array, Array]:
+def number_frames(spots: Spots, rows: Rows, cells: Cells) -> tuple[Array, Array]:
     """Each row's frame, and each cell's time per frame in the file's unit (NaN if it states none)."""
-    steps = np.full(len(cells), np.nan)
+    steps = np.full(len(cells["track"]), np.nan)
     has_frames = "frame" in rows.values
     if "time" not in rows.values:
         return rows["frame"], steps
     time, inside = rows["time"], rows.inside
     frame = rows["frame"].copy() if has_frames else np.zeros(len(time), np.int64)
-    starts = np.searchsorted(rows["cell"], np.arange(len(cells) + 1, dtype=rows["cell"].dtype))
+    starts = np.searchsorted(rows["cell"], np.arange(len(steps) + 1, dtype=rows["cell"].dtype))
     movies = run_starts(pd.factorize(cells["movie"])[0])
 
     def fit(first: int, stop: int) -> None:
@@ -45,8 +45,7 @@ def number_frames(spots: Spots, rows: Rows, cells: pd.DataFrame) -> tuple[Array,
                     fit(cell, cell + 1)
             except Irregular:
                 raise error from None
-            own = cells.iloc[first:stop]
-            cells.loc[own.index, "movie"] = (own["movie"] + "/" + own["track"]).str.strip("/")
+            cells["movie"][first:stop] = joined_names(cells["movie"][first:stop], cells["track"][first:stop])
             spots.notes.append("The tracks have different frame intervals, so each is taken as a movie of its own.")
             continue
         begins = starts[first:stop]

@@ -8,7 +8,7 @@ from ..spots import Spots
 from .rows import Rows
 
 
-def parents_of(spots: Spots, rows: Rows, tracks: Tracks, ids: pd.Series) -> Array:
+def parents_of(spots: Spots, rows: Rows, tracks: Tracks, ids: Array) -> Array:
     """For each cell the number of its mother, or -1: by the links that were cut, or else by the ID in the file."""
     parents = np.full(len(ids), -1)
     if spots.links is not None:
@@ -26,7 +26,7 @@ def parents_of(spots: Spots, rows: Rows, tracks: Tracks, ids: pd.Series) -> Arra
     return parents
 
 
-def parents_by_id(tracks: Tracks, ids: pd.Series, mothers: Array) -> Array:
+def parents_by_id(tracks: Tracks, ids: Array, mothers: Array) -> Array:
     """Files write 0, -1 or a track's own ID for no mother, as the first tracks show. A mother began earlier."""
     movies, begins = tracks.cells["movie"].to_numpy(), tracks.frame[tracks.starts[:-1]]
     last_piece = {key: cell for cell, key in enumerate(zip(movies, ids, strict=True))}

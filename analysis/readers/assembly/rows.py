@@ -1,5 +1,6 @@
 """The usable rows of `Spots`, grouped into cells and put in order, each moment of a cell once."""
 
+import re
 from dataclasses import dataclass
 from functools import reduce
 from operator import itemgetter
@@ -18,6 +19,9 @@ from .graphs import unbranched
 _LABELS = ("movie", "track", "condition", "repeat")
 # More repeated (track, frame) pairs than this are not slips of the hand.
 _REPEATED_SHARE = 0.2
+_NUMBERED = re.compile("[0-9]{1,15}").fullmatch
+
+Cells = dict[str, Array]  # a value per cell. A DataFrame's overhead would be most of the work on a small file
 
 
 @dataclass
@@ -77,40 +81,42 @@ def _is_empty(values: Array) -> bool:
     return bool(np.isnan(values[:1]).all() and np.isnan(values).all())
 
 
-def number_cells(spots: Spots, rows: Rows) -> pd.DataFrame:
-    """A table of cells, movie after movie; each row gets the number of its own as `cell`."""
+def number_cells(spots: Spots, rows: Rows) -> Cells:
+    """The cells, movie after movie; each row gets the number of its own as `cell`."""
     keys = [rows.values.pop(name) for name in (*_LABELS, "segment") if name in rows.values]
     runs = run_starts(*keys)
     code = np.zeros(len(runs) - 1, np.int64)
     for key in keys:
         code = pd.factorize(code * (int(key.max()) + 2) + key[runs[:-1]] + 1)[0]
     first = rows["row"][runs[np.flatnonzero(np.diff(np.maximum.accumulate(code), prepend=-1))]]
-    labels = {name: spots.points[name].array[first] for name in _LABELS if name in spots.points}
-    text = {
-        name: pd.array(own.categories, "str").take(own.codes, allow_fill=True, fill_value="")
-        for name, own in labels.items()
-    }
-    cells = pd.DataFrame({name: text.get(name, "") for name in _LABELS}, dtype=str)
+    cells = {name: np.full(len(first), "", object) for name in _LABELS}
+    for name in cells.keys() & spots.points.columns:
+        own = spots.points[name].array
+        cells[name] = np.array([*map(str, own.categories.tolist()), ""], object)[own.codes[first]]
     _separate_movies(spots, cells)
     order = [pd.factorize(cells["movie"])[0]]
     if not spots.exact:  # by ID where IDs are numbers, so that results do not depend on the order of the rows
-        numbered = cells["track"].where(cells["track"].str.fullmatch(r"[0-9]{1,15}"))
-        order.append(numbered.astype("float64[pyarrow]").to_numpy(float))
+        order.append(np.array([float(own) if _NUMBERED(own) else np.nan for own in cells["track"].tolist()]))
     if spots.links is not None:
         order += [pd.factorize(cells["track"])[0], pd.Series(rows.clock).groupby(np.repeat(code, np.diff(runs))).min()]
     ordered = np.lexsort(order[::-1])
     rows.values["cell"] = np.repeat(np.argsort(ordered).astype(np.int32)[code], np.diff(runs))
-    return cells.iloc[ordered].reset_index(drop=True)
+    return {name: values[ordered] for name, values in cells.items()}
 
 
-def _separate_movies(spots: Spots, cells: pd.DataFrame) -> None:
+def _separate_movies(spots: Spots, cells: Cells) -> None:
     """One movie cannot span two repeats, nor use one ID in two conditions: those are different movies."""
     by_track = ["movie", "track"]
     for label, within in (("repeat", by_track if spots.exact else ["movie"]), ("condition", by_track)):
-        if label not in spots.points or cells.groupby(within)[label].nunique().max() < 2:
+        if label not in spots.points or len(set(cells[label])) < 2:
             continue
-        cells["movie"] = (cells[label] + "/" + cells["movie"]).str.strip("/")
-        spots.notes.append(f"Each {label} is taken to have its own movies.")
+        if pd.DataFrame(cells, dtype=object).groupby(within)[label].nunique().max() > 1:
+            cells["movie"] = joined_names(cells[label], cells["movie"])
+            spots.notes.append(f"Each {label} is taken to have its own movies.")
+
+
+def joined_names(first: Array, second: Array) -> Array:
+    return np.array([name.strip("/") for name in first + "/" + second], object)
 
 
 def sort_rows(name: str, rows: Rows) -> None:
@@ -132,7 +138,7 @@ def _order(cell: Array, clock: Array) -> Array:
     return np.lexsort([*(digits(clock - clock.min()) if clock.dtype.kind == "i" else [clock]), *digits(cell)])
 
 
-def drop_repeated(spots: Spots, rows: Rows, cells: pd.DataFrame) -> None:
+def drop_repeated(spots: Spots, rows: Rows, cells: Cells) -> None:
     """Keep one of identical rows. Where a track is in two places at once, keep neither."""
 
     def repeats() -> Array:

@@ -3,4 +3,4 @@
 from .hdf5 import members, open_hdf5
 from .matlab import matlab_grids
 from .r_data import is_r_data, r_grids
-from .zarr_store import in_zarr_store, zarr_array, zarr_attributes
+from .zarr_store import zarr_array, zarr_attributes

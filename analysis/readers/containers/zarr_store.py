@@ -12,11 +12,6 @@ _CODECS = {"blosc", "zstd", "gzip", "zlib", "lz4", "bz2", "bytes", "transpose", 
 _METADATA_BYTES = 2**24
 
 
-def in_zarr_store(file: File) -> bool:
-    folders = file.path.parents[: 0 if file.listed else file.name.count("/") + 1]
-    return any((folder / mark).exists() for folder in folders for mark in (".zgroup", ".zarray", "zarr.json"))
-
-
 def zarr_attributes(file: File, having: str, kind: str) -> dict[str, Any]:
     """Those of a group, if this is their file and names `having`."""
     if file.path.name not in (".zattrs", "zarr.json") or f'"{having}"'.encode() not in (

@@ -3,14 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...data import SAME_INTERVAL, TEXT_PREFIX, Provenance, Tracks
 from ...errors import InputError
-from ..spots import NO_POINTS, InputTracks
+from ..spots import NO_POINTS, TEXT, InputTracks
 
 _SAME_SETTING = 1.02
 _NOTABLE_LOSS = 0.1
@@ -23,46 +23,49 @@ class Labels(NamedTuple):
     given: Mapping[str, str]
 
 
-def labelled(tracks: Sequence[Tracks], labels: Sequence[Labels]) -> list[Tracks]:
+def labelled(parts: Sequence[InputTracks], labels: Sequence[Labels]) -> list[Tracks]:
     """Name each cell's movie, condition and repeat. Files share a movie only where the design says so."""
-    uses = Counter(movie for own in tracks for movie in own.cells["movie"].unique())
-    uses.update(label.proposed["movie"] for own, label in zip(tracks, labels, strict=True) if not _names_movies(own))
+    uses = Counter(movie for part in parts for movie in part.distinct["movie"])
+    uses.update(
+        own.proposed["movie"] for part, own in zip(parts, labels, strict=True) if not any(part.distinct["movie"])
+    )
     result = []
-    for own, (proposed, given) in zip(tracks, labels, strict=True):
-        cells, movie = own.cells, given["movie"] or proposed["movie"]
-        changes = {
-            name: given[name] or cells[name].replace("", proposed[name])
-            for name in ("condition", "repeat")
-            if given[name] or proposed.get(name)
-        }
-        if not _names_movies(own):
+    for part, (proposed, given) in zip(parts, labels, strict=True):
+        cells, movies, movie = part.tracks.cells, part.distinct["movie"], given["movie"] or proposed["movie"]
+        changes: dict[str, Any] = {}
+        for name in ("condition", "repeat"):
+            if given[name] or (proposed.get(name) and not any(part.distinct[name])):
+                changes[name] = given[name] or proposed[name]
+            elif proposed.get(name):
+                changes[name] = cells[name].replace("", proposed[name])
+        if not any(movies):
             changes["movie"] = movie
-        elif movie != proposed["movie"] or any(uses[name] > 1 for name in cells["movie"].unique()):
-            changes["movie"] = movie if cells["movie"].nunique() == 1 else movie + "/" + cells["movie"]
-        result.append(own.described(cells.assign(**changes), own.provenance))
+        elif movie != proposed["movie"] or any(uses[name] > 1 for name in movies):
+            changes["movie"] = movie if len(movies) == 1 else movie + "/" + cells["movie"]
+        cells = cells.copy(deep=False)
+        for name, value in changes.items():
+            cells[name] = pd.array([value] * len(cells), TEXT) if isinstance(value, str) else value
+        result.append(part.tracks.described(cells, part.tracks.provenance))
     return result
 
 
-def on_one_interval(parts: Sequence[InputTracks]) -> tuple[list[Tracks], list[str]]:
+def on_one_interval(parts: Sequence[InputTracks]) -> tuple[list[InputTracks], list[str]]:
     """Movies filmed at one setting show slightly different intervals in their time stamps. Give them the median."""
-    tracks = [part.tracks for part in parts]
-    measured = [part.tracks.cells["frame_interval"].dropna().unique() for part in parts if part.timed_by_file]
-    intervals = np.concatenate([[], *measured])
+    timed = list(parts)
+    intervals = np.array([own for part in parts if part.timed_by_file for own in part.distinct["frame_interval"]])
+    intervals = intervals[~np.isnan(intervals)]
     if len(intervals) < 2 or not 1 < intervals.max() / intervals.min() <= _SAME_SETTING:
-        return tracks, []
+        return timed, []
     common = float(np.median(intervals))
-    for index, own in enumerate(tracks):
-        if parts[index].timed_by_file:
-            known = own.cells["frame_interval"]
-            tracks[index] = replace(own, cells=own.cells.assign(frame_interval=known.where(known.isna(), common)))
+    for index, part in enumerate(parts):
+        if part.timed_by_file:
+            own, known = part.tracks, part.tracks.cells["frame_interval"]
+            cells = own.cells.assign(frame_interval=known.where(known.isna(), common))
+            timed[index] = replace(part, tracks=own.described(cells, own.provenance))
     note = (
         f"The time stamps give intervals of {intervals.min():.6g} to {intervals.max():.6g} s; {common:.6g} s is used."
     )
-    return tracks, [note] if intervals.max() / intervals.min() > 1 + SAME_INTERVAL else []
-
-
-def _names_movies(tracks: Tracks) -> bool:
-    return bool((tracks.cells["movie"] != "").any())
+    return timed, [note] if intervals.max() / intervals.min() > 1 + SAME_INTERVAL else []
 
 
 def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Sequence[str], pixel_sizes: str) -> Tracks:
@@ -70,12 +73,13 @@ def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Seque
     parts = list(inputs.values())
     origins = [part.provenance for part in parts]
     loss = _loss(inputs)
+    cells = pd.concat([part.cells for part in parts], ignore_index=True)
     provenance = Provenance(
         format=", ".join(dict.fromkeys(origin.format for origin in origins)),
         files=files,
         pixel_sizes=pixel_sizes,
         dropped=dict(sum((Counter(origin.dropped) for origin in origins), Counter())),
-        notes=tuple(filter(None, (loss, *_notes(inputs), *notes, *_lookalikes(parts)))),
+        notes=tuple(filter(None, (loss, *_notes(inputs, cells), *notes, *_lookalikes(cells)))),
         loss=loss,
         polarity_axis="; ".join(dict.fromkeys(filter(None, (origin.polarity_axis for origin in origins)))),
         shared_clock=all(origin.shared_clock for origin in origins),
@@ -97,7 +101,7 @@ def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Seque
         position=np.concatenate([part.position for part in parts]),
         frame=np.concatenate([part.frame for part in parts]),
         starts=np.append(0, np.cumsum(np.concatenate([part.lengths for part in parts]))),
-        cells=_cells(inputs).drop(columns=list(changing), errors="ignore"),
+        cells=_kept_apart(cells, parts).drop(columns=list(changing), errors="ignore"),
         columns=columns,
         measurement_units={name: unit for part in parts for name, unit in part.measurement_units.items()},
         length_unit=_length_unit(inputs),
@@ -125,9 +129,8 @@ def _loss(inputs: Mapping[str, Tracks]) -> str:
     return f"{lost.total() / rows:.0%} of the {rows:,} rows of {some_of(names)} were left out ({reasons})."
 
 
-def _cells(inputs: Mapping[str, Tracks]) -> pd.DataFrame:
-    cells = pd.concat([part.cells for part in inputs.values()], ignore_index=True)
-    source = np.repeat(np.arange(1, len(inputs) + 1), [len(part.cells) for part in inputs.values()])
+def _kept_apart(cells: pd.DataFrame, parts: Sequence[Tracks]) -> pd.DataFrame:
+    source = np.repeat(np.arange(1, len(parts) + 1), [len(part.cells) for part in parts])
     # Two files of one movie, such as two channels, may both use an ID.
     shared = cells["movie"].isin(cells["movie"][cells.duplicated(["movie", "cell"])])
     cells = cells.fillna({name: "" for name in cells if name != "frame_interval"})
@@ -151,7 +154,7 @@ def _length_unit(inputs: Mapping[str, Tracks]) -> str:
     return next(iter(units))
 
 
-def _notes(inputs: Mapping[str, Tracks]) -> list[str]:
+def _notes(inputs: Mapping[str, Tracks], cells: pd.DataFrame) -> list[str]:
     """Each note once, with the files that it is about, and then what only shows when they are put together."""
     about = defaultdict(list)
     for name, part in inputs.items():
@@ -162,7 +165,7 @@ def _notes(inputs: Mapping[str, Tracks]) -> list[str]:
         richest = max(inputs.values(), key=lambda part: ("tracks", "uropod", "shape").index(part.level)).level
         poorer = [name for name, part in inputs.items() if part.level != richest]
         notes.append(f"{some_of(poorer)}: no {richest} columns, so analyses that use them leave these tracks out.")
-    intervals = np.concatenate([part.cells["frame_interval"].unique() for part in inputs.values()])
+    intervals = cells["frame_interval"].unique()
     if len(distinct := dict.fromkeys("unconfirmed" if np.isnan(i) else f"{i:.4g} s" for i in intervals)) > 1:
         notes.append(f"The movies differ in frame interval ({some_of(list(distinct))}), so not all can be pooled.")
     copies = defaultdict(list)
@@ -177,11 +180,11 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
-def _lookalikes(parts: Sequence[Tracks]) -> list[str]:
+def _lookalikes(cells: pd.DataFrame) -> list[str]:
     """They are not merged, since genotypes such as Aa and aa differ in nothing else."""
     notes = []
     for label in ("condition", "repeat"):
-        names = dict.fromkeys(name for part in parts for name in part.cells[label].unique())
+        names = cells[label].unique()
         spellings = Counter(name.casefold() for name in names)
         if alike := [name for name in names if spellings[name.casefold()] > 1]:
             notes.append(f"The {label}s {some_of(alike)} are kept apart, though they differ only in letter case.")

@@ -14,13 +14,13 @@ from .. import limits
 from ..files import File
 from ..limits import check_limit
 from ..options import ReadOptions
-from ..text import Text, decode
+from ..text import HEAD_ROWS, Text, decode
 from .header import Header
 from .table import Body, Grid
 from .values import MISSING, decimal_mark, is_number
 
-_PLAIN = re.compile(r"0|[1-9]\d*")
 _TWO_NUMBERS = re.compile(r"\d+[\t;|]-?\d+")  # as in the middle of 9,5;9,5 when it is split at its commas
+_PLAIN = re.compile("0|[1-9][0-9]*")
 _SAMPLED_CELLS = 3000
 _LARGE = 2**23  # bytes
 
@@ -46,7 +46,7 @@ def _split(lines: "Collection[str] | Iterator[str]", delimiter: str) -> Iterator
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     for row in csv.reader((line.rstrip("\n") + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True):
-        yield [cell.strip() for cell in row]
+        yield list(map(str.strip, row))
 
 
 def _thinned(rows: list[list[str]]) -> list[list[str]]:
@@ -63,7 +63,8 @@ def _delimiter(lines: list[str]) -> str:
         numbers -= sum(bool(_TWO_NUMBERS.fullmatch(cell)) for row in rows for cell in row)
         return numbers / 2 + cells / 1000 if delimiter == " " else numbers + cells / 100  # cells may hold spaces
 
-    return max("\t;,| ", key=score)
+    text = "".join(lines)
+    return max("\t;,| ", key=lambda own: score(own) if own in text or (own == " " and "\t" in text) else 0)
 
 
 def _parse(
@@ -88,15 +89,17 @@ def _parse(
                 index_col=False,
                 skiprows=header.first_row * by_path,
                 skip_blank_lines=False,  # so that rows keep their numbers
-                skipinitialspace=any(f"{delimiter} " in line for line in text.head),
+                skipinitialspace=f"{delimiter} " in "".join(text.head),
                 decimal="." if delimiter == "," else decimal,
                 dtype=dict.fromkeys(range(width) if decimal == delimiter else typed, str) or None,
                 keep_default_na=False,
                 na_values={index: [""] if index in as_text else MISSING for index in range(width)},
             )
 
-    # In a large file, IDs that start as plain whole numbers are tried as such, which is much faster than text.
-    tried = [i for i in as_text if by_path and all(_PLAIN.fullmatch("".join(row[i : i + 1])) for row in sample)]
+    # IDs that start as plain whole numbers are tried as such, which is much faster than text: in a large file, and in
+    # one that the sample holds whole.
+    may_try = by_path or len(text.head) < HEAD_ROWS
+    tried = [i for i in as_text if may_try and all(_PLAIN.fullmatch("".join(row[i : i + 1])) for row in sample)]
     with refusing_damage(name, "table"):
         try:
             rows = parse([index for index in as_text if index not in tried])
@@ -117,7 +120,9 @@ def _parse(
         filled = rows[extra].dropna().astype(str).str.strip().loc[lambda cells: cells != ""]
         if len(filled):
             raise _misaligned(name, filled.index[0], extra + 1, len(columns))
-    return rows.iloc[:, : len(columns)].set_axis(columns, axis=1)
+    rows = rows.iloc[:, : len(columns)] if width > len(columns) else rows
+    rows.columns = pd.Index(columns, dtype=object)
+    return rows
 
 
 def _misaligned(name: str, row: int, cells: int, columns: int) -> InputError:
@@ -135,8 +140,10 @@ def _check_short_rows(text: Text, header: Header, sample: list[list[str]], delim
     with text.file.open() as stream:
         stream.seek(max(0, text.file.path.stat().st_size - 2))
         unfinished = not {10, 13} & set(stream.read())
-    lacking = rows.index[np.flatnonzero(rows.iloc[:, -1].isna())]
-    if len(lacking):
+    empty = pd.isna(rows[header.columns[-1]].array)
+    if not (unfinished or empty.any()):
+        return
+    if len(lacking := rows.index[np.flatnonzero(empty)]):
         lacking = lacking[rows.loc[lacking].notna().sum(axis=1) > 2]
     # Where many rows end early, the program that wrote them leaves out empty cells.
     suspects = set(lacking) if len(lacking) <= min(3, len(rows) // 4) else set()

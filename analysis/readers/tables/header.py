@@ -10,6 +10,7 @@ from ...unit_names import length_unit, seconds_per
 from .values import is_number, is_whole_row
 
 CERTAIN = 5  # the merit of a row that is a known program's header
+_PLAIN_NUMBERS = re.compile(r"(-?[0-9]+(\.[0-9]+)?(\n|$))*")
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ def _holds_data(row: list[str]) -> bool:
 
 
 def _is_wordy(row: list[str]) -> bool:
+    if _PLAIN_NUMBERS.fullmatch("\n".join(row)):
+        return False
     numbers = sum(map(is_number, row))
     return sum(any(map(str.isalnum, cell)) for cell in row) - numbers >= max(2, numbers)
 

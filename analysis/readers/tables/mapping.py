@@ -11,7 +11,7 @@ from ...unit_names import length_unit, seconds_per
 from ...units import MICROMETRE
 from ..names import ANY_ROLES, SHARED_ROLES, TRACK, Patterns, on_axis, parse_name
 from ..options import HOW_TO_MAP
-from .table import Body, Table
+from .table import Body, Table, matches_any
 
 _CLEARLY_SHORTER = 3
 
@@ -67,6 +67,8 @@ def _resolve(table: Table, wanted: str) -> str:
 
 
 def _match(table: Table, role: str, patterns: Patterns, roles: dict[str, str]) -> str | None:
+    if not any(matches_any(pattern, table.keys) for pattern in patterns):
+        return None
     free = {
         column: name
         for column, name in table.names.items()

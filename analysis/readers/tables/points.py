@@ -66,7 +66,9 @@ def read_table(table: Table, options: ReadOptions, shown: dict[str, str], compan
     if filmed := movies_by_place(body, roles, places, labels["track"]):
         labels["movie"], shown["movie"] = filmed[1], filmed[0][0]
     columns, texts, units = read_other_columns(table, body, roles, filmed[0] if filmed else ())
-    points = pd.DataFrame(labels | positions, body.rows.index, copy=False)
+    clock = read_clock(table, body, roles, labels, positions["x"])
+    values = labels | positions | clock.stamps
+    points = pd.DataFrame(values, body.rows.index, pd.Index(list(values), dtype=object), copy=False)
     spots = Spots(
         name=table.name,
         format=layout.name,
@@ -76,6 +78,8 @@ def read_table(table: Table, options: ReadOptions, shown: dict[str, str], compan
         texts=texts,
         unusable={reason: body[c].truth() for reason, key in layout.unusable.items() if (c := table.find(key))},
         length_unit=stated_length_unit(table, body, roles),
+        time_unit=clock.unit,
+        shared_clock=clock.shared,
         branches=layout.branches,
         links_advice=layout.advice,
         guessed=guessed,
@@ -84,7 +88,6 @@ def read_table(table: Table, options: ReadOptions, shown: dict[str, str], compan
         dropped=Counter(body.dropped),
         notes=body.notes,
     )
-    read_clock(table, body, roles, spots)
     if layout.finish:
         layout.finish(table, body, roles, spots)
     if layout.companions and "spot" in roles:
@@ -105,7 +108,7 @@ def _drop_furniture(table: Table, body: Body, roles: dict[str, str]) -> None:
     rows = body.rows
     odd = np.isnan(body[roles.get("x", table.header.columns[-1])].parse()[0])
     # Rows that begin alike are a track called Mean, not a summary.
-    ends = [str(cell) for cell in rows.iloc[-4:, 0]]
+    ends = [str(cell) for cell in rows[rows.columns[0]].array[-4:]]
     words = np.zeros(len(rows), bool)
     words[len(rows) - len(ends) :] = [bool(_SUMMARY.fullmatch(cell)) and ends.count(cell) == 1 for cell in ends]
     if not words.any() and not odd.any():

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +50,9 @@ class Grid(NamedTuple):
     load: Callable[[Header, Collection[str]], Body]  # takes the columns that must stay text
     header: Header | None = None  # where the container itself names the columns
 
-    def rows_below(self, header: Header) -> list[list[str]]:
+    def rows_below(self, header: Header, most: int | None = None) -> list[list[str]]:
         """The first rows of data, each as wide as the header."""
-        return [padded(row, len(header.columns)) for row in self.head[header.first_row :] if any(row)]
+        return [padded(row, len(header.columns)) for row in islice(filter(any, self.head[header.first_row :]), most)]
 
 
 class Companions(NamedTuple):
@@ -100,9 +101,13 @@ class Table:
             for column, name, unit in zip(self.header.columns, parsed, self.header.units, strict=True)
         }
 
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(name.key for name in self.names.values())
+
     @property
     def preview(self) -> list[list[str]]:
-        return self.grid.rows_below(self.header)[:PREVIEW_ROWS]
+        return self.grid.rows_below(self.header, PREVIEW_ROWS)
 
     def head_of(self, column: str) -> Array:
         """The column's numbers in the first rows."""
@@ -132,26 +137,27 @@ class Table:
 def recognise(grid: Grid, layouts: Sequence[Layout]) -> Table:
     """The grid under the first of the layouts that has all it needs. The last must need nothing."""
 
-    def layout_of(keys: Sequence[str]) -> Layout:
-        return next(own for own in layouts if all(_any_matches(pattern, keys) for pattern in own.needs))
+    def layout_of(keys: tuple[str, ...]) -> Layout:
+        return next(own for own in layouts if all(matches_any(pattern, keys) for pattern in own.needs))
 
     def merit(names: Sequence[str]) -> int:
-        keys = [parse_name(name).key for name in names]
-        if not layout_of(keys).guessed:
+        keys = tuple(parse_name(name).key for name in names)
+        if not (layout := layout_of(keys)).guessed:
             return CERTAIN
-        found = [_any_matches("|".join(own), keys) for own in (ANY_AXES["x"], ANY_AXES["y"], TRACK, FRAME + TIME)]
-        return sum(found) if layout_of(keys).needs else 0
+        found = [matches_any("|".join(own), keys) for own in (ANY_AXES["x"], ANY_AXES["y"], TRACK, FRAME + TIME)]
+        return sum(found) if layout.needs else 0
 
     header = grid.header or find_header(grid.head, merit)
     if not header.named and grid.rows_below(header) and 0 < len(header.columns) <= _MOST_UNNAMED:
         numbers = np.column_stack([Table(grid, header, layouts[-1]).head_of(name) for name in header.columns])
         names = (own.headerless(grid.name, numbers) for own in layouts if own.headerless)
         header = Header.of(next(filter(None, names), header.written), header.first_row)
-    layout = layout_of([parse_name(name).key for name in header.written])
+    layout = layout_of(tuple(parse_name(name).key for name in header.written))
     if layout.more_columns and not grid.header:
         header = Header.of(padded(header.written, max(map(len, grid.head[header.first_row - 1 :]))), header.first_row)
     return Table(grid, header, layout)
 
 
-def _any_matches(pattern: str, keys: Sequence[str]) -> bool:
+@lru_cache(maxsize=1024)  # the files of a study have the same columns
+def matches_any(pattern: str, keys: tuple[str, ...]) -> bool:
     return any(map(re.compile(pattern).fullmatch, keys))

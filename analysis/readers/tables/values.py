@@ -36,6 +36,8 @@ def decimal_mark(name: str, rows: list[list[str]], choice: str, delimiter: str =
     doubtful: dict[int, str] = {}
     for row in rows:
         for index, cell in enumerate(row):
+            if "." not in cell and "," not in cell:
+                continue
             if _EITHER_WAY.fullmatch(cell):
                 doubtful[index] = cell
             elif (marks := re.findall(r"[.,]", cell)) and marks.count(marks[-1]) == 1 and is_number(cell):
@@ -153,15 +155,14 @@ class Column:
     def _as_text(self, spelt: Callable[[object], str], missing: Collection[str]) -> pd.Categorical:
         whole = self.cells.dtype == np.int64
         # Whole numbers that come in runs, as track IDs do, are looked up once per run.
-        starts = run_starts(self.cells.to_numpy()) if whole else np.arange(len(self.cells) + 1)
-        codes, distinct = pd.factorize(self.cells.array[starts[:-1]])
-        if whole:
-            names = pd.Index(pd.array(distinct, "int64[pyarrow]").astype("string[pyarrow]"), dtype=str)
-        else:
-            names = pd.Index(list(map(spelt, np.asarray(distinct, object))), dtype=object)
-        merged, categories = pd.factorize(names.where(~names.isin(missing)))
-        codes = np.append(merged, -1).astype(np.int32)[codes]
-        return pd.Categorical.from_codes(np.repeat(codes, np.diff(starts)), categories, validate=False)
+        cells = self.cells.to_numpy() if whole else self.cells.array
+        starts = run_starts(cells) if whole else np.arange(len(cells) + 1)
+        codes, distinct = pd.factorize(cells[starts[:-1]] if whole else cells)
+        names = map(str, distinct.tolist()) if whole else map(spelt, np.asarray(distinct, object))
+        categories, absent = dict[str, int](), set(missing)
+        merged = [-1 if name in absent else categories.setdefault(name, len(categories)) for name in names]
+        codes = np.repeat(np.array([*merged, -1], np.int32)[codes], np.diff(starts))
+        return pd.Categorical.from_codes(codes, pd.Index(list(categories), dtype=object), validate=False)
 
 
 def _label(value: object) -> str:

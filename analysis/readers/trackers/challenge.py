@@ -28,6 +28,6 @@ def with_lineage(tracks: Tracks, lineage: Table) -> Tracks:
         notes.append(f"{absent:,} of its labels gave no track. Check that the folder holds every mask.")
     ids = tracks.cells["cell"]
     mothers = dict(zip(body["label"].ids(), body["parent"].ids(), strict=True))
-    tracks = with_parents(tracks, parents_by_id(tracks, ids, ids.map(mothers).to_numpy()))
+    tracks = with_parents(tracks, parents_by_id(tracks, ids.to_numpy(), ids.map(mothers).to_numpy()))
     origin = tracks.provenance
     return replace(tracks, provenance=replace(origin, format=LINEAGE, notes=(*origin.notes, *notes)))

@@ -2,7 +2,6 @@
 
 import re
 from array import array
-from collections import defaultdict
 from itertools import chain, pairwise
 from xml.etree.ElementTree import Element
 
@@ -19,44 +18,59 @@ from ..measurements import is_measurement, usual_name, varying
 from ..options import ReadOptions
 from ..spots import Spots
 from ..tables import Table
-from .xml_files import attribute_number, xml_elements
+from .xml_files import Attributes, attribute_number, xml_elements
+
+_NEEDED = ("ID", "FRAME", "POSITION_X", "POSITION_Y")
+_PLACING = (*_NEEDED, "POSITION_Z", "POSITION_T")
+_ENDS = ("SPOT_SOURCE_ID", "SPOT_TARGET_ID")
+
+
+class _SpotNumbers:
+    """The numeric attributes of spots. Those that have the same ones, as nearly all do, are converted together."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.count = name, 0
+        self._wanted = dict.fromkeys(_PLACING, True) | {"name": False, "ROI_N_POINTS": False}
+        self._blocks: dict[tuple[str, ...], tuple[array[int], Attributes]] = {}  # with their rows
+
+    def add(self, spot: Element) -> None:
+        check_limit(self.name, self.count, limits.ROWS, "spots")
+        if (block := self._blocks.get(names := tuple(spot.attrib))) is None:
+            self._wanted |= {key: is_measurement(key) for key in names if key not in self._wanted}
+            check_limit(self.name, len(self._wanted), limits.COLUMNS, "features")
+            keys = [*_NEEDED, *(key for key in names if self._wanted[key] and key not in _NEEDED)]
+            block = self._blocks[names] = array("q"), Attributes(self.name, "Spot", keys)
+        block[0].append(self.count)
+        block[1].add(spot)
+        self.count += 1
+
+    def columns(self) -> dict[str, Array]:
+        """NaN where a spot lacks the attribute."""
+        columns = {key: np.full(self.count, np.nan) for key, wanted in self._wanted.items() if wanted}
+        while self._blocks:
+            rows, attributes = self._blocks.popitem()[1]
+            for key, values in zip(attributes.keys, attributes.numbers().T, strict=True):
+                columns[key][np.asarray(rows)] = values
+        return columns
 
 
 def read_session(file: File, _: ReadOptions) -> Spots:
     """Of the session's log and settings, which hold user names and paths, only the interval is read."""
     name = file.name
-    values: dict[str, array[float]] = {key: array("d") for key in ("ID", "FRAME", *(f"POSITION_{a}" for a in "XYZT"))}
-    features: dict[str, array[float]] = defaultdict(lambda: array("d"))
-    is_feature: dict[str, bool] = {"name": False, "ROI_N_POINTS": False}
-    edges, units, track, interval = array("d"), {}, np.nan, None
+    numbers, edges, edge_tracks = _SpotNumbers(name), Attributes(name, "Edge", _ENDS), array("d")
+    units, track, interval = {}, np.nan, None
     kept: list[float] | None = None
     outlines: dict[int, Array] = {}
     # An element's text is complete only once the next has opened.
     for element, _next in pairwise(chain(xml_elements(file), [None])):
         assert element is not None
         if element.tag == "Spot":
-            row = len(values["ID"])
             if element.text and element.text.strip():
-                outlines[row] = _contour(name, element)
-            check_limit(name, row, limits.ROWS, "spots")
-            for key, column in values.items():
-                column.append(
-                    attribute_number(name, element, key, "nan" if key in ("POSITION_Z", "POSITION_T") else None)
-                )
-            for key in element.attrib:
-                if key not in is_feature:
-                    is_feature[key] = key not in values and is_measurement(key)
-                    check_limit(name, len(is_feature), limits.COLUMNS, "features")
-                if is_feature[key]:
-                    features[key].extend([np.nan] * (row - len(features[key])) + [attribute_number(name, element, key)])
+                outlines[numbers.count] = _contour(name, element)
+            numbers.add(element)
         elif element.tag == "Edge":
-            edges.extend(
-                [
-                    attribute_number(name, element, "SPOT_SOURCE_ID"),
-                    attribute_number(name, element, "SPOT_TARGET_ID"),
-                    track,
-                ]
-            )
+            edges.add(element)
+            edge_tracks.append(track)
         elif element.tag == "Track":
             track = attribute_number(name, element, "TRACK_ID")
         elif element.tag == "FilteredTracks":
@@ -68,18 +82,18 @@ def read_session(file: File, _: ReadOptions) -> Spots:
         elif element.tag == "ImageData" and "timeinterval" in element.attrib:
             interval = attribute_number(name, element, "timeinterval")
 
-    ids, frame, *position, time = map(np.array, values.values())
-    links = np.array(edges).reshape(-1, 3)
-    rows = link_rows(name, ids, links[:, :2], name)
+    features = numbers.columns()
+    ids, frame, *position, time = map(features.pop, _PLACING)
+    rows = link_rows(name, ids, edges.numbers(), name)
     owner = np.full(len(ids), np.nan)
-    owner[rows] = links[:, 2:]
+    owner[rows] = np.array(edge_tracks)[:, None]
     rejected = np.isfinite(owner) & ~np.isin(owner, owner if kept is None else kept)
     owner[rejected] = np.nan
     # The spots' own times are what TrackMate's speeds rest on; the image's interval serves where they have none.
     time = frame * interval if interval and np.isnan(time).all() else time
     points = {"track": pd.Categorical(pd.array(owner, "Int64").astype(str)), "frame": frame}
     points |= dict(zip(AXES, position, strict=True)) | ({"time": time} if len(np.unique(time)) > 1 else {})
-    columns = {usual_name(key): np.append(v, np.full(len(ids) - len(v), np.nan)) for key, v in features.items()}
+    columns = {usual_name(key): values for key, values in features.items()}
     return Spots(
         name=name,
         points=pd.DataFrame(points, pd.RangeIndex(1, len(ids) + 1)),

@@ -197,3 +197,17 @@ def test_btrack_hdf5_with_dummies_a_filter_and_parents(tmp_path):
     assert (tracks.frame.tolist(), tracks.position[:, 0].tolist()) == ([0, 2, 3, 4], [1, 3, 5, 6])
     assert (tracks.cells["parent"].tolist(), tracks.columns["area"].tolist()) == (["", "4"], [20, 21, 22, 23])
     assert tracks.provenance.dropped == {"dummy points": 1}
+
+
+def test_xml_spots_may_differ_in_their_features_and_a_bad_number_is_named(write):
+    text = trackmate_xml(pd.DataFrame({"cell": 1, "frame": range(4), "x": [1.5, 2, 4, 7], "y": 0.1, "z": 0}))
+    uneven = text.replace(' AREA="2"', "").replace('AREA="3"', 'AREA=" 3e0 " SNR="Infinity"')
+    tracks = read(write(uneven, "a.xml"))
+    np.testing.assert_array_equal(tracks.columns["area"], [1, np.nan, 3, 4])
+    assert tracks.position[:, 0].tolist() == [1.5, 2, 4, 7]
+    for old, new, message in [
+        ('AREA="3"', 'AREA="big"', "AREA of the element Spot 3 is 'big'"),
+        ('FRAME="1" ', "", "FRAME of the element Spot 2 is missing"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(write(text.replace(old, new), "b.xml"))
