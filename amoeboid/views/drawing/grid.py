@@ -9,8 +9,10 @@ from amoeboid.views.drawing.figure import Figure, Panel
 from amoeboid.views.drawing.labels import category_labels, longest_line, row_labels, wrapped
 
 # In pixels. The widths of letters are those of the widest usual font.
-TITLE_ROOM, AXIS_ROOM, BRACKET_ROOM, LEGEND_LINE, LEFT_ROOM, RIGHT_ROOM = 28, 56, 24, 28, 64, 16
+# A margin that is too small by two pixels makes Plotly widen it, and draw the whole figure a second time.
+TITLE_ROOM, AXIS_ROOM, BRACKET_ROOM, LEGEND_LINE, LEFT_ROOM, RIGHT_ROOM = 28, 56, 24, 23, 76, 24
 LINE_HEIGHT, LETTER_WIDTH, BOLD_WIDTH, TICK_WIDTH = 16, 6.6, 7.5, 6.2
+AROUND_LEGEND, LONG_LABELS = 26, 128
 NARROWEST, USUAL = 580, 780  # the figure, in a window of 1,000 and of 1,280
 COLUMN_GAP = 0.13  # of the width
 ROW_LETTERS, LEGEND_LETTERS = 44, 72  # on a line of a category's label, and of a legend's entry
@@ -71,7 +73,7 @@ class Grid:
 
     def title_shift(self, number: int) -> int:
         """A title starts above the labels of the rows, which leave the axes too little room for it."""
-        return self.left_room - 8 if number % self.columns == 0 and self.left_room > 2 * LEFT_ROOM else 0
+        return self.left_room - 8 if number % self.columns == 0 and self.left_room > LONG_LABELS else 0
 
     @cached_property
     def labels(self) -> list[Labels]:
@@ -130,7 +132,7 @@ def legend_room(names: Iterable[str]) -> int:
     for name in names:
         width = 48 + LETTER_WIDTH * min(len(name), LEGEND_LETTERS)
         lines, free = (lines, free - width) if width <= free else (lines + 1, USUAL - width)
-    return LEGEND_LINE * lines + 4
+    return LEGEND_LINE * lines + AROUND_LEGEND if lines else 4
 
 
 def _extra_room(labels: Iterable[str]) -> int:

@@ -238,7 +238,7 @@ def _trace(layer: Layer, panel: Panel) -> Json:
         case Line():
             dash = ",".join(f"{length}px" for length in layer.pattern) if layer.z is None else "dash" * layer.dashed
             line = {"color": colour, "width": layer.width, "dash": dash or "solid"}
-            hover = "skip" if np.size(layer.x) > 2000 else "x+y+name"  # searching thousands of points stutters
+            hover = "skip" if _is_long(layer) else "x+y+name"
             return {**_coordinates(layer, panel), "mode": "lines", "line": line, "hoverinfo": hover}
         case Points():
             return _points(layer, panel)
@@ -257,12 +257,17 @@ def _trace(layer: Layer, panel: Panel) -> Json:
     raise TypeError(f"{type(layer).__name__} cannot be drawn")
 
 
+def _is_long(layer: Line | Points) -> bool:
+    """Searching such a line for the point under the mouse stutters, so it is only looked at."""
+    return isinstance(layer, Line) and np.size(layer.x) > 2000
+
+
 def _coordinates(layer: Line | Points, panel: Panel) -> Json:
     if panel.polar:
         return {"type": "scatterpolar", "theta": _packed(layer.x), "r": _packed(layer.y)}
-    flat = {"x": _packed(layer.x), "y": _packed(layer.y)}
+    flat = {"x": _packed(layer.x, _is_long(layer)), "y": _packed(layer.y, _is_long(layer))}
     if layer.z is not None:
-        return {"type": "scatter3d", **flat, "z": _packed(layer.z)}
+        return {"type": "scatter3d", **flat, "z": _packed(layer.z, _is_long(layer))}
     large = isinstance(layer, Points) and np.size(layer.x) > MOST_SVG_POINTS
     return {"type": "scattergl" if large else "scatter", **flat}
 
@@ -303,9 +308,12 @@ def _colour_scale(layer: Heatmap | Points, domain: Json) -> Json:
     return {"colorscale": colours, "cmin": layer.span[0], "cmax": layer.span[1], "colorbar": bar}
 
 
-def _packed(values: ArrayLike) -> Json:
+def _packed(values: ArrayLike, only_seen: bool = False) -> Json:
     """Plotly's typed-array form, which is smaller and quicker than a JSON list and keeps NaN."""
     array = np.ascontiguousarray(values, "<f8")
     array = np.where(np.isinf(array), np.nan, array)
+    if only_seen:  # half the bytes, unless the line is so far from the origin that its steps would show
+        low, high = extent(array)
+        array = array.astype("<f4") if 1e-30 < max(-low, high) < min(100 * (high - low), 1e30) else array
     shape = {"shape": ", ".join(map(str, array.shape))} if array.ndim > 1 else {}
-    return {"dtype": "f8", "bdata": base64.b64encode(array.tobytes()).decode(), **shape}
+    return {"dtype": f"f{array.itemsize}", "bdata": base64.b64encode(array.tobytes()).decode(), **shape}
