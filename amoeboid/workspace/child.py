@@ -1,5 +1,6 @@
 """The process that runs jobs: a line comes in with an attempt and its folder, and one goes out when it has ended."""
 
+import importlib
 import os
 import sys
 import time
@@ -16,6 +17,7 @@ from amoeboid.workspace.logs import explain_failure, log_failure
 from amoeboid.workspace.tasks import TASKS
 
 REPORT_EVERY_SECONDS = 0.15
+NEEDED_BY_ALL_ANALYSES = ("scipy.linalg", "scipy.optimize", "scipy.spatial", "scipy.special")
 
 
 def run(job: Job) -> None:
@@ -52,8 +54,11 @@ def main() -> None:
     # Read only between jobs: on Windows, importing SciPy hangs for as long as a thread waits on standard input.
     for line in sys.stdin.buffer:
         attempt, _, folder = os.fsdecode(line).rstrip("\n").partition(" ")
-        run(Job(Path(folder), attempt))
+        run(job := Job(Path(folder), attempt))
         print(file=replies, flush=True)
+        if (job.spec or {}).get("task") == "read":  # the user now looks at the preview, and analyses come next
+            for module in NEEDED_BY_ALL_ANALYSES:
+                importlib.import_module(module)
 
 
 if __name__ == "__main__":
