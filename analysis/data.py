@@ -338,8 +338,8 @@ class Tracks:
         vars(tracks).update(cells=cells, provenance=provenance)
         return tracks
 
-    def take_rows(self, keep: Array) -> "Tracks":
-        """The rows that `keep` selects (a mask, or ascending numbers). Cells left with no row disappear."""
+    def take_rows(self, keep: Array | slice) -> "Tracks":
+        """The rows that `keep` selects (a mask, a slice or ascending numbers). Cells left with no row disappear."""
         owner = self.cell_index[keep]
         starts = run_starts(owner)
         return replace(

@@ -1,6 +1,9 @@
 """From tracks to sectors: the shape variables, velocities and turning that every later analysis works on."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise, starmap
 from typing import ClassVar
 
 import numpy as np
@@ -19,7 +22,6 @@ from .. import (
 )
 from ..numerics import about_group_means
 from .body_frames import (
-    BodyMotion,
     HalfStep,
     azimuth_in,
     body_motion,
@@ -67,6 +69,7 @@ LAB_SHAPES = {
     ),
 }
 
+BLOCK_ROWS = 2**15
 UNTWISTED = 1e-4  # radians per frame: what rounding leaves of a transported axis
 
 Series = dict[Variable, Array]
@@ -112,9 +115,35 @@ def sectors_of(tracks: Tracks, options: ModeOptions = ModeOptions()) -> dict[int
 
 def sectors_of_motion(tracks: Tracks, options: ModeOptions = ModeOptions()) -> dict[int, Sector]:
     """As `sectors_of`, but cells without a polarity axis count as tracks alone."""
-    uropod = tracks.vectors("uropod")
-    if uropod is None:
+    if tracks.level == "tracks":
         return _lab_sectors(tracks, options, {})
+    sectors = _in_blocks(tracks, partial(_body_sectors, options=options))
+    if np.isnan(sectors[1].w[:, sectors[1].velocities.index(TH)]).all():
+        raise UnsuitableData(
+            "No track has a polarity axis in two consecutive frames: the uropod is missing or lies on the centroid. "
+            "Give the uropod in every frame, or analyse these cells in the lab frame (Frame: lab, --sector-frame lab)."
+        )
+    return sectors
+
+
+def _in_blocks(tracks: Tracks, sectors_in: Callable[[Tracks], dict[int, Sector]]) -> dict[int, Sector]:
+    """A few cells at a time, since their frames and rotations take four times the memory of their sectors."""
+    rows, whole = len(tracks.frame), dict[int, Sector]()
+    edges = np.unique([*tracks.starts[np.searchsorted(tracks.starts, np.arange(0, rows, BLOCK_ROWS))], rows])
+    if len(edges) == 2:
+        return sectors_in(tracks)
+    for block in starmap(slice, pairwise(edges)):
+        for m, part in sectors_in(tracks.take_rows(block)).items():
+            if m not in whole:
+                x, w = (np.empty((rows, own.shape[1]), own.dtype) for own in (part.x, part.w))
+                whole[m] = replace(part, x=x, w=w, tracks=tracks)
+            whole[m].x[block], whole[m].w[block] = part.x, part.w
+    return whole
+
+
+def _body_sectors(tracks: Tracks, options: ModeOptions) -> dict[int, Sector]:
+    uropod = tracks.vectors("uropod")
+    assert uropod is not None
     measured, steps = _measurements(tracks, options.measurements), tracks.steps
     if tracks.dimensions == 2:
         motion = planar_body_motion(polarity_axes(tracks.position, uropod), steps)
@@ -124,7 +153,7 @@ def sectors_of_motion(tracks: Tracks, options: ModeOptions = ModeOptions()) -> d
         motion = body_motion(frames, steps, options.half_step)
         shapes = shapes_in_frames(tracks, frames) if tracks.level == "shape" else {}
     positions = {v: shapes[v.name] for v in SHAPES[tracks.dimensions]} if tracks.level == "shape" else {}
-    return _grouped(tracks, positions | measured, _body_velocities(motion))
+    return _grouped(tracks, positions | measured, {V0: motion.v0, TH: motion.th, V1: motion.v1})
 
 
 def lab_shape_series(tracks: Tracks) -> Series:
@@ -184,15 +213,6 @@ def log_radius(tracks: Tracks) -> Array:
     """s00, of the sphere that has the surface's area, or of the circle that has the outline's."""
     area = tracks.columns["area"]
     return np.log(np.where(area > 0, area, np.nan) / (4 * np.pi if tracks.dimensions == 3 else np.pi)) / 2
-
-
-def _body_velocities(motion: BodyMotion) -> Series:
-    if np.isnan(motion.th).all():
-        raise UnsuitableData(
-            "No track has a polarity axis in two consecutive frames: the uropod is missing or lies on the centroid. "
-            "Give the uropod in every frame, or analyse these cells in the lab frame (Frame: lab, --sector-frame lab)."
-        )
-    return {V0: motion.v0, TH: motion.th, V1: motion.v1}
 
 
 def _lab_velocities(steps: Array, with_speed: bool) -> Series:

@@ -1,5 +1,6 @@
 """Averages within and over tracks of very different lengths."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -7,6 +8,13 @@ import numpy as np
 from .groups import run_starts
 
 CACHED_ROWS = 2**15  # worked on at once: few enough to stay in the processor's cache
+
+
+def row_blocks(*arrays: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """Some rows at a time, and a copy of the arrays' columns there side by side. A copy of all would be too large."""
+    for first in range(0, len(arrays[0]), CACHED_ROWS):
+        rows = slice(first, first + CACHED_ROWS)
+        yield rows, np.concatenate([array[rows] for array in arrays], axis=1)
 
 
 def cell_counts(values: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ... import Array, Tracks, UnsuitableData
 from ...kinematics import Sector, Variable
-from ...numerics import cell_means
+from ...numerics import cell_means, row_blocks
 from ..fitted import SectorModel
 from ..spread import matters
 from .process import LinearLangevin
@@ -93,24 +93,23 @@ def deviations_of(sector: Sector) -> Deviations:
             f"Sector {sector.m} has {len(variables)} variables, and a model can have at most {MOST_VARIABLES}. "
             "Choose fewer measurements."
         )
-    values = np.hstack([sector.x, sector.w])
-    size = _root_mean_square(values)
+    x, w = sector.x, sector.w
+    size = _root_mean_square(x, w)
     means = np.zeros((len(tracks.cells), len(variables)))
     if sector.m == 0:
-        means = np.nan_to_num(cell_means(values, tracks.starts))
-        values -= means[tracks.cell_index]
-    steps = np.hstack([tracks.increments(values[:, :p]), values[:, p:]])
-    scale = _root_mean_square(steps)
+        means = np.nan_to_num(cell_means(np.hstack([x, w]), tracks.starts))
+        x, w = x - means[tracks.cell_index, :p], w - means[tracks.cell_index, p:]
+    steps = tracks.increments(x), w
+    scale = _root_mean_square(*steps)
     kept: list[int] = []
     for column in np.flatnonzero(scale > CONSTANT * size).tolist():
-        if _unexplained(steps[:, [*kept, column]] / scale[[*kept, column]]) > COLLINEAR:
+        if _unexplained(steps, [*kept, column], scale) > COLLINEAR:
             kept.append(column)
     if not kept:
         raise UnsuitableData(f"Nothing in sector {sector.m} changes between consecutive frames, so it has no dynamics.")
     dropped = tuple(variable for i, variable in enumerate(variables) if i not in kept)
-    sector = without(sector, dropped)
-    x, w = np.hsplit(values[:, kept], [len(sector.positions)])
-    return Deviations(x=x, w=w, scale=scale[kept], sector=sector, means=means[:, kept], dropped=dropped)
+    sector, centred = without(sector, dropped), without(replace(sector, x=x, w=w), dropped)
+    return Deviations(x=centred.x, w=centred.w, scale=scale[kept], sector=sector, means=means[:, kept], dropped=dropped)
 
 
 def without(sector: Sector, unwanted: Collection[Variable]) -> Sector:
@@ -124,14 +123,21 @@ def without(sector: Sector, unwanted: Collection[Variable]) -> Sector:
     return replace(sector, positions=positions, velocities=velocities, x=x, w=w)
 
 
-def _root_mean_square(values: Array) -> Array:
-    return np.sqrt(np.nansum(np.abs(values) ** 2, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1))
+def _root_mean_square(*parts: Array) -> Array:
+    """Of each of their columns."""
+    sums = [(np.nansum(np.abs(own) ** 2, axis=0), np.isfinite(own).sum(axis=0)) for _, own in row_blocks(*parts)]
+    squares, counts = np.sum(sums, axis=0)
+    return np.sqrt(squares / np.maximum(counts, 1))
 
 
-def _unexplained(steps: Array) -> float:
-    """The mean square of the last column that the others, with real coefficients, do not explain."""
-    complete = steps[np.isfinite(steps).all(axis=1)]
-    if len(complete) <= 2 * steps.shape[1]:
+def _unexplained(steps: tuple[Array, Array], columns: list[int], scale: Array) -> float:
+    """The mean square of the last of these columns that the others, with real coefficients, do not explain."""
+    moments, count = np.zeros((len(columns), len(columns))), 0
+    for _, block in row_blocks(*steps):
+        scaled = block[:, columns] / scale[columns]
+        complete = scaled[np.isfinite(scaled).all(axis=1)]
+        moments, count = moments + (complete.T @ complete.conj()).real, count + len(complete)
+    if count <= 2 * len(columns):
         return 1.0
-    moments = (complete.T @ complete.conj()).real / len(complete)
+    moments /= count
     return moments[-1, -1] - moments[-1, :-1] @ np.linalg.pinv(moments[:-1, :-1]) @ moments[:-1, -1]

@@ -23,7 +23,7 @@ from ...inference import (
     uneven_freedom,
 )
 from ...kinematics import Sector
-from ...numerics import map_threads
+from ...numerics import map_threads, row_blocks
 from .likelihood import PENALTY
 from .maximum import MaximumLikelihood
 from .parameters import Continuous
@@ -116,8 +116,8 @@ def _activity(fit: MaximumLikelihood) -> Array:
     """Each cell's summed squared steps, which is about its weight in the fit."""
     sector, tracks = fit.sector, fit.sector.tracks
     velocities = sector.w - fit.means[tracks.cell_index, len(sector.positions) :]
-    steps = np.hstack([tracks.increments(sector.x), velocities]) / fit.likelihood.scale
-    return np.add.reduceat(np.nansum(np.abs(steps) ** 2, axis=1), tracks.starts[:-1])
+    steps = (own / fit.likelihood.scale for _, own in row_blocks(tracks.increments(sector.x), velocities))
+    return np.add.reduceat(np.concatenate([np.nansum(np.abs(own) ** 2, axis=1) for own in steps]), tracks.starts[:-1])
 
 
 def points_per_cell(sector: Sector) -> Array:

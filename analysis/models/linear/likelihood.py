@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from ... import Array, FitError
-from ...numerics import map_threads
+from ...numerics import map_threads, row_blocks
 from .parameters import StableCoordinates
 from .process import LinearLangevin
 
@@ -44,13 +44,8 @@ class Likelihood:
         from .filter_kernel import PATTERN_BITS, cost_of_pieces
 
         self._cost_of_pieces = cost_of_pieces
-        observed = np.hstack([x, np.roll(w, 1, axis=0)]) / scale
-        self.scale, self.own_means, self.is_complex = scale, own_means, np.iscomplexobj(observed)
-        seen = np.isfinite(observed)
-        observed[~seen] = 0
+        self.scale, self.own_means, self.is_complex = scale, own_means, np.iscomplexobj(x) or np.iscomplexobj(w)
         p, k = x.shape[1], len(scale)
-        spreads = np.sqrt((np.abs(observed[:, :p]) ** 2).sum(axis=0) / seen[:, :p].sum(axis=0))
-        self.coordinates = StableCoordinates(spreads, k, noise)
 
         # A gap is crossed in steps of 2^j frames, of which only the last sees anything.
         elapsed = np.diff(frame, prepend=0)
@@ -58,13 +53,20 @@ class Likelihood:
         ends = np.cumsum(np.bitwise_count(elapsed), dtype=np.int64)
         self._spans = int(elapsed.max()).bit_length()
         self._codes = np.zeros(ends[-1], np.int64)
-        self._codes[ends - 1] = seen @ (1 << np.arange(k))
+        self._values = np.zeros((ends[-1], 1 + self.is_complex, k))
+        squares, counts = np.zeros((2, p))
+        for block, observed in row_blocks(x, np.roll(w, 1, axis=0)):
+            observed = observed / scale
+            seen = np.isfinite(observed)
+            observed[~seen] = 0
+            squares, counts = squares + (np.abs(observed[:, :p]) ** 2).sum(axis=0), counts + seen[:, :p].sum(axis=0)
+            parts = [observed.real * np.sqrt(2), observed.imag * np.sqrt(2)] if self.is_complex else [observed]
+            self._codes[ends[block] - 1] = seen @ (1 << np.arange(k))
+            self._values[ends[block] - 1] = np.stack(parts, axis=1)
+        self.coordinates = StableCoordinates(np.sqrt(squares / counts), k, noise)
         for j in range(1, self._spans):
             rows = np.flatnonzero((elapsed >> j) & 1)
             self._codes[ends[rows] - np.bitwise_count(elapsed[rows] >> j)] += j << PATTERN_BITS
-        parts = [observed.real * np.sqrt(2), observed.imag * np.sqrt(2)] if self.is_complex else [observed]
-        self._values = np.zeros((ends[-1], len(parts), k))
-        self._values[ends - 1] = np.stack(parts, axis=1)
 
         first_steps = ends[starts[:-1]] - 1
         cuts = np.union1d(first_steps, _cuts(first_steps, ends[-1]))

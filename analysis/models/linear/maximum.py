@@ -60,7 +60,8 @@ def likelihood_of(deviations: Deviations, *, noise: bool) -> Likelihood:
     tracks = sector.tracks
     likelihood = Likelihood(x, w, tracks.frame, tracks.starts, deviations.scale, own_means=sector.m == 0, noise=noise)
     # Dynamics show only in values that are followed by another.
-    followed = np.isfinite(tracks.increments(np.hstack([x, w]))).sum(axis=0).min()
+    seen = np.hstack([np.isfinite(x), np.isfinite(w)])
+    followed = (seen[:-1] & seen[1:] & tracks.has_step[:-1, None]).sum(axis=0).min()
     per_step = len(deviations.scale) * (2 if sector.is_complex else 1)
     needed = max(10, -(-VALUES_PER_PARAMETER * len(likelihood.coordinates.start) // per_step))
     if followed < needed:

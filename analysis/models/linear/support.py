@@ -75,10 +75,10 @@ def misfit_of(fit: MaximumLikelihood) -> Misfit:
         spans = modelled_spans(tracks)
         for span, shift in shifts_by_span(function, within, spans):
             expected[spans == span] += shift[..., 0].T @ windows[: len(shift)]
-    values, found = np.hstack([sector.x, sector.w]), [Misfit()]
+    values, found = [*sector.x.T, *sector.w.T], [Misfit()]
     for column, variable in enumerate(sector.variables):
         sums, pairs = np.zeros((2, len(points), len(lags)))
-        own, means = values[:, [column]], fit.means[:, [column]]
+        own, means = np.ascontiguousarray(values[column])[:, None], fit.means[:, [column]]
         for batch in lagged_products(own, tracks.frame, tracks.starts, int(lags[-1]), about=means):
             products, held = np.nan_to_num(batch.means[:, : lags[-1], 0, 0].real), lags[lags <= batch.pairs.shape[1]]
             sums[batch.cells] = products @ windows[: products.shape[1]]
