@@ -5,18 +5,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from amoeboid.catalogue import ANALYSES
+from amoeboid.workspace.files import remove_folder
 from tests.browser.driver import Visitor, new_visitor, running_browser, running_server
 
 STOPWATCH = """{
     addEventListener("click", () => window.clicked = Date.now(), true);
     new MutationObserver(() => window.changed = Date.now()).observe(document, {childList: true, subtree: true});
 }"""
-FIRST_PAGE = "motion"  # where confirming an upload leads
+FIRST_PAGE = "overview"  # where confirming an upload leads
 
 
 class Dashboard:
-    def __init__(self, visitor: Visitor) -> None:
-        self.visitor = visitor
+    def __init__(self, visitor: Visitor, home: Path) -> None:
+        self.visitor, self.home = visitor, home
         self.showing: Path | None = None
         visitor.page.add_init_script(STOPWATCH)
         visitor.open("")
@@ -30,10 +31,19 @@ class Dashboard:
         visitor, title = self.visitor, ANALYSES[name].title
         if path is not None and (path != self.showing or name == FIRST_PAGE):
             self._upload(path)
-            state, self.showing = visitor.confirm(), path
-        cold = self._waited(state if name == FIRST_PAGE else visitor.go(title))
+            state, self.showing = visitor.leave_by(visitor.page.locator("#confirm-import")), path
+        if name != FIRST_PAGE:
+            self._forget_results()
+            state = visitor.go(title)
+        cold = self._waited(state)
         visitor.go("Jobs")
         return [cold, self._waited(visitor.go(title))]
+
+    def _forget_results(self) -> None:
+        """The Overview has computed those of several pages, and other pages their fits."""
+        self.visitor.go("Jobs")
+        for folder in [*self.home.glob("datasets/*/jobs/*"), *self.home.glob("datasets/*/fits")]:
+            remove_folder(folder)
 
     def _upload(self, path: Path) -> float:
         self.showing = None
@@ -49,4 +59,4 @@ class Dashboard:
 @contextmanager
 def running_dashboard(home: Path) -> Iterator[Dashboard]:
     with running_server(home) as link, running_browser() as browser:
-        yield Dashboard(new_visitor(browser, link))
+        yield Dashboard(new_visitor(browser, link), home)

@@ -1,7 +1,8 @@
 """Time and memory of each analysis at n and 10n points: `python -m benchmarks.scaling [ANALYSIS ...]`. Linux only.
 
-`--ten-million` runs the four analyses that promise it at that size, and `--cores` checks that one core and all give
-the same bytes. The exit status is 1 if a run crashes or a goal is missed.
+`--ten-million` runs the four analyses that promise it at that size, and `--projected` works that peak out from a
+million. `--cores` checks that one core and all give the same bytes. The exit status is 1 if a run crashes or a
+goal is missed.
 """
 
 import argparse
@@ -22,6 +23,7 @@ import pandas as pd
 
 import amoeboid
 from amoeboid.catalogue import ANALYSES
+from amoeboid.workspace.memory import give_back
 from benchmarks.inputs import SHAPES, suited_to
 from benchmarks.race import add_clock, add_names
 
@@ -58,6 +60,7 @@ def _measure_here(name: str, shape: str, points: int, clock: Callable[[], float]
         path = Path(folder) / "tracks.csv"
         if name == READ:
             tracks.to_table().to_csv(path, index=False)
+        give_back()  # or the work would reuse what the simulator freed, unseen
         Path("/proc/self/clear_refs").write_text("5")  # forget the simulator's peak
         before, start = _peak(), clock()
         result = amoeboid.read(path) if name == READ else amoeboid.run(name, tracks)
@@ -89,6 +92,14 @@ def ten_million(name: str, shape: str, arguments: argparse.Namespace) -> Row:
     cost = measure(name, shape, 10**7, arguments.clock)
     cells = [f"{cost.seconds:.3g} s", f"{cost.peak / 2**30:.2f} GiB in all", f"{cost.page_seconds * 1000:.0f} ms"]
     return cells, cost.peak < MOST_BYTES
+
+
+def projected(name: str, shape: str, arguments: argparse.Namespace) -> Row:
+    """The peak at ten million points, from what a million add. Fixed buffers count ten times, so it errs high."""
+    cost = measure(name, shape, 10**6, arguments.clock)
+    peak = cost.peak + 9 * cost.added
+    memory = f"{cost.added / 1e6:.0f} bytes a point: {peak / 2**30:.1f} GiB at ten million"
+    return [f"{cost.seconds:.3g} s for a million", memory, f"{cost.page_seconds * 1000:.0f} ms"], peak < MOST_BYTES
 
 
 def same_on_one_core(name: str, shape: str, arguments: argparse.Namespace) -> Row:
@@ -134,6 +145,7 @@ def main() -> int:
     parser.add_argument("--points", type=int, default=10_000, help="n; by default 10,000")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--ten-million", dest="check", action="store_const", const=ten_million, default=growth)
+    mode.add_argument("--projected", dest="check", action="store_const", const=projected)
     mode.add_argument("--cores", dest="check", action="store_const", const=same_on_one_core)
     arguments = parser.parse_args()
     if arguments.check is same_on_one_core and len(os.sched_getaffinity(0)) < 2:

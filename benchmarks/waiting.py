@@ -1,4 +1,4 @@
-"""How long the dashboard makes a user wait: `python -m benchmarks.waiting [demos] [pages] [thresholds]`.
+"""How long the dashboard makes a user wait: `python -m benchmarks.waiting [demos] [study] [pages] [thresholds]`.
 
 Times are taken inside Chromium, from the input event to the frame that shows the answer, to the one that shows the
 first figure, and to the one after the last change to the page.
@@ -12,10 +12,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from amoeboid.analysis.overview import SOURCES
 from amoeboid.catalogue import ANALYSES
 from amoeboid.demos import DEMOS
 from benchmarks.processes import compile_sources
 from benchmarks.race import add_names
+from calibration.experiments import drug
 from tests.browser.driver import Visitor, new_visitor, running_browser, running_server
 
 READING_THE_FIRST_SCREEN = 5000  # ms
@@ -70,16 +72,29 @@ def demos() -> None:
             report(f"Fresh install, demo “{demo.title}”", [timed(visitor, visitor.page.get_by_text(demo.title).click)])
 
 
+def revisit(visitor: Visitor, title: str) -> list[float]:
+    visitor.go("Jobs")
+    return timed(visitor, visitor.link_to(title).click)
+
+
+def study() -> None:
+    """The Overview's answer comes with its first rows. It leaves the results of the pages that it draws on."""
+    with first_screen() as (visitor, home):
+        tracks, path = drug(0, 417, {"speed": 0.7}, frames=100), home / "study.csv"
+        tracks.to_table().to_csv(path, index=False)
+        visitor.upload(path)
+        size = f"{len(tracks.frame):,} points"
+        report(f"{size}, confirming the upload", [timed(visitor, visitor.page.locator("#confirm-import").click)])
+        for name in ("overview", *(name for name in SOURCES if name != "third-order")):
+            report(f"{size}, stored page: {ANALYSES[name].title}", [revisit(visitor, ANALYSES[name].title)])
+
+
 def pages() -> None:
     with first_screen() as (visitor, _):
         for analysis in ANALYSES.values():
             if visitor.open(f"{analysis.name}?demo={analysis.demo}") != "done":
                 continue  # it waits for something to be typed
-            runs = []
-            for _ in range(3):
-                visitor.go("Jobs")
-                runs.append(timed(visitor, visitor.link_to(analysis.title).click))
-            report(f"Stored page: {analysis.title}", runs)
+            report(f"Stored page: {analysis.title}", [revisit(visitor, analysis.title) for _ in range(3)])
 
 
 def thresholds() -> None:
@@ -99,7 +114,7 @@ def thresholds() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (demos, pages, thresholds)}
+    parts = {part.__name__: part for part in (demos, study, pages, thresholds)}
     parser = argparse.ArgumentParser(description=__doc__)
     add_names(parser, "parts", parts)
     chosen = parser.parse_args().parts or parts
