@@ -6,9 +6,9 @@ The release is unpacked from git, and compiles its kernels anew. `AMOEBOID_RELEA
 import os
 import pickle
 import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from shutil import unpack_archive
 from tempfile import TemporaryDirectory
@@ -39,22 +39,22 @@ class Snippet(SelfTimed):
     released: bool
 
     def timed(self, clock: Clock) -> tuple[float, Any]:
-        with TemporaryDirectory() as scratch, self._checkout() as checkout:
+        checkout = (os.environ.get("AMOEBOID_RELEASE") or _unpacked().name) if self.released else str(ROOT)
+        with TemporaryDirectory() as scratch:
             out = Path(scratch, "timed")
             parts = {"setup": dedent(self.setup), "work": self.work, "clock": clock.__name__}
             python("-P", "-c", PROGRAM.format(timing=race.__file__, out=str(out), **parts), PYTHONPATH=checkout)
             return pickle.loads(out.read_bytes())
 
-    @contextmanager
-    def _checkout(self) -> Iterator[str]:
-        if given := (os.environ.get("AMOEBOID_RELEASE") if self.released else str(ROOT)):
-            yield given
-            return
-        with TemporaryDirectory() as folder:
-            archive = Path(folder, "release.zip")
-            subprocess.run(["git", "-C", ROOT, "archive", "--output", archive, RELEASE], check=True)
-            unpack_archive(archive, folder)
-            yield folder
+
+@cache
+def _unpacked() -> TemporaryDirectory:
+    """Once for all races of a process, which then share its compiled kernels."""
+    folder = TemporaryDirectory()
+    archive = Path(folder.name, "release.zip")
+    subprocess.run(["git", "-C", ROOT, "archive", "--output", archive, RELEASE], check=True)
+    unpack_archive(archive, folder.name)
+    return folder
 
 
 def against_release(*, job: str, setup: str, work: str, goal: float, check: Callable[[Any, Any], str]) -> Race:

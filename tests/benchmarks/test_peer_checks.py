@@ -116,3 +116,15 @@ def test_a_disagreement_is_shown_in_its_row():
     )
     assert cells[-1].startswith(DISAGREES)
     assert cells[-2] == "2x, missed"
+
+
+def test_shape_fit():
+    def tables(factor):
+        return {"times": pd.DataFrame({"best_fit": [9.0]}), "cell_times": pd.DataFrame({"best_fit": [8 * factor, 7]})}
+
+    tells_apart(lambda factor: job("shape_fit").check(tables(factor), tables(1)))
+
+
+def test_simulated_tests():
+    tests = pd.DataFrame({"p": [1 / 400, 0.5]})
+    tells_apart(lambda factor: job("simulated_tests").check(tests * factor, tests))
