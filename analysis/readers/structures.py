@@ -90,7 +90,7 @@ def _of_table(table: Table, tracks: Tracks, new: NewStructure) -> dict[str, Shap
         raise InputError(f"Say whether the rows of {table.name} are points, or trace lines or polygons (kind).")
     keys = {"movie": table.find(*MOVIE), "copy": table.find(*_COPY) if new.kind != "point" else None}
     body = table.load([column for column in keys.values() if column])
-    body.rows = body.rows[body.rows[axes].notna().any(axis=1)]
+    body.rows = body.rows[np.isfinite([body[column].numbers() for column in axes]).any(axis=0)]
     if (frame := table.find(*FRAME)) and body.rows[frame].nunique() > 1:
         raise InputError(f"{table.name} has several frames. Read what moves as tracks with a type, and name that.")
     vertices = np.column_stack([body[column].numbers() for column in axes])
@@ -101,6 +101,10 @@ def _of_table(table: Table, tracks: Tracks, new: NewStructure) -> dict[str, Shap
             raise body[column].refuse(missing, "belongs to a vertex. Fill it in, or remove the row.")
     if not len(vertices):
         raise InputError(f"{table.name} has a header but no rows of data.")
+    copies, fewest = pd.DataFrame(labels), DRAWN[new.kind].fewest
+    if (short := copies.groupby(list(labels)).transform("size").to_numpy() < fewest).any():
+        column = keys["copy"] or keys["movie"] or axes[0]
+        raise body[column].refuse(short, f"is in a {new.kind} of under {fewest} rows. Its rows share a copy.")
     stated = length_unit(table.names[axes[0]].unit) or table.names[axes[0]].unit
     # Tracks that were converted from pixels leave it open which of the two units the table is in.
     unit = stated or ("" if tracks.provenance.pixel_sizes else tracks.length_unit)
@@ -108,7 +112,7 @@ def _of_table(table: Table, tracks: Tracks, new: NewStructure) -> dict[str, Shap
     vertices = vertices[:, :used] * _scales(table.name, used, unit, tracks, new)
     return {
         str(movie): DRAWN[new.kind](copies=[vertices[copy.index] for _, copy in own.groupby("copy", sort=False)])
-        for movie, own in pd.DataFrame(labels).groupby("movie", sort=False)
+        for movie, own in copies.groupby("movie", sort=False)
     }
 
 

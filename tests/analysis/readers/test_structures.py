@@ -26,7 +26,7 @@ def square():
 
 
 def test_a_square_is_the_same_as_a_table_a_roi_and_a_mask(tmp_path):
-    (tmp_path / "t.csv").write_text("X;Y\n9,5;9,5\n20,5;9,5\n20,5;20,5\n9,5;20,5\n")
+    (tmp_path / "t.csv").write_text("X;Y\n9,5;9,5\n  \n20,5;9,5\n20,5;20,5\n9,5;20,5\n")
     ImagejRoi(roitype=ROI_TYPE.RECT, left=10, top=10, right=21, bottom=21).tofile(tmp_path / "r.roi")
     with zipfile.ZipFile(tmp_path / "RoiSet.zip", "w") as archive:
         archive.write(tmp_path / "r.roi", "r.roi")
@@ -73,6 +73,7 @@ def test_no_scale_is_guessed(tmp_path):
         (pd.DataFrame({"x": [1], "y": [2]}), {}, "Say whether"),
         (pd.DataFrame({"x": [1, 2], "y": [2, None]}), {"kind": "line"}, "belongs to a vertex"),
         (pd.DataFrame({"x": [1, 2], "y": 2, "frame": [0, 1]}), {"kind": "point"}, "several frames"),
+        (pd.DataFrame({"x": [1, 2, 3], "y": 2, "id": [1, 1, 2]}), {"kind": "line"}, "column 'id': '2' is in a line"),
         (square(), {"movie": "c"}, "no movie 'c'"),
         (square() * 0, {}, "no edge"),
         (square() / 1000, {}, "whole numbers"),
