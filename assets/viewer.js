@@ -327,12 +327,12 @@
       const { drawing: { kind, vertices }, movie: { centre } } = this.stage, name = byId("viewer-structure").value.trim();
       if (!vertices.length) return this.say("Click on the movie first.");
       const places = vertices.map(vertex => [0, 1].map(axis => +(vertex[axis] + centre[axis]).toPrecision(9)));
-      this.revise("draw-structure", { name, kind, everywhere, vertices: places }, `Saved: the structure “${name}”.`);
+      this.revise("draw-structure", { name, kind, everywhere, vertices: places }, `Saved: ${name}.`);
     }
 
     addStructure(controls, everywhere, uploaded) {
       const add = async drop => {
-        await this.revise("add-structure", { controls, everywhere, ...drop }, "Saved: the structure.", { as_read: false });
+        await this.revise("add-structure", { controls, everywhere, ...drop }, "Saved.", { as_read: false });
         if (this.revising) scrollTo(0, 0);
       };
       if (!uploaded) return add();
@@ -391,7 +391,7 @@
 
     async "remove-structure"({ dataset: { name } }) {
       const measured = new URLSearchParams(location.search).get("colour")?.endsWith(`_to_${name}`);
-      await this.revise("remove-structure", { name }, `Removed: the structure “${name}”.`, measured ? { colour: false } : {});
+      await this.revise("remove-structure", { name }, `Removed: ${name}.`, measured ? { colour: false } : {});
       if (this.revising) scrollTo(0, 0);
     }
 

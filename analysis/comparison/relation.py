@@ -1,5 +1,6 @@
 """One measure against another: do they go together, from cell to cell and within a cell?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -9,16 +10,17 @@ import pandas as pd
 from .. import Array, InputError, Tracks, UnsuitableData, option
 from ..inference import Binned, Estimate, Replication, ragged_average, table_of_tests
 from ..kinematics import APPROACH, DISTANCE, OF_STEPS, Outcome, outcome
+from ..motility import near_open_edge
 from ..numerics import about_cell_means, cell_counts, cell_means, evenly, frame_ranks, ratio
 from ..parts import CIRCULAR, Row, is_circular, says_the_same, stacked
 from ..quality import diagnose, repaired
 from ..result import Findings, per_condition
-from ..structures import structure_of, structure_option, typed_name, with_distance
+from ..structures import halfway, structure_of, structure_option, typed_name, with_distance
 from .chosen import described, of_outcome, selected
 from .options import SelectionOptions
 from .replicates import weighted_means
 
-BETWEEN, WITHIN = "between cells", "within a cell"
+BETWEEN, WITHIN, OVER_FRAMES = "between cells", "within a cell", "over frames"
 FEWEST_TRACKS, FEWEST_IN_FRAME = 5, 5
 ALIKE = "One measure is derived from the other, or says much the same, so their relation is not tested."
 BINS, CLASSES, DRAWN_TRACKS = 6, 10, 1000
@@ -44,7 +46,8 @@ def relation(tracks: Tracks, options: RelationOptions) -> Findings:
     """The rank correlation of two measures between the tracks of a movie and, for per-frame ones, within a track.
 
     Within a track, whatever all cells of a frame share is taken out first, since bleaching and tiring go together
-    without either causing the other. Intervals rest on repeats, else movies, else cells.
+    without either causing the other. Intervals rest on repeats, else movies, else cells. Against the distance to a
+    structure there is one correlation, over all frames.
 
     Returns
     -------
@@ -58,9 +61,11 @@ def relation(tracks: Tracks, options: RelationOptions) -> Findings:
     known = np.isfinite(y.per_track + x.per_track)
     if y.recipe == x.recipe or known.sum() < FEWEST_TRACKS:
         raise UnsuitableData(f"Choose two different measures, which at least {FEWEST_TRACKS} tracks both have.")
-    replication, products = diagnose(tracks).replication_of(kept), {BETWEEN: _between(y, x)}
-    if y.of_frames and x.of_frames:
-        products[WITHIN] = _within(y, replace(x, values=_at_the_time_of(y, x)))
+    replication = diagnose(tracks).replication_of(kept)
+    if y.of_frames and _is_distance(x):
+        products = {OVER_FRAMES: _over_frames(y, x)}
+    else:
+        products = {BETWEEN: _between(y, x)} | ({WITHIN: _within(y, x)} if y.of_frames and x.of_frames else {})
     found = Estimate(*np.transpose([ragged_average(*own, replication) for own in products.values()]))
     reason = _why_untested(kept, y.recipe.name, x.recipe.name, options.group_by)
     tests = table_of_tests(
@@ -120,11 +125,15 @@ def _with_structure(tracks: Tracks, text: str) -> tuple[Tracks, str]:
     return with_distance(kept, UNSAVED, distance, structure.unit), DISTANCE + UNSAVED
 
 
+def _is_distance(found: Outcome) -> bool:
+    return found.recipe.source.startswith(DISTANCE) and not found.recipe.stages
+
+
 def _at_the_time_of(measure: Outcome, against: Outcome) -> Array:
     """A step is set against the distance halfway along it: from its start, it can only lead away from what is near."""
     of_step = measure.recipe.source in OF_STEPS or measure.is_approach
-    if of_step and measure.of_frames and against.recipe.name.startswith(DISTANCE) and not against.recipe.stages:
-        return against.values + against.tracks.increments(against.values) / 2
+    if of_step and measure.of_frames and _is_distance(against):
+        return halfway(against.tracks, against.values)
     return against.values
 
 
@@ -153,12 +162,25 @@ def _between(first: Outcome, second: Outcome) -> tuple[Array, Array]:
 
 
 def _within(first: Outcome, second: Outcome) -> tuple[Array, Array]:
-    tracks = first.tracks
-    movie, known = tracks.movie_index[tracks.cell_index], np.isfinite(first.values + second.values)
-    ranks = about_cell_means(_ranks(np.column_stack([first.values, second.values]), movie, known), tracks.starts)
+    pairs = np.column_stack([first.values, second.values])
+    return _of_frames(first.tracks, pairs, lambda ranks: about_cell_means(ranks, first.tracks.starts))
+
+
+def _over_frames(measure: Outcome, distance: Outcome) -> tuple[Array, Array]:
+    """Tracks that are cut off by the edge of the view are fast, and fastest there. So neither a track's mean nor its
+    course is free of its place. A frame is, if it is far enough from the edge that long steps are seen too."""
+    tracks, pairs = measure.tracks, np.column_stack([measure.values, _at_the_time_of(measure, distance)])
+    middle = tracks.position + np.nan_to_num(tracks.steps) / 2
+    pairs[near_open_edge(tracks, np.arange(tracks.dimensions) < 2, middle)] = np.nan
+    return _of_frames(tracks, pairs, lambda ranks: ranks)
+
+
+def _of_frames(tracks: Tracks, pairs: Array, centred: Callable[[Array], Array]) -> tuple[Array, Array]:
+    movie = tracks.movie_index[tracks.cell_index]
+    ranks = centred(_ranks(pairs, movie, np.isfinite(pairs.sum(axis=1))))
     frames = pd.DataFrame(ranks).groupby(frame_ranks(tracks.frame, movie))
-    ranks -= frames.transform("mean").where(frames.transform("count") >= FEWEST_IN_FRAME, 0).to_numpy()
-    products = _products(about_cell_means(ranks, tracks.starts), movie)
+    ranks = ranks - frames.transform("mean").where(frames.transform("count") >= FEWEST_IN_FRAME, 0).to_numpy()
+    products = _products(centred(ranks), movie)
     return cell_means(products, tracks.starts), cell_counts(products, tracks.starts)
 
 

@@ -8,3 +8,4 @@ from .measures import measures
 from .motion import MotionOptions, motion, to_report
 from .senses import FIRM, senses_of
 from .track_measures import MeasureOptions, all_arrested, arrest_threshold, step_measures, window_measures
+from .view_edges import near_open_edge

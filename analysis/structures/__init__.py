@@ -8,6 +8,7 @@ from .structure import (
     EXAMPLES,
     Structure,
     as_typed,
+    halfway,
     structure_of,
     structure_option,
     typed_name,

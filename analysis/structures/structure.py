@@ -130,7 +130,7 @@ class Structure:
         """
         if not self.has_direction:
             found = self.of_rows(tracks)
-            return found._replace(distance=found.distance + tracks.increments(found.distance) / 2)
+            return found._replace(distance=halfway(tracks, found.distance))
         found = self.of_others(tracks, middle := tracks.position + tracks.steps / 2)
         if not self.moves:
             return found
@@ -141,6 +141,12 @@ class Structure:
     @cached_property
     def _member_rows(self) -> dict[str, Array]:
         return _rows_by_movie(self.tracks, self.members[self.tracks.cell_index])
+
+
+def halfway(tracks: Tracks, distance: Array) -> Array:
+    """A distance at the middle of each row's step. Exported ones are often tied, and rounding must not part them."""
+    middle = np.where(tracks.has_step, (distance + np.roll(distance, -1)) / 2, np.nan)
+    return np.round(middle, 6 - int(np.ceil(np.log10(np.nanmax(np.abs(middle), initial=0) or 1))))
 
 
 def structure_of(tracks: Tracks, text: str) -> Structure:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from amoeboid.analysis.comparison import BETWEEN, RelationOptions
+from amoeboid.analysis.comparison import BETWEEN, OVER_FRAMES, RelationOptions
 from amoeboid.analysis.kinematics import APPROACH, DISTANCE
 from amoeboid.analysis.numerics import end_to_end
 from amoeboid.analysis.result import Findings
@@ -52,6 +52,7 @@ def present(findings: Findings, options: RelationOptions) -> Page:
         "tracks": "Tracks",
         "between_cells": "Between cells",
         "within_a_cell": "Within a cell",
+        "over_frames": "Over frames",
     }
     sections = [
         Section(
@@ -77,10 +78,8 @@ def present(findings: Findings, options: RelationOptions) -> Page:
 
 def _clause(row: Any, y: Shown, x: Shown) -> str:
     way, opposite = ("higher", "lower") if row.correlation > 0 else ("lower", "higher")
-    if (place := x.words.removeprefix("distance to ")) != x.words:
-        if row.quantity == BETWEEN:
-            return f"cells that stay nearer to {place} have a {opposite} {y.words}"
-        return f"while a cell is nearer to {place}, its {y.words} is {opposite}"
+    if row.quantity == OVER_FRAMES:
+        return f"{y.words} is {opposite} nearer to {x.words.removeprefix('distance to ')}"
     if row.quantity == BETWEEN:
         return f"cells with a higher {x.words} have a {way} {y.words}"
     return f"while a cell's {x.words} is higher, its {y.words} is {way}"

@@ -138,3 +138,13 @@ def test_a_column_may_have_any_sign_in_its_name():
     tracks = rays()
     named = replace(tracks, columns={"Min_Ch=9": tracks.columns["gap"]})
     assert len(amoeboid.run("relation", named, structure="Min_Ch=9").tables["curve"]) == 20
+
+
+def test_tied_distances_give_the_same_curve_in_any_unit():
+    tracks = in_a_flow(5)
+    whole = np.rint(np.abs(tracks.position[:, 0]) / 3)
+    first, second = (
+        amoeboid.run("relation", replace(tracks, columns={"gap": whole * unit}), structure="gap").tables["curve"]
+        for unit in (1, 0.001)
+    )
+    assert first["mean"].to_numpy() == pytest.approx(second["mean"].to_numpy() * np.repeat([1, 1000], 10))
