@@ -144,7 +144,7 @@ TOPICS = {
             attraction.present,
             "Attraction",
             "Do cells move towards their neighbours, or away from them?",
-            demo="aligning",
+            demo="tumour",
         ),
         Analysis(
             surroundings.contacts,

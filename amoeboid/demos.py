@@ -83,6 +83,7 @@ SIMULATORS = {
             **{name: {"structure": "tumour"} for name in ("overview", "direction")},
             "contacts": {"structure": "tumour", "contact_distance": 20},
             "maxent": {"structure": "tumour", "bands": (0, 30, 80, 130, 180, 230, 300)},
+            "attraction": {"between": ("leukocyte", "tumour")},
         },
     ),
     "persistent": Simulator(

@@ -8,6 +8,7 @@ from flask import Flask
 
 from amoeboid.analysis import InputError
 from amoeboid.catalogue import find_analysis
+from amoeboid.demos import DEMOS
 from amoeboid.location import PACKAGE, ROOT
 from amoeboid.views.drawing.screen import CONFIG
 from amoeboid.workspace.dataset import Dataset
@@ -87,7 +88,8 @@ def _page(name: str, query: dict[str, str]) -> tuple[Any, Any, Any]:
     dataset: Dataset | None = None
     try:
         if "demo" in query:
-            dataset = workspace().demo(query.pop("demo"), current_user())
+            dataset = workspace().demo(demo := query.pop("demo"), current_user())
+            query = query or ({"resume": "1"} if name in DEMOS[demo].options else {})
         elif "data" in query:
             dataset = open_dataset(query.pop("data"))
         if dataset and (name == "import" or not dataset.record.imported):

@@ -3,6 +3,7 @@ import pytest
 
 from tests.components.site import Site, controls
 from tests.components.tab import Tab
+from tests.components.test_navigation import visit
 from tests.fixtures.make_format_4 import with_every_structure
 
 
@@ -50,3 +51,8 @@ def test_drawing_adds_copies_merges_with_another_tab_and_can_be_undone(tab):
     assert tab.load().record.settings[owner] == {"maxent": {"seed": 1}}
     tab.undo()
     assert np.isfinite(tab.dataset.tracks().columns["distance_to_wound"]).all()
+
+
+def test_a_demo_opens_with_its_own_options(tmp_path):
+    site = Site(tmp_path)
+    assert "0,30,80,130" in str(visit(site, site.user("ada")[0], "maxent", "?demo=tumour"))
