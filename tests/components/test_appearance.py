@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
-from amoeboid import Appearance, html_report
+from amoeboid import Appearance, chapters
 from amoeboid.catalogue import ANALYSES
 from amoeboid.workspace import tasks
 from amoeboid.workspace.child import run
@@ -47,7 +47,7 @@ def test_a_report_in_another_look_computes_nothing_again(tab, monkeypatch):
         run((job := tab.site.workspace.submit(tab.dataset, tasks.report_spec(tab.dataset.record, user), user)).claim())
         return (job.folder / "report.html").read_text("utf-8")
 
-    monkeypatch.setattr(html_report, "ANALYSES", {"motion": ANALYSES["motion"]})
+    monkeypatch.setattr(chapters, "ANALYSES", {"motion": ANALYSES["motion"]})
     assert "Wild type" in report()
     tab.send("restyle", base=LOOK, mine=LOOK | {"names": {"ctrl": "Untreated cells"}})
     monkeypatch.delattr(tasks, "_computed")

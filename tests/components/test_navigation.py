@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import amoeboid
-from amoeboid import html_report
+from amoeboid import chapters, html_report
 from amoeboid.analysis import UnsuitableData
 from amoeboid.catalogue import ANALYSES, TOPICS
 from amoeboid.project import Revision
@@ -63,6 +63,6 @@ def test_a_large_loss_of_rows_is_said_before_any_result(tmp_path, monkeypatch):
         dataset.adopt(record, project, "lossy", {})
     page = str(visit(site, client, "motion", f"?data={dataset.id}")["page"])
     assert page.index(loss) < page.index("'answer'")
-    monkeypatch.setattr(html_report, "ANALYSES", {"motion": ANALYSES["motion"]})
+    monkeypatch.setattr(chapters, "ANALYSES", {"motion": ANALYSES["motion"]})
     body = html_report.project_report(project, "").rpartition("<body>")[2]
     assert body.count(loss) == 1 and body.index(loss) < body.index("<nav>")
