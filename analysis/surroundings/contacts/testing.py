@@ -7,7 +7,7 @@ import pandas as pd
 import scipy
 
 from ... import Array
-from ...inference import Estimate, confirmed_p, over_groups, ratio_of_sums, table_of_tests
+from ...inference import Estimate, alpha_shares, confirmed_p, over_groups, ratio_of_sums, table_of_tests
 from ...numerics import ratio
 from .chance import SPACE, TIME, Encounters, Null
 from .tally import COUNT, DURATION, DURING, LOST, QUANTITIES, SHARE, SPEEDS, values_of
@@ -68,7 +68,7 @@ def contact_tests(found: Encounters, wrong_links: float, withheld: str) -> tuple
         "chance_space": by_space * factor,
         "speed": np.where(np.isin(everything, SPEEDS), ratio(totals[:, 0], totals[:, 2]), np.nan),
         "reason": reason,
-        "alpha_share": np.where(everything == DURING, SPEED_SHARE, np.nan),
+        "alpha_share": alpha_shares(everything == DURING, SPEED_SHARE),
     }
     kinds = np.where(np.isin(everything, SPEEDS), "speed", np.where(everything == DURATION, "time", "amount"))
 

@@ -93,6 +93,8 @@ def test_slowing_is_plain_with_moving_partners_and_may_be_place_with_still_ones(
     moving, still = (contacts(replace(TWO, slowing=0.6, velocity_b=v).film(0), **KINDS) for v in (1, 0))
     assert "Cells move slower in contact than by chance:" in moving.page.answers[0].headline
     assert "does not show recognition" in moving.page.as_text()
+    during = rows(moving).loc["speed during"]
+    assert during["p_adjusted"] == pytest.approx(during["p"] / 0.6)
     assert not still.tables["tests"]["significant"].any()
     assert "slower in contact than by chance, through contact or place" in still.page.answers[0].headline
 
