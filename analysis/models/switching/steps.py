@@ -164,7 +164,7 @@ def _points(recording: Recording, spacing: Array, rng: np.random.Generator) -> t
     """Positions with their tracks and frames. A cell that rests in a pixel, or a frozen point, would look paused."""
     tracks, position = recording.tracks, recording.position
     recorded = tracks.position[recording.rows, :2]
-    kept = np.diff(recorded, axis=0, prepend=np.nan).any(axis=1) | spacing.any(axis=1)
+    kept = np.logical_or(np.diff(recorded, axis=0, prepend=np.nan).any(axis=1), spacing.any(axis=1))
     if spacing.any():
         position = position + DITHER * spacing * rng.standard_normal(position.shape)
     if tracks.dimensions == 3 and not recording.flattened and not recording.diagnosis.grid[:, 2].any():
