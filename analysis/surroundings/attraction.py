@@ -28,6 +28,7 @@ FURTHER = 1.4  # the ratio of any more
 THINNEST = 1.15  # the least ratio of a ring's edges
 SPACINGS = 2.5  # that the rings reach at least
 MOST_RINGS = 9
+MOST_FURTHER_LAGS = 4  # of a cell's own past, for smoothed tracks
 MOST_KINDS = 3  # of which every pair is tested unasked
 SWAPPED_WITHIN = 2.0  # root-mean-square steps
 
@@ -61,9 +62,13 @@ def attraction(tracks: Tracks, options: AttractionOptions) -> Findings:
     `kinds`, `kind_curves` : the same for each pair of the kinds in `type`, if it has two or three and none are chosen.
     """
     pairing, diagnosis = Pairing.of(tracks, options), diagnose(tracks.among.whole if tracks.among else tracks)
-    edges = _edges(pairing, _too_close(pairing, diagnosis.found("wrong links"), diagnosis.reach), options.farthest)
+    nearest = _too_close(pairing, diagnosis.found("wrong links"), diagnosis.reach)
     usable = away_from_ends(diagnosis.tracks, diagnosis.filters)[diagnosis.measured]
-    respond = partial(Response.of, edges=edges, usable=usable, lags=2 + min(diagnosis.reach, 4))
+
+    def respond(own: Pairing) -> Response:
+        edges = _edges(pairing, own.target, nearest, options.farthest)
+        return Response.of(own, edges, usable, lags=2 + min(diagnosis.reach, MOST_FURTHER_LAGS))
+
     tests = _Tests(respond(pairing), options.seed)
     tables = {
         "verdict": pd.DataFrame([tests.pooled()]),
@@ -79,7 +84,7 @@ def attraction(tracks: Tracks, options: AttractionOptions) -> Findings:
         tables |= {"kinds": pd.DataFrame(verdicts), "kind_curves": pd.concat(curves, ignore_index=True)}
     for table in tables.values():
         table[table.columns.intersection(["drift", "low", "high"])] /= tracks.units.per_frame
-    warnings = (*pairing.notes, *_notes(pairing, edges), *pairing.replication.warnings)
+    warnings = (*pairing.notes, *_notes(pairing, nearest), *pairing.replication.warnings)
     return Findings(tables=tables, units=tracks.units, warnings=warnings)
 
 
@@ -142,12 +147,14 @@ def _too_close(pairing: Pairing, wrong_links: bool, smoothed_over: int) -> float
     """The contact distance, or more where the recording lets an encounter reach further."""
     steps = pairing.tracks.steps[pairing.tracks.has_step]
     step = math.sqrt(dot(steps, steps).mean()) if len(steps) else 0
-    pressed = pressed_within(pairing.spacing, pairing.tracks.dimensions)
+    pressed = pressed_within(pairing.spacing, pairing.tracks.dimensions, step)
     return max(pairing.contact_distance, pressed, wrong_links * SWAPPED_WITHIN * step) + smoothed_over * step / 2
 
 
-def _edges(pairing: Pairing, nearest: float, farthest: float | None) -> Array:
-    spacing = np.median(pairing.spacing)
+def _edges(pairing: Pairing, target: Array, nearest: float, farthest: float | None) -> Array:
+    spacing, lengths = np.median(pairing.spacing), pairing.tracks.lengths
+    # Rare targets, such as one tumour cell, are sought as far away as the nearest usually is.
+    spacing *= max((lengths.sum() / lengths[target].sum()) ** (1 / pairing.tracks.dimensions) / 2, 1)
     if farthest and farthest <= nearest:
         raise InputError(f"Farthest distance (farthest) must be more than {nearest:.3g}, within which cells touch.")
     farthest = farthest or max(EDGES[-1] * pairing.contact_distance, SPACINGS * max(spacing, nearest))
@@ -167,9 +174,9 @@ def _pairs_of_kinds(pairing: Pairing) -> Iterator[Pairing]:
             yield replace(pairing, responds=responds, target=(labels == other).to_numpy(), names=(own, other))
 
 
-def _notes(pairing: Pairing, edges: Array) -> tuple[str, ...]:
+def _notes(pairing: Pairing, nearest: float) -> tuple[str, ...]:
     widened = (
-        f"Cells within {edges[0]:.3g} {pairing.tracks.length_unit} count as touching here, since noise, smoothing or "
+        f"Cells within {nearest:.3g} {pairing.tracks.length_unit} count as touching here, since noise, smoothing or "
         "wrong links spread a contact that far."
     )
-    return (widened,) * bool(edges[0] > pairing.contact_distance)
+    return (widened,) * bool(nearest > pairing.contact_distance)

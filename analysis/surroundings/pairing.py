@@ -162,6 +162,6 @@ def kinds_of(tracks: Tracks, names: tuple[str, ...], column: str | None) -> list
             masks.append(np.ones(len(tracks.cells), bool))
         else:
             choices = "; ".join(f"{own}: {', '.join(labels.categories)}" for own, labels in known.items())
-            advice = f"There are {choices}." if known else "Add a column type to the table, or define groups."
+            advice = f"Choose from these ({choices})." if known else "Add a column type to the table, or define groups."
             raise UnsuitableData(f"No cell here is of the kind {name!r}. {advice}")
     return masks

@@ -32,7 +32,7 @@ def present(findings: Findings, options: AttractionOptions) -> Page:
     if (curve["status"] == WITHHELD).any():
         details.append("No size is given: a cell's last steps predict nearly all of its next, so a drift is hidden.")
     if "kinds" in tables:
-        details += [_answer(row, units) for _, row in tables["kinds"].iterrows() if is_finding(row["verdict"])]
+        details[:0] = [_answer(row, units) for _, row in tables["kinds"].iterrows() if is_finding(row["verdict"])]
         sections.append(_kinds(tables["kinds"], tables["kind_curves"], units))
     if len(movies := tables["movies"]) > 1:
         tally = [f"{verdict} in {amount:,}" for verdict, amount in movies["verdict"].value_counts().items()]
@@ -75,16 +75,17 @@ def _details(found: Any, units: Units) -> list[str]:
         return [f"The test gave {test}. The band shows how large a response could have been missed.", basis]
     size = f"Neighbours predict a cell's next step beyond its own past ({test})."
     if not math.isnan(found["drift"]):
+        way, sign = ("towards it", 1) if found["drift"] > 0 else ("away from it", -1)
         size = (
-            f"One neighbour adds a drift of {scale.value(found['drift'])} towards itself "
-            f"({scale.interval(found['low'], found['high'])}; {test})."
+            f"Each neighbour goes with a drift {way} of {scale.value(sign * found['drift'])} "
+            f"({scale.interval(*sorted(sign * found[['low', 'high']]))}; {test})."
         )
     if math.isnan(found["p_place"]):
         place = f"Place could not be tested. That needs movies of at least {SHORTEST_MOVIE} frames."
     else:
         place = (
-            f"The present neighbours predict it {'no ' * found['verdict'].endswith('place')}better than cells that "
-            f"visit the same spot at other times ({p_value(found['p_place'])})."
+            f"The present neighbours {'do not clearly ' * found['verdict'].endswith('place')}predict steps better "
+            f"than cells that visit the same spot at other times ({p_value(found['p_place'])})."
         )
     return [size, place, basis]
 
@@ -156,13 +157,14 @@ def _kinds(kinds: pd.DataFrame, curves: pd.DataFrame, units: Units) -> Section:
     panels = [
         _panel({"": own}, units, f"{responding} to {to}: {verdict}")
         for ((responding, to), own), verdict in zip(by_pair, kinds["verdict"], strict=True)
+        if own["drift"].notna().any()
     ]
     return Section(
         key="kinds",
         title="Within and between kinds",
         caption=f"How the first kind responds to the second. These verdicts share their levels among the {len(kinds)} "
         "pairs. To ask about one pair alone, type it into Between.",
-        figure=Figure(panels, columns=kinds["to"].nunique(), panel_height=260),
+        figure=Figure(panels, columns=2, panel_height=260) if panels else None,
         table=_verdict_table(kinds, {"responding": "Responding", "to": "To"}, units),
     )
 

@@ -108,4 +108,5 @@ def test_too_little_data_is_an_answer(tracks, options):
 
 def test_shifted_copies_of_a_short_growing_monolayer_get_no_plain_verdict(reference_data):
     tracks = amoeboid.read(next((reference_data / "trackers").glob("generic/epi500*")))
+    assert verdict(tracks)["verdict"] == "no evidence"
     assert not {verdict(flawed.shifted_in_time(tracks, seed))["verdict"] for seed in range(3)} & {"towards", "away"}
