@@ -8,6 +8,7 @@ from .difference import Bias, difference_of_means
 from .estimate import UNKNOWN, Estimate, critical_t
 from .jackknife import MOST_GROUPS, deal, jackknife, uneven_freedom
 from .monte_carlo import monte_carlo_test
+from .patches import moving_patches
 from .power import replicates_needed
 from .ratios import over_groups, ratio_of_sums
 from .replication import Replication

@@ -11,6 +11,7 @@ when its spot is a gap too, as in Widom's insertion of a test particle.
 import numpy as np
 
 from .. import Array, Tracks
+from ..inference import moving_patches
 from ..numerics import sum_by
 from .response import Response
 from .rings import ring_sums
@@ -26,12 +27,13 @@ def beyond_place(response: Response) -> list[Array]:
 
     Those of all times allow for a place that fills or empties. Earlier ones alone cannot have answered to the step,
     nor be the same cell under a later name. If all cells are carried one way, the places may be carried too, and
-    visitors are also sought where they would then be. There are no scores if the movies are too short.
+    visitors are also sought where they would then be. There are no scores if the movies are too short, or if
+    neighbours move together: a flow that changes is a place of which other times say nothing.
     """
     tracks, moment = response.pairing.tracks, response.pairing.moment
     movie = tracks.movie_index[tracks.cell_index]
     frames = np.median(np.bincount(movie[np.unique(moment, return_index=True)[1]])[movie])
-    if frames < SHORTEST_MOVIE:
+    if frames < SHORTEST_MOVIE or moving_patches(tracks, response.pairing.cell) is not None:
         return []
     views = [response.seen]
     if _are_carried(tracks, moment):

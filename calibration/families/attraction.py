@@ -94,7 +94,7 @@ CALIBRATIONS = [
         "filled gaps, in pixels of 2", unbroken(lambda t, rng: flawed.gaps_filled(flawed.pixelated(t, 2), rng)), NOTHING
     ),
     derived("three repeats whose pulls average 0", repeats(lambda rng: rng.normal(0, 0.3, 3)), NOTHING),
-    derived("a swirling flow", flawed.swirling, NOTHING, cells=100, runs=40),
+    derived("a swirling flow", flawed.swirling, PLACE, cells=100, runs=40),
     given("converging flow", crowd(flow=1), PLACE),
     given("converging flow; a to b", two_kinds(flow=1), PLACE, options=A_TO_B),
     given("six hidden places", places(), PLACE, runs=300),

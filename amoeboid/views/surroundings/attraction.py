@@ -81,7 +81,10 @@ def _details(found: Any, units: Units) -> list[str]:
             f"({scale.interval(*sorted(sign * found[['low', 'high']]))}; {test})."
         )
     if math.isnan(found["p_place"]):
-        place = f"Place could not be tested. That needs movies of at least {SHORTEST_MOVIE} frames."
+        place = (
+            f"Place cannot be ruled out in movies of fewer than {SHORTEST_MOVIE} frames, nor where neighbours move "
+            "together, as in a flow."
+        )
     else:
         place = (
             f"The present neighbours {'do not clearly ' * found['verdict'].endswith('place')}predict steps better "

@@ -86,7 +86,9 @@ def test_cells_that_press_on_each_other_count_as_touching_beyond_their_size():
     assert verdict(Crowd().film(0), contact_distance=10)["nearest"] == 10
 
 
-def test_a_short_movie_cannot_rule_out_place():
+def test_neither_a_short_movie_nor_a_changing_flow_can_rule_out_place():
+    swirled = verdict(flawed.swirling(0, 300, 30))
+    assert swirled["verdict"] not in ("towards", "away") and np.isnan(swirled["p_place"])
     assert verdict(Crowd(cells=600, frames=12, pull=-1.5).film(0))["verdict"] == "away or place"
 
 
