@@ -82,7 +82,6 @@ SIMULATORS = {
         options={
             **{name: {"structure": "tumour"} for name in ("overview", "direction")},
             "contacts": {"structure": "tumour", "contact_distance": 20},
-            "attraction": {"between": ("leukocyte", "tumour")},
             "maxent": {"structure": "tumour", "bands": (0, 30, 80, 130, 180, 230, 300)},
             "attraction": {"between": ("leukocyte", "tumour")},
         },
