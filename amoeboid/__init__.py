@@ -45,6 +45,7 @@ from amoeboid.analysis.dynamics import (
 from amoeboid.analysis.groups import Cut
 from amoeboid.analysis.kinds import ClassOptions, PopulationOptions, classes as _classes, populations as _populations
 from amoeboid.analysis.models import FittedModel, ModelOptions, SectorModel, fit_model
+from amoeboid.analysis.models.forces import ForceModel
 from amoeboid.analysis.models.maxent import solve_bounds
 from amoeboid.analysis.models.mixture import MixtureModel
 from amoeboid.analysis.models.switching import SwitchingModel
@@ -72,10 +73,12 @@ from amoeboid.analysis.surfaces import ShapeOptions, correct_axis, shape as _sha
 from amoeboid.analysis.surroundings import (
     AttractionOptions,
     ContactOptions,
+    ForceOptions,
     PairedOptions,
     SpacingOptions,
     attraction as _attraction,
     contacts as _contacts,
+    forces as _forces,
     paired_cells as _paired_cells,
     spacing as _spacing,
 )
@@ -98,6 +101,7 @@ relation = as_run(_relation)
 contacts = as_run(_contacts)
 covariance = as_run(_covariance)
 direction = as_run(_direction)
+forces = as_run(_forces)
 fourth_order = as_run(_fourth_order)
 langevin = as_run(_langevin)
 maxent = as_run(_maxent)
@@ -137,6 +141,8 @@ __all__ = [
     "DirectionOptions",
     "FitError",
     "FittedModel",
+    "ForceModel",
+    "ForceOptions",
     "FourthOrderOptions",
     "InputError",
     "LangevinOptions",
@@ -184,6 +190,7 @@ __all__ = [
     "covariance",
     "direction",
     "fit_model",
+    "forces",
     "fourth_order",
     "langevin",
     "maxent",

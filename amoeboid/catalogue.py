@@ -27,7 +27,7 @@ from amoeboid.views.overview import page as overview_page
 from amoeboid.views.page import Analysis, Summary
 from amoeboid.views.states import behaviours, rhythms, tsne
 from amoeboid.views.surfaces import shape
-from amoeboid.views.surroundings import attraction, contacts, paired, spacing
+from amoeboid.views.surroundings import attraction, contacts, forces, paired, spacing
 
 CHECKING = "Check and clean"  # the dashboard adds cleaning to this topic
 
@@ -213,6 +213,13 @@ TOPICS = {
             second_order.present,
             "Tests",
             "Is motion directed, persistent or handed, and which changes of shape and speed come first?",
+        ),
+        Analysis(
+            surroundings.forces,
+            forces.present,
+            "Forces",
+            "Are cells pushed or pulled by their place, as in a well, a channel or near a structure, and how hard?",
+            demo="wells",
         ),
         Analysis(
             couplings.third_order,

@@ -9,6 +9,7 @@ from amoeboid.analysis import InputError, Settings, Tracks
 from amoeboid.analysis.simulate import (
     aligning,
     experiment,
+    forced,
     persistent,
     self_propelled,
     stop_and_go,
@@ -85,6 +86,13 @@ SIMULATORS = {
             "maxent": {"structure": "tumour", "bands": (0, 30, 80, 130, 180, 230, 300)},
             "attraction": {"between": ("leukocyte", "tumour")},
         },
+    ),
+    "wells": Simulator(
+        forced.WellSimulation,
+        forced.simulate_wells,
+        "One cell on each of many micropatterns, which hops between its two wells.",
+        "Cells in wells",
+        first_page="forces",
     ),
     "persistent": Simulator(
         persistent.PersistentSimulation,

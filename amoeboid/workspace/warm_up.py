@@ -17,6 +17,7 @@ FIRST_USES = {
     "experiment": ("overview",),
     "aligning": ("langevin", "maxent"),
     "stop-and-go": ("behaviours",),
+    "wells": ("forces",),
 }
 
 

@@ -6,9 +6,10 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from .. import Array, Tracks, UnsuitableData, option, report_progress
+from .. import Array, InputError, Tracks, UnsuitableData, option, report_progress
 from ..inference import monte_carlo_test, table_of_tests
-from ..models import FittedModel, SimulationOptions, per_model
+from ..models import FittedModel, SimulationOptions, per_model, sampled_rows
+from ..models.forces import ForceChoice, ForceModel
 from ..models.switching import SwitchingModel
 from ..numerics import map_threads
 from ..quality import repaired
@@ -28,10 +29,16 @@ MOST_POINTS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelCheckOptions(SimulationOptions):
+class ModelCheckOptions(SimulationOptions, ForceChoice):
     uses: ClassVar[tuple[str, ...]] = ("alpha", "correction", "seed")
 
     two_states: bool = option(False, "Two states", "Check the walk that switches between two states instead.")
+    with_forces: bool = option(False, "With forces", "Check the model of the Forces page instead, with its structure.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.two_states and self.with_forces:
+            raise InputError("No model has both two states and forces. Check one of them at a time.")
 
 
 @per_model
@@ -50,6 +57,7 @@ def model_check(model: FittedModel, options: ModelCheckOptions) -> Findings:
     tests : per `quantity`, the clearest misfit and its `p`. There, `data` and `model` are the share of steps up to
         `at`, or the MSD at that lag. `cells_as_one` is how many cells count as one, since they move together.
     """
+    model = ForceModel.chosen(model.tracks, options, model.options) if options.with_forces else model
     tracks, warnings = _sample(repaired(model.tracks), options.seed)
     model = SwitchingModel(tracks, model.options) if options.two_states else model
     model, units = model.refit(tracks), tracks.units
@@ -103,11 +111,7 @@ def _sample(tracks: Tracks, seed: int) -> tuple[Tracks, tuple[str, ...]]:
     """Whole tracks in random order until `MOST_POINTS` are reached; the last one is cut short."""
     if len(tracks.frame) <= MOST_POINTS:
         return tracks, ()
-    order = np.random.default_rng([seed, 0]).permutation(len(tracks.cells))
-    before = np.empty(len(order), np.int64)
-    before[order] = np.cumsum(tracks.lengths[order]) - tracks.lengths[order]
-    place = np.arange(len(tracks.frame)) + np.repeat(before - tracks.starts[:-1], tracks.lengths)
-    sample = tracks.take_rows(place < MOST_POINTS)
+    sample = tracks.take_rows(sampled_rows(tracks, MOST_POINTS, seed))
     return sample, (
         f"The model was fitted to, and checked on, {MOST_POINTS:,} points from a random {len(sample.cells):,} of the "
         f"{len(tracks.cells):,} tracks.",

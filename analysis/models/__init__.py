@@ -6,4 +6,5 @@ from .fitted import FittedModel, SectorModel
 from .mixture import MixtureModel
 from .nulls import gaussian_null, sector_models
 from .options import MODEL_CHOICE, ModelOptions, SimulationOptions
+from .sampling import sampled_rows
 from .store import keeping_fits

@@ -110,12 +110,14 @@ class OwnPast:
         end = self.tracks.position[self.rows + 1]
         return np.stack([end, end - 2 * self.residual])
 
-    def stays_in_view(self) -> Array:
-        """The mirror rule at the edge of the box that each movie's points fill."""
+    def stays_in_view(self, one_view: bool = False) -> Array:
+        """The mirror rule at the edge of the box that each movie's points fill or, with `one_view`, those of all."""
         tracks, movie = self.tracks, self.tracks.movie_index[self.track]
         limits = np.full((2, tracks.movie_index.max() + 1, tracks.dimensions), np.inf)
         for limit, signed in zip(limits, (tracks.position, -tracks.position), strict=True):
             np.minimum.at(limit, tracks.movie_index, np.minimum.reduceat(signed, tracks.starts[:-1]))
+        if one_view:
+            limits[:] = limits.min(axis=1, keepdims=True)
         low, high = limits[0], -limits[1]
         inset = np.minimum(INSET * np.sqrt(np.sum(self.step**2, axis=0) / max(len(movie), 1)), (high - low) / 10)
         ends = self.ends

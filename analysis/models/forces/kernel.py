@@ -1,0 +1,173 @@
+"""The compiled filter that foretells each point of a track from those before it. Times are in strides."""
+
+import numba
+import numpy as np
+
+from ... import Array
+
+LARGEST_SURPRISE = 12.0  # a squared error, in variances, beyond which a cell's kicks are not raised further
+TINY = 1e-9
+
+
+@numba.njit(inline="always")
+def _multiply(out: Array, left: Array, right: Array, rows: int, inner: int, columns: int) -> None:
+    for i in range(rows):
+        for j in range(columns):
+            total = 0.0
+            for k in range(inner):
+                total += left[i, k] * right[k, j]
+            out[i, j] = total
+
+
+@numba.njit(inline="always")
+def _drag(square: float, rising: float, falling: float) -> tuple[float, float]:
+    """The nonlinear part of `Dynamics.drag`, and its slope."""
+    root = 1 / np.sqrt(1 + square) if falling else 0.0
+    return rising * square + falling * root, rising - falling * root**3 / 2
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "arcp"}, error_model="numpy")
+def foretell(
+    speed_variance: tuple[float, ...],
+    position: Array,
+    gap: Array,
+    counted: Array,
+    anchor: Array,
+    force: Array,
+    stiffness: Array,
+    terms: Array,
+    friction: Array,
+    kicks: Array,
+    noise: Array,
+    shape: Array,
+    substeps: int,
+) -> tuple[Array, Array, Array, Array]:
+    """A Gaussian filter of position and velocity, which is Kalman's where force and friction are linear.
+
+    On the way to a row the force is `force + stiffness @ (x − anchor)`. `gap` is the time that this takes: 0 where the
+    filter starts afresh, and −1 where it also meets a new cell. `speed_variance` is a tuple so that the loops over
+    axes are unrolled. `shape` holds `rising`, `falling`, `growing`, `jitter`, `spread` and `inertia`.
+
+    Returns, for the `counted` rows, each coordinate's error, its variance, and by how many SDs the forecast changes
+    with each of the force's `terms` (terms, axes, rows); and for all rows the factor on the cell's kicks, as learnt.
+    """
+    d, rows, count = len(speed_variance), len(gap), len(terms)
+    n, h = 2 * d, 1 / substeps
+    rising, falling, growing, jitter, spread, inertia = shape
+    nonlinear = rising != 0 or falling != 0 or growing != 0
+    kept, written = np.count_nonzero(counted), 0
+    errors, variances, factors = np.empty((kept + 1, d)), np.empty((kept + 1, d)), np.ones(rows)
+    slopes, here, spring = np.empty((kept + 1, d, count)), np.empty((d, count)), np.empty((d, d))
+    mean, push, gain = np.zeros(n), np.zeros(d), np.zeros(n)
+    cover, flow, added, work = np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, n))
+    drag, pull, system, yields = np.zeros((d, d)), np.zeros((d, d)), np.zeros((d, d)), np.zeros((d, d))
+    change, turn = np.zeros((n, count)), np.zeros((d, count))
+    factor, learnt, size = 1.0, 0.0, 1.0
+    for row in range(rows):
+        if gap[row] < 0:
+            factor, learnt = 1.0, 0.0
+        factors[row] = factor
+        if gap[row] <= 0:
+            cover.fill(0.0)
+            change.fill(0.0)
+            for i in range(d):
+                mean[i], mean[d + i] = position[row, i], 0.0
+                cover[i, i], cover[d + i, d + i] = noise[i], speed_variance[i] * factor
+            continue
+        for i in range(d):
+            for j in range(d):
+                spring[i, j] = inertia * stiffness[row, i, j]
+            for term in range(count):
+                here[i, term] = inertia * terms[term, i, row]
+        for substep in range(gap[row] * substeps):
+            if nonlinear or substep == 0:
+                # The friction is averaged over what is unknown of the velocity, halfway through the substep.
+                known, unknown, kicked, linear = 0.0, 0.0, 0.0, 0.0
+                for i in range(d):
+                    known, unknown = known + mean[d + i] ** 2 / d, unknown + cover[d + i, d + i] / d
+                    kicked, linear = kicked + kicks[i, i] / d, linear + friction[i, i] / d
+                extra, slope = _drag(known + unknown, rising, falling)
+                size = factor * (1 + growing * (known + unknown - 1))
+                left = 1 / max(1 + h * (linear + extra + 2 * slope * (known + unknown) / d), 0.5)
+                extra, slope = _drag(known + left * (unknown + size * kicked * h / 2), rising, falling)
+                for i in range(d):
+                    for j in range(d):
+                        unsure = left * (cover[d + i, d + j] + size * kicks[i, j] * h / 2)
+                        drag[i, j] = friction[i, j] + extra * (i == j) + 2 * slope * unsure / d
+                        steep = drag[i, j] + 2 * slope * mean[d + i] * mean[d + j] / d
+                        pull[i, j] = spring[i, j] * h / 2 - steep
+                        system[i, j], yields[i, j] = (i == j) - h * pull[i, j] / 2, h * (i == j)
+                # The implicit midpoint rule, which no stiffness upsets: the velocity changes by `yields @ push`.
+                for i in range(d):
+                    pivot = 1 / system[i, i]
+                    for j in range(d):
+                        system[i, j], yields[i, j] = system[i, j] * pivot, yields[i, j] * pivot
+                    for k in range(d):
+                        share = system[k, i] * (k != i)
+                        for j in range(d):
+                            system[k, j] -= share * system[i, j]
+                            yields[k, j] -= share * yields[i, j]
+                _multiply(work, yields, kicks, d, d, d)
+                for i in range(d):
+                    for j in range(d):
+                        by_place, by_speed, kick = 0.0, 0.0, 0.0
+                        for k in range(d):
+                            by_place += yields[i, k] * spring[k, j]
+                            by_speed += yields[i, k] * pull[k, j]
+                            kick += work[i, k] * yields[j, k] * size / h
+                        flow[i, j], flow[i, d + j] = (i == j) + h * by_place / 2, h * ((i == j) + by_speed / 2)
+                        flow[d + i, j], flow[d + i, d + j] = by_place, (i == j) + by_speed
+                        added[i, j] = kick * h * h / 4 + jitter * size * kicks[i, j] * h
+                        added[i, d + j], added[d + i, j], added[d + i, d + j] = kick * h / 2, kick * h / 2, kick
+            for i in range(d):
+                total = inertia * force[row, i]
+                for j in range(d):
+                    total += spring[i, j] * (mean[j] + mean[d + j] * h / 2 - anchor[row, j])
+                    total -= drag[i, j] * mean[d + j]
+                push[i] = total
+            for i in range(d):
+                total = 0.0
+                for j in range(d):
+                    total += yields[i, j] * push[j]
+                mean[i] += h * (mean[d + i] + total / 2)
+                mean[d + i] += total
+            _multiply(work, flow, cover, n, n, n)
+            for i in range(n):
+                for j in range(i + 1):
+                    total = added[i, j]
+                    for k in range(n):
+                        total += work[i, k] * flow[j, k]
+                    cover[i, j] = cover[j, i] = total
+            if count:
+                for i in range(d):
+                    for term in range(count):
+                        total = -change[d + i, term]
+                        for j in range(d):
+                            total += flow[d + i, j] * change[j, term] + flow[d + i, d + j] * change[d + j, term]
+                            total += yields[i, j] * here[j, term]
+                        turn[i, term] = total
+                for i in range(d):
+                    for term in range(count):
+                        change[i, term] += h * (change[d + i, term] + turn[i, term] / 2)
+                        change[d + i, term] += turn[i, term]
+        for axis in range(d):
+            error, variance = position[row, axis] - mean[axis], max(cover[axis, axis] + noise[axis], TINY)
+            errors[written, axis], variances[written, axis] = error, variance
+            for term in range(count):
+                turn[0, term] = change[axis, term]
+                slopes[written, axis, term] = turn[0, term] / np.sqrt(variance)
+            for i in range(n):
+                gain[i] = cover[i, axis] / variance
+            for i in range(n):
+                mean[i] += gain[i] * error
+                for j in range(n):
+                    cover[i, j] -= gain[i] * gain[j] * variance
+                for term in range(count):
+                    change[i, term] -= gain[i] * turn[0, term]
+            # A cell's kicks are learnt from its past alone, or its weight would depend on the error that it weighs.
+            telling = max(variance - noise[axis], 0.0) / (variance + noise[axis])
+            learnt += telling * telling / 2
+            surprise = min(error * error / variance, LARGEST_SURPRISE) - 1
+            factor *= 1 + telling * spread / 2 / (1 + spread * learnt) * surprise
+        written += counted[row]
+    return errors[:kept], variances[:kept], slopes[:kept], factors
