@@ -23,7 +23,8 @@ def time_rows(fit: LangevinFit, uncertainty: Uncertainty) -> list[Row]:
     (time, low, high, *_), resolved = uncertainty.times(span)
     # A misfit that is too small to withhold the longest time for still says how far off it may be.
     low[0], high[0] = low[0] / fit.misfit.size, high[0] * fit.misfit.size
-    high[0] = max(high[0], fit.suspected_time) if fit.suspected_time < span else np.inf
+    high[0] = max(high[0], fit.upper_limit) if fit.upper_limit < span else np.inf
+    resolved[0] &= fit.upper_limit < span
     columns = {
         "rank": np.arange(len(time)) + 1,
         "time": np.where(resolved, time * per_frame, np.nan),

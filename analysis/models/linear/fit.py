@@ -47,7 +47,7 @@ class LangevinFit(SectorModel):
     process: LinearLangevin
     means: Array
     misfit: Misfit = Misfit()
-    suspected_time: float = 0.0  # of a slow part for which there is some evidence, but not enough
+    upper_limit: float = 0.0  # that the longest time must at least be given, for signs of a slow part
 
     @property
     def objection(self) -> str:
