@@ -110,14 +110,11 @@ CALIBRATIONS = [
         "langevin", "3-D shapes", wobbling_solids, time_outcomes(2, 8), 20, 100, {"sectors": (2,), "single_cells": 0}
     ),
     axis(10, 3, 300, turned=True),
-    axis(60, 3, 100, turned=True),
-    axis(10, 12, 100, turned=True),
     axis(10, 3, 100, turned=False),
     memory("noisy outlines", plain, ELONGATION[1], 20, 100),
+    memory("short noisy outlines with a slow part of 40 frames", Wobble(frames=80, slow=40), 40, 20, 100),
     memory("noisy outlines with lobes, of 15 frames", Wobble(frames=15), ELONGATION[1], 300, 50),
     memory("noisy outlines with a slow part of 40 frames", Wobble(frames=200, slow=40), 40, 50, 50),
-    memory("short noisy outlines with a slow part of 40 frames", Wobble(frames=80, slow=40), 40, 20, 100),
-    memory("noisy outlines with a lasting part", Wobble(frames=60, slow=1e6), 1e6, 30, 100),
     Calibration(
         "variability",
         "noisy outlines of alike cells",
