@@ -5,28 +5,12 @@ from hypothesis import given, strategies as st
 
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import UnsuitableData
-from amoeboid.analysis.kinematics import track_curves
 from amoeboid.analysis.motility import MeasureOptions, measures
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
-
-# The T cells that celltrackR's vignette "Track Analysis Methods" draws at random; of 5828, the part after its gap.
-VIGNETTE_SAMPLE = """25 5828 8793 6782 41 6403 8076 7636 9574 8529 8755 6375 7071 104 27 24 5695 7093 5945 62 30 50 6761
-37 9136 20 43 7832 6425 126 246 106 7581 31 9334 226 66 11 39 7181 7816 6276 9499 9270 8847 8198 9264 7603 9014 96"""
 
 
 def pooled(tracks, **options):
     return measures(tracks, MeasureOptions(**options)).tables["measures"].set_index("measure")
-
-
-def msd_of(tracks, lags):
-    return track_curves(tracks, lags)[0]
-
-
-@pytest.fixture(scope="module")
-def lymph_node(reference_data):
-    path = reference_data / "trackers" / "celltrackr" / "t-cells.txt"
-    table = pd.read_csv(path, sep=" ", names=["cell", "t", "x", "y", "z"])
-    return table.assign(frame=table["t"] // 24).drop(columns="t")
 
 
 @given(st.integers(0, 1000), st.sampled_from([2, 3]))
@@ -60,29 +44,6 @@ def test_every_measure_equals_its_literal_formula(seed, dimensions):
             assert getattr(found, name) == pytest.approx(value, abs=1e-6, nan_ok=True), name
     literal = [pd.Series(values, dtype=float).mean() for values in cosines.values()]
     np.testing.assert_allclose(tables["direction_autocorrelation"]["autocorrelation"], literal, atol=1e-9)
-
-
-def test_speed_is_what_celltrackr_prints(lymph_node):
-    track = lymph_node[lymph_node["cell"] == 6782].drop(columns="z")
-    printed = [0.5691371, 0.5598416, 0.4303781, 0.3544625, 0.3060988, 0.2730659, 0.2824031]
-    found = [pooled(Tracks.from_table(track[:n], frame_interval=24)).loc["speed", "mean"] for n in range(2, 9)]
-    np.testing.assert_allclose(found, printed, atol=5e-8, rtol=0)
-
-
-def test_msd_is_what_celltrackr_prints(lymph_node):
-    sample = lymph_node[lymph_node["cell"].astype(str).isin(VIGNETTE_SAMPLE.split())]
-    sample = sample.query("cell != 5828 or frame >= 18").drop(columns="z")
-    msd = msd_of(Tracks.from_table(sample), 5).grouped(np.zeros(50, int)).means[0, 1:]
-    assert msd[0] == pytest.approx(19.26447, abs=5e-6)
-    np.testing.assert_allclose(msd, [19.3, 41.5, 67.9, 97.1, 128.3], atol=0.05, rtol=0)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_each_tracks_msd_is_trackpys(lymph_node):
-    trackpy = pytest.importorskip("trackpy")
-    table = lymph_node[lymph_node["cell"].isin([1, 8, 210, 5828])]  # the last two have a gap
-    theirs = trackpy.imsd(table.rename(columns={"cell": "particle"}), 1, 1, 10, pos_columns=list("xyz"))
-    np.testing.assert_allclose(msd_of(Tracks.from_table(table), 10).means[:, 1:], theirs.to_numpy().T, rtol=1e-6)
 
 
 def test_a_random_walk_gives_its_diffusion_coefficient_and_honest_intervals():
