@@ -1,5 +1,6 @@
 """A page: all that a front end knows of a result, and the declaration that ties an analysis to its page."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -80,6 +81,7 @@ class Analysis:
 
     @cached_property
     def method(self) -> str:
-        """Markdown with $TeX$: the analysis's own section of the manual."""
+        """Markdown with $TeX$: the analysis's own section of the manual, less its links to other pages of that."""
         manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "methods").glob("*.md"))
-        return manual.split(f"## How `{self.name}` is computed\n")[1].split("\n#")[0]
+        section = manual.split(f"## How `{self.name}` is computed\n")[1].split("\n#")[0]
+        return re.sub(r"\[([^][]+)\]\([\w./-]*(?:\.md|#)[\w#-]*\)", r"\1", section)
