@@ -29,7 +29,8 @@ def apply_thresholds(table: pd.DataFrame, options: Options) -> pd.DataFrame:
     if "p" not in table or "family" not in table:
         return table
     p, share, adjusted = table["p"].to_numpy(float), _shares(table), np.full(len(table), np.nan)
-    parts = {name: np.unique(_shares(whole)[rows]).sum() for name, rows in whole.groupby("family").indices.items()}
+    families = whole.groupby("family").indices
+    parts = {name: min(np.unique(_shares(whole)[rows]).sum(), 1) for name, rows in families.items()}
     for name, rows in table.groupby("family").indices.items():
         adjusted[rows] = _adjusted(p[rows], share[rows], parts[name], options.correction)
     significant = adjusted <= options.alpha
