@@ -12,7 +12,7 @@ from ..numerics import ratio
 
 LAGS = 24
 MISFIT = 4 / 3  # the factor between measured and fitted MSD that matters
-CHANCE = 0.02, 0.005  # one-sided, at any one lag: for Gaussian cells, and by the spread between these
+CHANCE = 0.02, 0.01  # one-sided, at any one lag: for Gaussian cells, and by the spread between these
 ENOUGH_TRACKS = 5  # for their own scatter to count
 
 
