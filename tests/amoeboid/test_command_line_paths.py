@@ -23,7 +23,7 @@ def test_a_folder_that_cannot_be_written_is_found_before_any_work(command, tmp_p
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Path, "touch", touch)
-    for module, work in ((analyses, "read_project"), (analyses, "simulate"), (reproduce, "read")):
+    for module, work in ((analyses, "read_project"), (analyses, "_write_data"), (reproduce, "read")):
         monkeypatch.setattr(module, work, lambda *_, **__: pytest.fail("the work began"))
     assert main(command.split()) == 2
     assert capsys.readouterr().err == f"amoeboid: {Path(command.partition('=')[2])}: Read-only file system\n"

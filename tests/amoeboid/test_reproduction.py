@@ -65,7 +65,7 @@ def test_the_command_covers_every_table_and_figure_and_can_disagree(tmp_path, ca
     for module, constant, small in (
         (twins, "TWIN_CELLS", 4),
         (stand_ins, "POOL", 100),
-        (stand_ins, "CELL_VALUES", 600),
+        (stand_ins, "CELL_VALUES", 1000),
     ):
         monkeypatch.setattr(module, constant, small)
     cells = simulate_tcells(TCellSimulation(cells=10, frames=216, variability=0))

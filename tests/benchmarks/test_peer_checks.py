@@ -90,7 +90,13 @@ def test_tsne():
 
 def test_kinds():
     kinds, truth = job("kinds"), np.arange(20) % 2
-    tells_apart(lambda factor: kinds.check([truth], [(1 - truth) * factor], {kinds.PEER: [truth]}), (0,))
+    tracks = SimpleNamespace(cells=pd.DataFrame({"true_kind": truth}))
+
+    def check(factor):
+        run = SimpleNamespace(tables={"tracks": pd.DataFrame({"population": (1 - truth) * factor})})
+        return kinds.check([tracks], [run], {kinds.PEER: [truth]})
+
+    tells_apart(check, (0,))
 
 
 def test_reading():

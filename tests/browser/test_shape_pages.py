@@ -35,7 +35,8 @@ def test_segmentations_lead_to_covariances_and_tests_with_progress_on_the_way(vi
         "setInterval(() => { window.measuring ||= /Measuring/.test(document.querySelector('.status')?.innerText) }, 20)"
     )
     assert visitor.upload(write(tmp_path)) == "done"
-    assert visitor.page.evaluate("window.measuring")
+    if write is mesh_zip:  # masks can be done before the page first asks
+        assert visitor.page.evaluate("window.measuring")
     visitor.confirm()
     query = visitor.page.url.partition("?")[2]
     for page in ("covariance", "second-order"):

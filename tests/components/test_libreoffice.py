@@ -14,6 +14,7 @@ import pytest
 import amoeboid
 from amoeboid.catalogue import ANALYSES
 from amoeboid.cli import main
+from amoeboid.project import Project
 from amoeboid.views.spreadsheets import csv_bytes
 from amoeboid.workspace.child import run
 from amoeboid.workspace.tasks import analysis_spec
@@ -30,7 +31,7 @@ def exported(tmp_path_factory):
     site = Site(folder / "home")
     client, user = site.user("ada")
     tracks = replace(simulated, cells=simulated.cells.assign(condition=NAMES * 4))
-    with mock.patch("amoeboid.workspace.home.demo_tracks", return_value=tracks):
+    with mock.patch("amoeboid.workspace.home.demo_project", return_value=Project(imported=tracks)):
         dataset, motion = site.workspace.demo("chemotaxis", user), ANALYSES["motion"]
     run(site.workspace.submit(dataset, analysis_spec(dataset.record, motion, motion.options()), user))
     for name in ("tracks.csv", "tracks.xlsx", "motion/msd.svg"):
