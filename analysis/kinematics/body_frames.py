@@ -118,14 +118,19 @@ def lab_motion(motion: BodyMotion, centroid: Array, frame: Array, uropod_distanc
     """
     turn = _rotation_vectors(motion.th)
     frames = np.concatenate([frame[None], _rotated(np.eye(3), turn[:, None])])
-    reach = 1
-    while reach < len(frames):  # a running matrix product in log n passes
-        frames[reach:] = frames[reach:] @ frames[:-reach]
-        reach *= 2
+    _accumulate(frames)
     velocity = _rotated(np.column_stack([motion.v1.real, motion.v1.imag, motion.v0]), turn / 2)
     steps = np.einsum("tji,tj->ti", frames[:-1], velocity)
     path = np.vstack([centroid, steps]).cumsum(axis=0)
     return LabMotion(path, path - np.reshape(uropod_distance, (-1, 1)) * frames[:, 2], frames[:, 0])
+
+
+def _accumulate(matrices: Array) -> None:
+    """In place, each times all before it: first of pairs, and then of those in between."""
+    if len(matrices) > 1:
+        matrices[1::2] = matrices[1::2] @ matrices[:-1:2]
+        _accumulate(matrices[1::2])
+        matrices[2::2] = matrices[2::2] @ matrices[1:-1:2]
 
 
 def _rotation_vectors(th: Array) -> Array:

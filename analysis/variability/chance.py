@@ -118,11 +118,13 @@ def _measure(
     if sector.m == 0:
         variables = about_cell_means(variables, tracks.starts)
     variances = cell_means(np.abs(variables) ** 2, tracks.starts)
-    parts = np.vstack([variables.real.T, (variables * -1j).real.T])
-    _, own, around = windowed(parts, tracks, design.memory_windows(members), centre=False)
-    memory = np.add(*np.hsplit(np.add.reduceat(own * around, first, axis=1).T, 2))
+    parts = [variables.real, (variables * -1j).real] if sector.is_complex else [variables]
+    memory = 0.0
+    for part in parts:
+        _, own, around = windowed(part.T.copy(), tracks, design.memory_windows(members), centre=False)
+        memory += np.add.reduceat(own * around, first, axis=1).T
     within = np.add.reduceat(deviations * near, first, axis=1).T
-    return CellMeasures(values, within, memory, variances), deviations, near
+    return CellMeasures(values, within, np.asarray(memory), variances), deviations, near
 
 
 def _joined(parts: Sequence[CellMeasures]) -> CellMeasures:

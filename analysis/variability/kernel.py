@@ -12,24 +12,28 @@ def window_sums(
 ) -> None:
     """Fill `means` (cells, K), turn `terms` (K, rows) into deviations over √count with 0 for NaN, and put in `near`
     the sum of those deviations that are less than the cell's window away."""
+    # Unsigned places spare each look-up the test for a negative one.
+    behind, ahead = np.empty(len(frame), np.uint64), np.empty(len(frame), np.uint64)
+    running = np.zeros(len(frame) + 1)
     for cell in range(len(starts) - 1):
-        first, end = starts[cell], starts[cell + 1]
+        rows = slice(starts[cell], starts[cell + 1])
+        time, low, high = frame[rows], 0, 0
+        for row in range(len(time)):
+            while high < len(time) and time[high] - time[row] < windows[cell]:
+                high += 1
+            while time[row] - time[low] >= windows[cell]:
+                low += 1
+            behind[row], ahead[row] = low, high
         for k in range(len(terms)):
-            total, count = 0.0, 0
-            for row in range(first, end):
-                if not np.isnan(terms[k, row]):
-                    total += terms[k, row]
-                    count += 1
+            own, sums, total, count = terms[k, rows], near[k, rows], 0.0, 0
+            for row in range(len(own)):
+                total += 0.0 if np.isnan(own[row]) else own[row]
+                count += not np.isnan(own[row])
             means[cell, k] = total / max(count, 1)
-            level, scale = means[cell, k] if centre else 0.0, 1 / np.sqrt(max(count, 1))
-            for row in range(first, end):
-                terms[k, row] = 0.0 if np.isnan(terms[k, row]) else (terms[k, row] - level) * scale
-            total, behind, ahead = 0.0, first, first
-            for row in range(first, end):
-                while ahead < end and frame[ahead] - frame[row] < windows[cell]:
-                    total += terms[k, ahead]
-                    ahead += 1
-                while frame[row] - frame[behind] >= windows[cell]:
-                    total -= terms[k, behind]
-                    behind += 1
-                near[k, row] = total
+            level, scale, total = means[cell, k] if centre else 0.0, 1 / np.sqrt(max(count, 1)), 0.0
+            for row in range(len(own)):
+                own[row] = 0.0 if np.isnan(own[row]) else (own[row] - level) * scale
+                total += own[row]
+                running[row + 1] = total
+            for row in range(len(own)):
+                sums[row] = running[ahead[row]] - running[behind[row]]

@@ -120,12 +120,43 @@ class LinearLangevin:
         Returns x (replicates, rows, p) and w (replicates, rows, k − p). As in a `Sector`, w runs from a row to the
         next frame, and is NaN at the end of a track and before a gap.
         """
-        from .simulation_kernel import propagate
-
-        p, k, n, covariance = self.positions, len(self.D), len(self.drift), self.state_covariance
         elapsed = np.diff(frame, prepend=0)
         elapsed[starts[:-1]] = 0
-        durations, kind = np.unique(elapsed, return_inverse=True)
+        durations = np.unique(np.append(elapsed[elapsed != 1], 1))
+        kind, p, k = np.searchsorted(durations, elapsed), self.positions, len(self.D)
+        x, w = (np.zeros((replicates, len(frame), size, 1 + self.is_complex)) for size in (p, k - p))
+        self._add_draws(rng, durations, kind, x, w)
+        w[:, np.flatnonzero(elapsed != 1) - 1] = np.nan
+        number = complex if self.is_complex else float
+        return x.view(number)[..., 0], w.view(number)[..., 0]
+
+    def _add_draws(self, rng: np.random.Generator, durations: Array, kind: Array, x: Array, w: Array) -> None:
+        """Row r comes `durations[kind[r]]` frames after the one before; 0 starts a track."""
+        from .simulation_kernel import add_series
+
+        add_series(rng, self._maps(durations), kind, x, w, False)
+        if self.noise.any():
+            add_series(rng, self._noise_map, 0 * kind, x, w, True)
+
+    def _as_maps(self, transitions: Array, roots: Array) -> Array:
+        return np.ascontiguousarray(np.dstack([transitions, roots / np.sqrt(1 + self.is_complex)]))
+
+    @cached_property
+    def _noise_map(self) -> Array:
+        return self._as_maps(0 * self.noise[None], _root(self.noise)[None])
+
+    @cached_property
+    def _known_maps(self) -> dict[int, Array]:
+        """By duration. A test simulates one model hundreds of times."""
+        return {}
+
+    def _maps(self, durations: Array) -> Array:
+        if new := [duration for duration in durations.tolist() if duration not in self._known_maps]:
+            self._known_maps.update(zip(new, self._worked_out_maps(np.array(new)), strict=True))
+        return np.array([self._known_maps[duration] for duration in durations.tolist()])
+
+    def _worked_out_maps(self, durations: Array) -> Array:
+        p, k, n, covariance = self.positions, len(self.D), len(self.drift), self.state_covariance
         step, once, twice = self._frame_integrals
         # The state is extended by w over the frame just past, which is kept only where no frame was skipped.
         transitions, stationary = np.zeros((2, len(durations), n + k - p, n + k - p))
@@ -134,19 +165,7 @@ class LinearLangevin:
         stationary[:, :n, :n] = covariance
         crossed, own = once @ covariance[:, 2 * p :], twice[2 * p :] @ covariance[:, 2 * p :]
         stationary[durations == 1] = np.block([[covariance, crossed], [crossed.T, own + own.T]])
-        roots = _root(stationary - transitions @ stationary @ transitions.swapaxes(1, 2))
-        series = replicates * (2 if self.is_complex else 1)
-        states = rng.standard_normal((series, len(frame), n + k - p))
-        propagate(transitions, roots, kind, states)
-        x, w = states[..., :p], np.roll(states[..., n:], -1, axis=1)
-        if self.noise.any():
-            error = rng.standard_normal((series, len(frame), k)) @ _root(self.noise).T
-            x = x + error[..., :p]
-            w[:, :-1] += np.diff(error[..., p:], axis=1)
-        w[:, np.roll(elapsed, -1) != 1] = np.nan
-        if self.is_complex:
-            return (x[::2] + 1j * x[1::2]) / np.sqrt(2), (w[::2] + 1j * w[1::2]) / np.sqrt(2)
-        return np.ascontiguousarray(x), w
+        return self._as_maps(transitions, _root(stationary - transitions @ stationary @ transitions.swapaxes(1, 2)))
 
 
 def _powers(matrix: Array, exponents: Array) -> Array:

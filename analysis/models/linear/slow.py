@@ -45,20 +45,14 @@ class WithSlowPart(LinearLangevin):
         rest = len(self.D) - self.positions
         return np.pad(np.kron(blocks, self.slow), ((0, 0), (0, rest), (0, rest)))
 
-    def simulate(
-        self, frame: Array, starts: Array, rng: np.random.Generator, replicates: int = 1
-    ) -> tuple[Array, Array]:
-        from .simulation_kernel import propagate
+    def _add_draws(self, rng: np.random.Generator, durations: Array, kind: Array, x: Array, w: Array) -> None:
+        from .simulation_kernel import add_series
 
-        x, w = super().simulate(frame, starts, rng, replicates)
-        elapsed = np.diff(frame, prepend=0.0)
-        elapsed[starts[:-1]] = np.inf
-        durations, kind = np.unique(elapsed, return_inverse=True)
-        kept, (values, vectors) = np.exp(-durations / self.slow_time)[:, None, None], np.linalg.eigh(self.slow)
-        s = rng.standard_normal((replicates * (1 + self.is_complex), *x.shape[1:]))
-        roots = np.ascontiguousarray(np.sqrt(1 - kept**2) * vectors * np.sqrt(values.clip(0)))
-        propagate(kept * np.eye(self.positions), roots, kind, s)
-        return x + ((s[::2] + 1j * s[1::2]) / np.sqrt(2) if self.is_complex else s), w
+        super()._add_draws(rng, durations, kind, x, w)
+        kept = (np.exp(-durations / self.slow_time) * (durations > 0))[:, None, None]
+        values, vectors = np.linalg.eigh(self.slow)
+        maps = self._as_maps(kept * np.eye(self.positions), np.sqrt(1 - kept**2) * vectors * np.sqrt(values.clip(0)))
+        add_series(rng, maps, kind, x, w[:, :, :0], False)
 
 
 class SlowContinuous(Continuous):
