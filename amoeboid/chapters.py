@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from amoeboid.analysis import FitError, Options, Tracks, UnsuitableData, report_progress, stage
 from amoeboid.analysis.models import keeping_fits
+from amoeboid.analysis.numerics import share_out
 from amoeboid.analysis.overview import SOURCES, OverviewOptions, gather_overview, overview_sources
 from amoeboid.analysis.parts import NO_CONDITION
 from amoeboid.analysis.readers import summarise
@@ -18,6 +19,8 @@ from amoeboid.views.page import Analysis, Summary
 from amoeboid.views.words import listed
 
 MOST_IN_DEPTH = 16  # conditions; more are a screen
+MOST_PROCESSES = 4  # more would wait for the longest chapter
+MOST_POINTS_SHARED = 1_000_000  # over all processes, which each hold the working memory of an analysis
 COMPARE = ANALYSES["compare"]
 Stored = Callable[[Analysis, Options], Result | None]
 
@@ -28,29 +31,57 @@ class Contents(NamedTuple):
     scopes: dict[Analysis, str]  # of the results that leave conditions out, in words
 
 
-@keeping_fits()
 def report_contents(project: Project, shared: Mapping[str, Any], stored: Stored) -> Contents:
-    """With the project's options and then the `shared` ones. `stored` may supply a result of all the tracks."""
+    """With the project's options and then the `shared` ones. `stored` may supply a result of all the tracks.
+
+    Chapters are shared out among processes, each with a copy of the project and of `stored`.
+    """
     analyses = [analysis for analysis in ANALYSES.values() if analysis.needs_data and analysis is not OVERVIEW]
-    found, focus = Contents({}, {}, {}), _Focus(project)
+    focus = _Focus(project)
     # Compare comes first, since it picks the conditions of a screen.
-    for done, analysis in enumerate(sorted(analyses, key=lambda own: own is not COMPARE)):
-        options = analysis.options.of({**project.settings.get(analysis.name, {}), **shared})
-        options = focus.drawing(options, found.results.get(COMPARE))
-        title, few = f"{analysis.title} ({done + 1} of {len(analyses)})", focus.tracks_for(analysis, options)
-        if few:
-            found.scopes[analysis] = focus.scope(few)
-        try:
-            with stage(done / len(analyses), (done + 1) / len(analyses), title):
-                report_progress(0, "")
-                with project.saved_options(analysis.name) as saved:
-                    result = None if few else stored(analysis, options)
-                    result = result or analysis.run(few or project.tracks, options.of({**saved, **shared}))
-            found.results[analysis] = replace(result, options=options)
-        except (UnsuitableData, FitError) as error:
-            found.omitted[analysis] = f"{error} {found.scopes.pop(analysis, '')}".strip()
-    results = _overview(focus.summary, found) | {own: found.results[own] for own in analyses if own in found.results}
-    return Contents(results, {own: found.omitted[own] for own in analyses if own in found.omitted}, found.scopes)
+    order = sorted(analyses, key=lambda own: own is not COMPARE)
+    with keeping_fits() as fits:
+
+        def chapter(number: int, compared: Result | None = None) -> tuple[Result | str, str]:
+            title = f"{order[number].title} ({number + 1} of {len(order)})"
+            with keeping_fits(fits), stage(number / len(order), (number + 1) / len(order), title):
+                return _chapter(order[number], project, shared, stored, focus, compared)
+
+        first, _ = outcome = chapter(0)
+        later = partial(chapter, compared=first if order[0] is COMPARE and isinstance(first, Result) else None)
+        processes = min(MOST_PROCESSES, MOST_POINTS_SHARED // len(project.tracks.frame))
+        outcomes = dict(zip(order, [outcome, *share_out(later, range(1, len(order)), processes)], strict=True))
+    found = Contents({}, {}, {})
+    for analysis in analyses:
+        result, scope = outcomes[analysis]
+        if isinstance(result, str):
+            found.omitted[analysis] = f"{result} {scope}".strip()
+        else:
+            found.results[analysis] = result
+            found.scopes.update({analysis: scope} if scope else {})
+    return found._replace(results=_overview(focus.summary, found) | found.results)
+
+
+def _chapter(
+    analysis: Analysis,
+    project: Project,
+    shared: Mapping[str, Any],
+    stored: Stored,
+    focus: "_Focus",
+    compared: Result | None,
+) -> tuple[Result | str, str]:
+    """The result or the reason for having none, and its scope if that is not all conditions."""
+    options = focus.drawing(analysis.options.of({**project.settings.get(analysis.name, {}), **shared}), compared)
+    few = focus.tracks_for(analysis, options)
+    scope = focus.scope(few) if few else ""
+    report_progress(0, "")
+    try:
+        with project.saved_options(analysis.name) as saved:
+            result = None if few else stored(analysis, options)
+            result = result or analysis.run(few or project.tracks, options.of({**saved, **shared}))
+    except (UnsuitableData, FitError) as error:
+        return str(error), scope
+    return replace(result, options=options), scope
 
 
 class _Focus:

@@ -370,5 +370,9 @@ class Tracks:
         rows = np.split(np.argsort(row_codes, kind="stable"), np.cumsum(np.bincount(row_codes))[:-1])
         return {name: self.take_rows(own) for name, own in zip(names, rows, strict=True)}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, since one thread may cache a property while another sends the tracks to a process."""
+        return dict(vars(self))
+
     def __repr__(self) -> str:
         return f"<Tracks: {len(self.cells):,} cells, {len(self.frame):,} points, {self.dimensions}-D, {self.level}>"

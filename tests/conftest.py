@@ -4,12 +4,14 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from amoeboid import chapters
 from amoeboid.analysis.data import Tracks
 
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+chapters.MOST_PROCESSES = 1  # the tests keep all cores busy themselves
 
 
 @pytest.fixture(scope="session")

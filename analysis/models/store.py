@@ -21,12 +21,12 @@ _store: ContextVar[FitStore | None] = ContextVar("fits", default=None)
 
 
 @contextmanager
-def keeping_fits(store: FitStore | None = None) -> Iterator[None]:
+def keeping_fits(store: FitStore | None = None) -> Iterator[FitStore]:
     """Within this, no search is made twice. Without a `store`, any enclosing one is used, or else a dictionary."""
     store = _store.get() if store is None else store
-    token = _store.set({} if store is None else store)
+    token = _store.set(store := {} if store is None else store)
     try:
-        yield
+        yield store
     finally:
         _store.reset(token)
 

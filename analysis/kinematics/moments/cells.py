@@ -57,14 +57,13 @@ def batches_of(
     for first, last in pairwise(run_starts(lengths.cumsum() // most_rows, np.arange(len(cells)) // most_cells)):
         own, starts = cells[first:last], np.append(0, lengths[first:last].cumsum())
         rows = np.arange(starts[-1]) + np.repeat(tracks.starts[own] - starts[:-1], lengths[first:last])
-        part = Tracks(
-            position=tracks.position[rows], frame=tracks.frame[rows], starts=starts, cells=tracks.cells.iloc[own]
-        )
+        position = tracks.position.take(rows, axis=0)
+        part = Tracks(position=position, frame=tracks.frame[rows], starts=starts, cells=tracks.cells.iloc[own])
         yield slice(first, last), _on_rows(sectors, rows, part)
 
 
 def _on_rows(sectors: Sectors, rows: Array, tracks: Tracks) -> list[Sector]:
-    return [replace(sector, x=sector.x[rows], w=sector.w[rows], tracks=tracks) for sector in sectors]
+    return [replace(own, x=own.x.take(rows, axis=0), w=own.w.take(rows, axis=0), tracks=tracks) for own in sectors]
 
 
 def sectors_to_test(tracks: Tracks, options: ModeOptions) -> list[Sector]:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import Future
 from pathlib import Path
 
 import pandas as pd
@@ -8,12 +9,16 @@ import psutil
 import pytest
 
 import amoeboid
+from amoeboid import chapters
 from amoeboid.analysis.numerics import processes
+from amoeboid.catalogue import ANALYSES
+from amoeboid.html_report import project_report
 
 # As a user writes it, with no `if __name__ == "__main__"`.
 ENDLESS_SCRIPT = """
-import os
+import concurrent.futures, os
 from amoeboid.analysis.numerics import processes
+concurrent.futures.Future.cancel = lambda future: False
 processes.TRIAL_SECONDS = processes.SECONDS_PER_PROCESS = 1e-12
 processes.usable_cores = lambda: 2
 print("started", flush=True)
@@ -27,6 +32,7 @@ def spread_at_once(monkeypatch):
     monkeypatch.setattr(processes, "TRIAL_SECONDS", 1e-12)
     monkeypatch.setattr(processes, "SECONDS_PER_PROCESS", 1e-12)
     monkeypatch.setattr(processes, "usable_cores", lambda: 2)
+    monkeypatch.setattr(Future, "cancel", lambda future: False)  # so that this process takes nothing back
 
 
 def test_only_long_work_leaves_this_process(monkeypatch):
@@ -37,6 +43,27 @@ def test_only_long_work_leaves_this_process(monkeypatch):
     assert where() == [(item, True) for item in range(6)]
     spread_at_once(monkeypatch)
     assert where() == [(item, item < 2) for item in range(6)]
+
+
+def test_shared_work_keeps_its_order_and_its_first_error_and_is_not_shared_again(monkeypatch):
+    def work(item):
+        if item > 20:
+            raise ValueError(item)
+        return item, set(processes.share_out(lambda _: os.getpid(), range(3), 2)) == {os.getpid()}
+
+    monkeypatch.setattr(processes, "usable_cores", lambda: 2)
+    assert list(processes.share_out(work, range(20), 2, at_once=3)) == [(item, True) for item in range(20)]
+    with pytest.raises(ValueError, match="21"):
+        list(processes.share_out(work, range(30), 2))
+
+
+def test_a_report_is_the_same_from_other_processes(monkeypatch):
+    monkeypatch.setattr(chapters, "ANALYSES", {name: ANALYSES[name] for name in ("motion", "modes", "measures")})
+    project = amoeboid.Project(imported=amoeboid.simulate("persistent", cells=5, frames=20))
+    alone = project_report(project, "")
+    spread_at_once(monkeypatch)
+    monkeypatch.setattr(chapters, "MOST_PROCESSES", 2)
+    assert project_report(project, "") == alone
 
 
 @pytest.mark.parametrize("name", ["maxent", "alignment", "motion-statistics"])

@@ -1,4 +1,5 @@
 import itertools
+from concurrent.futures import Future
 
 import pandas as pd
 import pytest
@@ -28,6 +29,7 @@ def test_a_fit_gives_the_same_numbers_on_one_core(monkeypatch):
     tracks = amoeboid.simulate("tcells", cells=100, frames=100)
     monkeypatch.setattr(processes, "TRIAL_SECONDS", 1e-12)
     monkeypatch.setattr(processes, "SECONDS_PER_PROCESS", 1e-12)
+    monkeypatch.setattr(Future, "cancel", lambda future: False)  # so that this process takes nothing back
     together = amoeboid.run("langevin", tracks, sectors=(2,), single_cells=6).tables
     use_cores(monkeypatch, 1)
     for name, table in amoeboid.run("langevin", tracks, sectors=(2,), single_cells=6).tables.items():
