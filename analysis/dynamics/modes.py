@@ -23,6 +23,7 @@ from ..kinematics import (
 from ..numerics import about_cell_means, cell_means
 from ..quality import diagnose
 from ..result import Findings, per_condition
+from ..surfaces import why_no_axis
 
 S33 = Variable("s33", "triangularity", 3)
 
@@ -48,8 +49,8 @@ def modes(tracks: Tracks, options: ModeSummaryOptions) -> Findings:
     if (uropod := tracks.vectors("uropod")) is None:
         if tracks.has_lab_shape or f"{SURFACE_PREFIX}0" in tracks.columns:
             raise UnsuitableData(
-                "Modes are measured along each cell's polarity axis. These data have shapes, but no axis: the notes "
-                "on reading say why. Give a table of uropods, or read them with polarity set to 'always'."
+                "Modes are measured along each cell's polarity axis. These data have shapes, but no axis. "
+                + why_no_axis(tracks)
             )
         raise UnsuitableData(
             "Modes are measured along each cell's polarity axis, and these data have positions only. They need "

@@ -13,7 +13,7 @@ from .files import PROJECTS, WORKBOOKS, File, zip_with
 from .inputs import Format, Input, Request, spots_input
 from .ome_zarr import ome_label_inputs
 from .options import ReadOptions
-from .shapes import label_inputs, mesh_inputs, read_outline_table, roi_inputs
+from .shapes import is_label_png, label_inputs, mesh_inputs, read_outline_table, roi_inputs
 from .spots import InputTracks, Spots
 from .tables import Grid, parquet_grids, read_table, recognise, text_grids, workbook_grids
 from .text import decode
@@ -90,6 +90,7 @@ FORMATS = (
     Format(lambda file: file.path.suffix.lower() in MESH_SUFFIXES, mesh_inputs, together=True),
     Format(lambda file: is_roi(file.start(8)), roi_inputs, together=True),
     Format(_starts(b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", NUMPY), label_inputs, together=True),
+    Format(is_label_png, label_inputs, together=True),
     _refused(zip_with(*PROJECTS), "is an amoeboid project.", "It opens on its own."),
     _tables(zip_with(*WORKBOOKS), workbook_grids),
     _tables(_starts(b"\xd0\xcf\x11\xe0"), workbook_grids),
@@ -100,7 +101,11 @@ FORMATS = (
     _refused(_starts(b"\x89HDF"), "is an HDF5 file without btrack's tracks.", "Export its tracks as CSV."),
     _refused(_starts(b"\x1f\x8b"), "is compressed with gzip.", "Unpack it, or bring it in a zip."),
     _refused(_starts(b"%PDF", b"PK\x03\x04"), "is a document, not a table."),
-    _refused(_starts(b"\x89PNG", b"\xff\xd8\xff"), "is a picture.", "Bring tracks, or label images as TIFF."),
+    _refused(
+        _starts(b"\x89PNG", b"\xff\xd8\xff"),
+        "is a picture.",
+        "Bring tracks, or labels as TIFF or *masks.png.",
+    ),
     _refused(_is_binary, "is not a file of tracks in any format that can be read.", "Export a CSV table."),
     _spots("TrackMate XML", xml_with("TrackMate"), read_session),
     _spots("TrackMate simple XML", xml_with("Tracks"), read_detections),

@@ -1,5 +1,6 @@
 """What a format is, and what it makes of files: inputs, each of which gives one movie."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -14,6 +15,8 @@ from .files import File
 from .options import ReadOptions
 from .spots import InputTracks, Spots
 from .tables import Table
+
+MASK_NAME = re.compile(r"mask|label|lbl|seg", re.IGNORECASE)
 
 
 class Request(NamedTuple):
@@ -45,6 +48,11 @@ class Input:
     @property
     def folder(self) -> PurePosixPath:
         return PurePosixPath(self.name).parent
+
+    @property
+    def is_segmentation(self) -> bool:
+        """Whether it is boundaries that may belong to other tracks. Images that were merely found must be named so."""
+        return bool(self.unlinked and (not self.may_be_raw or MASK_NAME.search(self.files[0].name)))
 
 
 class Format(NamedTuple):

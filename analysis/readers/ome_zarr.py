@@ -16,7 +16,7 @@ from .containers import zarr_array, zarr_attributes
 from .files import File
 from .inputs import Input
 from .limits import check_limit
-from .shapes import read_label_files
+from .shapes import read_label_files, unlinked_label_files
 
 
 def ome_label_inputs(files: Sequence[File]) -> list[Input]:
@@ -26,9 +26,17 @@ def ome_label_inputs(files: Sequence[File]) -> list[Input]:
         if attributes := zarr_attributes(file, "image-label", "OME-Zarr file"):
             name, own = file.folder_name(), [other for other in files if other.path.is_relative_to(file.path.parent)]
             opener = partial(_open, File(name, file.path.parent), attributes)
-            read = partial(read_label_files, [File(name, file.path)], opener=opener)
+            labels = [File(name, file.path)]
             inputs.append(
-                Input(name=name, files=own, format="OME-Zarr labels", read=read, has_surfaces=True, may_be_raw=True)
+                Input(
+                    name=name,
+                    files=own,
+                    format="OME-Zarr labels",
+                    read=partial(read_label_files, labels, opener=opener),
+                    unlinked=partial(unlinked_label_files, labels, opener=opener),
+                    has_surfaces=True,
+                    may_be_raw=True,
+                )
             )
     return inputs
 

@@ -10,6 +10,7 @@ from functools import partial, reduce
 from ..data import AXES, Tracks
 from ..errors import InputError
 from ..surfaces import (
+    PNG,
     Acquisition,
     Opener,
     Unlinked,
@@ -26,7 +27,7 @@ from ..unit_names import length_unit
 from ..units import MICROMETRE, UNKNOWN_LENGTH
 from .assembly import SCALED_TWICE
 from .files import File, natural_order
-from .inputs import Input, Request
+from .inputs import MASK_NAME, Input, Request
 from .options import ReadOptions
 from .spots import InputTracks
 from .tables import Table, named_roles, stated_length_unit
@@ -54,6 +55,12 @@ def mesh_inputs(files: Sequence[File], _: ReadOptions) -> list[Input]:
     ]
 
 
+def is_label_png(file: File) -> bool:
+    """One that is grey and named as a mask, as Cellpose saves them. Other PNGs are pictures."""
+    header = file.start(26)
+    return header.startswith(PNG) and header[25:] == b"\0" and bool(MASK_NAME.search(file.name))
+
+
 def label_inputs(files: Sequence[File], options: ReadOptions) -> list[Input]:
     """A file with a time axis is a movie, and so is a series of files whose names differ only in their numbers."""
     series = defaultdict(list)
@@ -66,7 +73,7 @@ def label_inputs(files: Sequence[File], options: ReadOptions) -> list[Input]:
             files=own,
             format="label images",
             read=partial(read_label_files, tuple(own)),
-            unlinked=lambda options: unlinked_labels(own, _acquisition(Request(options, name, None, ()))),
+            unlinked=partial(unlinked_label_files, tuple(own)),
             accepts=lambda table: table.layout.name == LINEAGE,
             has_surfaces=True,
             may_be_raw=not own[0].listed,
@@ -146,6 +153,10 @@ def read_label_files(files: Sequence[File], request: Request, opener: Opener = o
     return _input_tracks(
         tracks, request.options, None if request.options.pixel_size else length_unit(tracks.length_unit)
     )
+
+
+def unlinked_label_files(files: Sequence[File], options: ReadOptions, opener: Opener = open_labels) -> Unlinked:
+    return unlinked_labels(files, _acquisition(Request(options, "", None, ())), opener)
 
 
 def read_outline_table(table: Table, request: Request, shown: dict[str, str]) -> InputTracks:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .. import InputError, NoTracks, Tracks, UnknownAxes, report_progress, stage
+from ..surfaces import about_given_axis
 from .inputs import Input, Request
 from .options import HOW_TO_MAP, ReadOptions
 from .sources import Design, SideTable, Source, Sources
@@ -133,7 +134,7 @@ class _Reading:
         if (found := sources.take_sole(self.inputs, _is_design_table)) and rows is None:
             rows = [{**row, "file": str(PurePosixPath(found.name).parent / row["file"])} for row in design_rows(found)]
             self.notes.append(f"{found.name} was used as the design table.")
-        if uropod_table is None and any(found.has_surfaces for found in self.inputs):
+        if uropod_table is None and any(found.has_surfaces or found.is_segmentation for found in self.inputs):
             sole = sources.take_sole(self.inputs, is_uropod_table)
             if uropod_table := sole or sources.take_sole(self.inputs, _has_uropods_as_x_and_y):
                 self.notes.append(f"{uropod_table.name} was used for the positions of the uropods.")
@@ -163,7 +164,8 @@ class _Reading:
             self.notes.append(f"{SKIPPED}{some_of([skipped['file'] for skipped in self.skipped])}.")
         if unknown := [skipped["file"] for skipped in self.skipped if "columns" in skipped]:
             self.notes.append(f"{some_of(unknown)} may hold tracks, under names that are not known. {HOW_TO_MAP}")
-        by_name, notes = harmonised({found.name: part.tracks for found, part in parts.items()}, self.options)
+        by_name = {found.name: about_given_axis(part.tracks) for found, part in parts.items()}
+        by_name, notes = harmonised(by_name, self.options)
         return combine(by_name, sources.hashes(parts), self.notes + notes, self._pixel_sizes())
 
     def _options_of(self, found: Input) -> ReadOptions:

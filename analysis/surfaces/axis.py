@@ -19,6 +19,10 @@ from .rear import Crawler
 LEAST_POLARISED = 0.2
 # The share of the progress bar that reading takes; finding the axis takes the rest.
 READING = 0.85
+# The note that says why cells have no axis begins so.
+NO_AXIS, IN_LAB = "No polarity axis was", "so shapes are analysed in the lab frame"
+TOO_FEW = "which is too few; nuclei and round cells have none"
+BY_CHANCE = "but all in all the paths follow it too loosely, or too briefly to rule out chance"
 
 
 class FoundAxis(NamedTuple):
@@ -37,6 +41,22 @@ def with_axis(tracks: Tracks, lab_shape: Array, uropods: Array) -> Tracks:
     shape = in_frames(lab_shape, frames)
     columns |= dict(zip(SHAPE_COLUMNS[tracks.dimensions], np.where(np.abs(shape) < 1e-10, 0, shape).T, strict=True))
     return replace(tracks, columns={**tracks.columns, **columns})
+
+
+def about_given_axis(tracks: Tracks) -> Tracks:
+    """If a table gave a second point to tracks with shapes in the lab frame, the shapes about that axis too."""
+    if tracks.level != "uropod" or not tracks.has_lab_shape or (uropods := tracks.vectors("uropod")) is None:
+        return tracks
+    notes = tuple(note for note in tracks.provenance.notes if NO_AXIS not in note)
+    origin = replace(tracks.provenance, notes=notes, polarity_axis="the table's uropod")
+    shape = np.column_stack([tracks.columns[name] for name in LAB_SHAPE_COLUMNS[tracks.dimensions]])
+    return replace(with_axis(tracks, shape, uropods), provenance=origin)
+
+
+def why_no_axis(tracks: Tracks) -> str:
+    """What reading said, of shapes without an axis."""
+    notes = (note for note in tracks.provenance.notes if NO_AXIS in note)
+    return next(notes, f"{NO_AXIS} given, {IN_LAB}. To give one, bring a uropod table.")
 
 
 def lab_shapes(tracks: Tracks) -> Array:
@@ -67,7 +87,7 @@ def in_lab_frame(tracks: Tracks) -> Tracks:
 def estimated_uropods(tracks: Tracks, lab_shape: Array, acquisition: Acquisition) -> FoundAxis:
     """The rear of each cell that has the kind of polarity which the movie's cells show, if they show one."""
     if acquisition.polarity == "never":
-        return FoundAxis(None, notes=["The search for a polarity axis was switched off."])
+        return FoundAxis(None, notes=[f"{NO_AXIS} sought, {IN_LAB}. Polarity is 'never'."])
     previews, radius = stored_previews(tracks), cell_radius(tracks.columns["area"], tracks.dimensions)
     assert previews is not None
     rows = list(starmap(slice, pairwise(tracks.starts)))
@@ -84,10 +104,10 @@ def estimated_uropods(tracks: Tracks, lab_shape: Array, acquisition: Acquisition
         rests_on = kind.rests_on
     tally = f"{polarised.sum():,} of {len(polarised):,} cells {kind.words}"
     remedy = "Give a uropod table, or set polarity to 'always' to use each cell's most protruding trailing end."
-    if acquisition.polarity == "auto" and not (
-        convincing and tracks.lengths[polarised].sum() >= LEAST_POLARISED * len(radius)
-    ):
-        return FoundAxis(None, notes=[f"{tally}, which is too few; nuclei and round cells have none. {remedy}"])
+    few = tracks.lengths[polarised].sum() < LEAST_POLARISED * len(radius)
+    if acquisition.polarity == "auto" and (few or not convincing):
+        cause = TOO_FEW if few else BY_CHANCE
+        return FoundAxis(None, notes=[f"{NO_AXIS} found, {IN_LAB}. {tally}, {cause}. {remedy}"])
     uropods = np.full(tracks.position.shape, np.nan)
     for own, cell in compress(zip(rows, cells, strict=True), polarised):
         report_progress(0.95 + 0.05 * own.start / len(radius), "Finding each cell's rear")

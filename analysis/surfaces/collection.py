@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +13,13 @@ import scipy
 from .. import AXES, LAB_SHAPE_COLUMNS, Array, InputError, Provenance, Tracks, report_progress
 from ..numerics import mesh_shape, polygon_shape
 from .acquisition import Acquisition, Polarity
-from .axis import READING, estimated_uropods, with_axis
+from .axis import IN_LAB, NO_AXIS, READING, estimated_uropods, with_axis
 from .boundary import Boundary, Unusable
 from .preview import as_columns, cell_radius, fit_preview, template
 from .uropods import annotated_uropods, stated_interval
 
-NO_AXIS = "No polarity axis was found"
-NO_SHAPES = f"{NO_AXIS}, since no boundary gives a shape; the tracks can be analysed."
-NOT_SOUGHT = (
-    "Shapes are analysed in the lab frame. For an axis from each cell's trailing end, set polarity to 'always'."
-)
+NO_SHAPES = f"{NO_AXIS} found, since no boundary gives a shape; the tracks can be analysed."
+NOT_SOUGHT = f"{NO_AXIS} sought in a tracker's tracks, {IN_LAB}. To seek one, set polarity to 'always'."
 
 
 class Measured(NamedTuple):
@@ -79,7 +77,7 @@ class Collection:
         """Tracks with shape variables about the polarity axis, or plain tracks if there is no axis."""
         if not self.rows or (acquisition.uropods is not None and not any(row.measured for row in self.rows)):
             raise InputError(" ".join(["No usable cell was found.", *self._unusable_notes("Left out")]))
-        notes = list(self.notes)
+        notes, cause = list(self.notes), [NO_SHAPES]
         if self.smoothed:
             notes.append(f"{self.smoothed:,} boundaries followed the pixel grid, and were smoothed as masks are.")
         if acquisition.frame_interval is None and (interval := stated_interval(acquisition)):
@@ -90,16 +88,15 @@ class Collection:
             found = (estimated_uropods if acquisition.uropods is None else annotated_uropods)(
                 tracks, shape, acquisition
             )
-            notes += found.notes
+            cause = list(found.notes)
             if found.uropods is not None:
-                notes += self._unusable_notes("Left out")
+                notes += [*found.notes, *self._unusable_notes("Left out")]
                 provenance = self._provenance(notes, found.rests_on, dropping=True)
                 return replace(_about_axis(tracks, shape, found.uropods), provenance=provenance)
         at_masks = self.rows[0].mask_centroid is not None
         notes += self._unusable_notes("Kept as positions, without area or elongation" if at_masks else "Left out")
-        notes.insert(0, f"{NO_AXIS}, so shapes are analysed in the lab frame." if whole else NO_SHAPES)
         tracks, shape = _as_tracks(self.rows, acquisition, length_unit, at_masks)
-        return replace(_in_lab(tracks, shape), provenance=self._provenance(notes, "", dropping=not at_masks))
+        return replace(_in_lab(tracks, shape), provenance=self._provenance(cause + notes, "", dropping=not at_masks))
 
     def onto(self, tracks: Tracks, boundaries: Sequence[Callable[[], Boundary] | None], polarity: Polarity) -> Tracks:
         """Give each row of a tracker's tracks its boundary. Positions and tracks stay as the tracker made them.
@@ -119,9 +116,12 @@ class Collection:
         """As `onto`, with each row's boundary already measured."""
         notes, rests_on = self._unusable_notes("Kept as positions, without a shape"), ""
         tracks, shape = _with_measures(tracks, measured)
-        if len(shape) and polarity == "always":
+        if len(shape) and polarity == "always" and tracks.level == "tracks":
             rows = np.isfinite(shape[:, 0])
-            found = estimated_uropods(tracks.take_rows(rows), shape[rows], Acquisition(polarity=polarity))
+            seek = partial(estimated_uropods, tracks.take_rows(rows), shape[rows])
+            # The trailing end of a fan is a wing, so the kind of axis that the cells show goes first.
+            if (found := seek(Acquisition())).uropods is None:
+                found = seek(Acquisition(polarity=polarity))
             uropods, rests_on = np.full(tracks.position.shape, np.nan), found.rests_on
             uropods[rows] = found.uropods
             tracks = _about_axis(tracks, shape, uropods)

@@ -1,10 +1,10 @@
-"""Label images in a TIFF or in an array, read a frame at a time."""
+"""Label images in a TIFF, a PNG or an array, read a frame at a time."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from math import prod
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..errors import InputError, refusing_damage
 from .acquisition import Source
 from .tiff import Calibration, LabelTiff, check_frame_size, named_axes, open_tiff
 
-NUMPY = b"\x93NUMPY"
+NUMPY, PNG = b"\x93NUMPY", b"\x89PNG"
 
 
 class Labels(Protocol):
@@ -55,9 +55,12 @@ class LabelArray:
 
 @contextmanager
 def open_labels(file: Source, axes: str | None, one_frame: bool) -> Iterator[Labels]:
-    """A TIFF or a NumPy file. With `one_frame`, three unnamed axes are (Z, Y, X)."""
+    """A TIFF, a PNG or a NumPy file. With `one_frame`, three unnamed axes are (Z, Y, X)."""
     with file.open("rb") as stream:
-        if stream.read(len(NUMPY)) != NUMPY:
+        if (start := stream.read(len(NUMPY))).startswith(PNG):
+            yield LabelArray(_png(stream, file.name), file.name, "YX", None, one_frame, Calibration())
+            return
+        if start != NUMPY:
             with open_tiff(file, partial(LabelTiff, axes=axes, one_frame=one_frame)) as tiff:
                 yield tiff
             return
@@ -71,6 +74,14 @@ def open_labels(file: Source, axes: str | None, one_frame: bool) -> Iterator[Lab
     if array.dtype.kind not in "buif" or not array.size or sum(size > 1 for size in array.shape) < 2:
         raise InputError(f"{file.name} is no image of numbers. Save the labels as an array of whole numbers.")
     yield LabelArray(array, file.name, "Q" * array.ndim, axes, one_frame, Calibration())
+
+
+def _png(stream: IO[bytes], name: str) -> Array:
+    from PIL import Image
+
+    with refusing_damage(name, "PNG"), Image.open(stream, formats=["PNG"]) as image:
+        check_frame_size(name, prod(image.size))
+        return np.asarray(image)
 
 
 def is_movie(file: Source, axes: str | None = None) -> bool:

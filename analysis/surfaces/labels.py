@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from .. import MICROMETRE, Array, InputError, Tracks, refusing_damage, report_progress
 from ..result import single_threaded_blas
@@ -61,12 +62,12 @@ def read_labels(
 @single_threaded_blas()
 def unlinked_labels(files: Sequence[Source], acquisition: Acquisition, opener: Opener = open_labels) -> Unlinked:
     """The same movie, if its labels need not follow cells. The tracks of a 2-D movie may be in its pixels."""
-    movie = _measure(files, acquisition, opener)
+    movie = _measure(files, acquisition, opener, tracked=False)
     in_pixels = [1 / movie.spacing[0]] * (not acquisition.pixel_size and len(set(movie.spacing)) == 1)
     return Unlinked(movie.collection, [np.array([row.frame for row in movie.collection.rows])], [1.0, *in_pixels])
 
 
-def _measure(files: Sequence[Source], acquisition: Acquisition, opener: Opener) -> _Movie:
+def _measure(files: Sequence[Source], acquisition: Acquisition, opener: Opener, tracked: bool = True) -> _Movie:
     name = files[0].name
     with opener(files[0], acquisition.axes, len(files) > 1) as first, refusing_damage(name, "TIFF"):
         stated, dimensions, total = first.calibration(), first.dimensions, first.frames * len(files)
@@ -85,13 +86,19 @@ def _measure(files: Sequence[Source], acquisition: Acquisition, opener: Opener) 
     for done, (frame, place, image) in enumerate(_frames(files, acquisition.axes, opener)):
         report_progress(READING * done / total, f"Measuring frame {done + 1:,} of {total:,}")
         before, places = places if frame == last_frame + 1 else {}, {}
-        for label, centroid, radius, mask in regions_in(image, spacing, place):
+        for label, centroid, radius, mask in regions_in(image if tracked else _numbered(image), spacing, place):
             places[label] = centroid.tolist(), radius
             collection.add(str(label), frame, f"{place}, label {label}", mask.boundary, centroid)
             radii.append(radius)
         links.add(before, places)
         last_frame = frame
     return _Movie(collection, links, radii, spacing, length_unit, stated)
+
+
+def _numbered(image: Array) -> Array:
+    """A binary mask with a number for each of its pieces; any other as it is."""
+    inside = image != 0
+    return scipy.ndimage.label(inside)[0] if (image[inside] == image.max()).all() else image
 
 
 def _frames(files: Sequence[Source], axes: str | None, opener: Opener) -> Iterator[tuple[int, str, Array]]:

@@ -9,6 +9,7 @@ kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 MOST_CHECKED = 1000  # vertices: a longer outline is thinned before crossings are sought
 FEWEST_STAIRS = 17
+ROUNDING = 2.0**-21  # of a coordinate: ImageJ keeps single precision, and an outline may touch itself
 
 
 @kernel
@@ -43,17 +44,17 @@ def examine(given: Array) -> tuple[Array, bool, bool, int]:
 
     stride = 1 + n // MOST_CHECKED
     m = (n + stride - 1) // stride
-    xs, ys, square = np.empty(m + 1), np.empty(m + 1), 0.0
+    xs, ys = np.empty(m + 1), np.empty(m + 1)
     for i in range(m + 1):
         xs[i], ys[i] = vertices[i % m * stride, 0] - vertices[0, 0], vertices[i % m * stride, 1] - vertices[0, 1]
-        square += ((xs[i] - xs[i - 1]) ** 2 + (ys[i] - ys[i - 1]) ** 2) / m if i else 0.0
-    touching, crossings = -1e-12 * square**2, 0
+    slack, crossings = ROUNDING * np.abs(vertices).max() * longest * stride, 0
     for i in range(m):
         x, y, dx, dy = xs[i], ys[i], xs[i + 1] - xs[i], ys[i + 1] - ys[i]
         for j in range(i):  # two edges cross if each has the ends of the other on opposite sides
             ux, uy, ex, ey = xs[j] - x, ys[j] - y, xs[j + 1] - xs[j], ys[j + 1] - ys[j]
             side, other, turn = dx * uy - dy * ux, ey * ux - ex * uy, dx * ey - dy * ex
-            crossings += (side * (side + turn) < touching) & (other * (other - turn) < touching)
+            # The ends of one edge lie at side and side + turn, and of the other at other and other - turn.
+            crossings += max(abs(side + turn / 2), abs(other - turn / 2)) < abs(turn / 2) - slack
     return vertices, False, crossings > 0, pixels
 
 

@@ -17,8 +17,9 @@ TRAILING = 0.25
 # single pixels, and that error enters both the turning and the tilt.
 SHARPNESS, TIP_WIDTH = 4.0, 0.5
 # That mean includes the tip's shoulders, which lean with the body, and would take a seventh off its tilt. So the axis
-# is aimed further along the tip's midline, by so many SDs of the distance. An end this blunt has hardly any midline.
-TO_APEX, BLUNT = {2: 2.1, 3: 3.0}, 0.05
+# is aimed further along the tip's midline, by so many SDs of the distance: more in 3-D, where the shoulders hold more
+# of the surface and the preview rounds the apex off. An end this blunt has hardly any midline.
+TO_APEX, BLUNT = {2: 2.1, 3: 6.0}, 0.05
 BATCH = 128  # frames whose boundaries are held at once
 
 

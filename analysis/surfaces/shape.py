@@ -9,6 +9,7 @@ import pandas as pd
 from .. import AXES, Array, Options, Tracks, option
 from ..kinematics import polarity_axes, sectors_of
 from ..result import Findings, Result
+from .axis import why_no_axis
 from .mean_shape import mean_shapes
 from .playback import Likeness, find_cell, likeness, one_cell
 from .preview import template
@@ -52,6 +53,7 @@ def shape(tracks: Tracks, options: ShapeOptions = ShapeOptions()) -> Result:
     if tracks.dimensions == 2 and len(means := mean_shapes(tracks)):
         tables["mean_shapes"] = means
     about = {"rebuilt": drawn.rebuilt, "polarity_axis": tracks.provenance.polarity_axis or "the table's uropod"}
+    about["no_axis"] = why_no_axis(tracks) if uropods is None else ""
     drawings = {"about": pd.DataFrame([about]), "snapshots": _snapshots(cell, drawn)}
     return Result({"": Findings(tables=tables, drawings=drawings, units=cell.units)}, options).judged(options)
 

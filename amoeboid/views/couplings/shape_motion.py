@@ -29,7 +29,7 @@ def present(findings: Findings, tests: pd.DataFrame) -> Page:
     headline, *details = map(_sentence, rows)
     details.append(
         f"From {tested_over(tests)}. Values are mean cosines between step and shape, weighted towards long steps. "
-        "Errors in single outlines cancel in them; an error that lasts for several frames does not."
+        "Errors in single outlines cancel in them. A finding also passed checks for longer errors, jumps and divisions."
     )
     return Page(headline=headline, details=details, sections=[_curves(findings), section])
 

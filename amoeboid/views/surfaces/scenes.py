@@ -12,6 +12,7 @@ from amoeboid.views.drawing import Axis, Figure, Line, Panel, Points
 from amoeboid.views.drawing.screen import Json, plotly_figure
 from amoeboid.views.drawing.theme import GREY, INK, PALETTE
 from amoeboid.views.surfaces.shape import REBUILT, cell_name, series_panels
+from amoeboid.views.words import time_scale
 
 MOST_FRAMES = 2000
 HEIGHT = 460  # pixels
@@ -30,7 +31,7 @@ def cell_scene(cell: Tracks, sectors: tuple[int, ...]) -> Json:
     reach = np.linalg.norm(basis @ drawn.previews[rows[:: 1 + len(rows) // 200]], axis=2).max(initial=1)
     figure = _figure(dimensions, [Axis(f"{axis} ({cell.length_unit})") for axis in AXES], HEIGHT)
     notes = [REBUILT] * drawn.rebuilt + [f"One frame in {stride} is played."] * (stride > 1)
-    movie, name = cell.cells.loc[0, ["movie", "cell"]]
+    (movie, name), clock = cell.cells.loc[0, ["movie", "cell"]], time_scale(cell.units)
     return {
         "key": [movie, name],
         "title": cell_name(name, capital=True) + ("" if movie == name else f" of movie {movie}"),
@@ -43,8 +44,8 @@ def cell_scene(cell: Tracks, sectors: tuple[int, ...]) -> Json:
         "centroids": cell.position[rows].tolist(),
         "rears": [None if uropods is None or np.isnan(uropods[row]).any() else uropods[row].tolist() for row in rows],
         "frames": cell.frame[rows].tolist(),
-        "times": (cell.frame[rows] * cell.units.per_frame).tolist(),
-        "time_unit": cell.units.time if cell.units.frame_interval else None,
+        "times": (cell.frame[rows] * cell.units.per_frame * clock.factor).tolist(),
+        "time_unit": clock.unit if cell.units.frame_interval else None,
         "note": " ".join(notes),
     }
 

@@ -1,5 +1,6 @@
 """The shape page: one cell's track, axis and modes, and a check of every cell's axis."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,10 @@ from amoeboid.views.page import Page, Section
 from amoeboid.views.words import Scale, count, number, time_scale
 
 REBUILT = "The table holds no surfaces, so the cell is drawn as a sphere or circle deformed by its shape variables."
+COUPLINGS = "How shape goes with motion is under Langevin model, Three-way tests."
 NO_AXIS = (
-    "Such shapes are analysed in the lab frame: how they go with motion is under Langevin model, Three-way tests. "
-    "An axis needs a side that keeps leading as the cell moves; the notes on reading say what was found. To supply "
-    "one, read the data with a uropod table, or with polarity set to 'always'."
+    "It counts only in the lab frame. An axis needs a side that keeps leading as the cell moves, or a row in the "
+    "uropod table."
 )
 MOST_CELLS = 5000
 SERIES = {"words": "Variable", "variable": "Symbol", "real": "Real part", "imag": "Imaginary part"}
@@ -38,7 +39,8 @@ def present(findings: Findings, options: ShapeOptions) -> Page:
     name, axes = cell_name(track["cell"].iloc[0]), findings.tables.get("axes")
     span = f"{count(len(track), 'frame')}, from {track['frame'].iloc[0]:,} to {track['frame'].iloc[-1]:,}"
     if axes is None:
-        headline, details = "No polarity axis was found in these cells.", [NO_AXIS, f"Shown here is {name}: {span}."]
+        headline, *cause = re.split(r"(?<=frame\.) ", about["no_axis"], maxsplit=1)
+        details = [*cause, COUPLINGS, f"Shown here is {name}: {span}."]
     elif track["uropod_x"].isna().all():
         headline, details = f"No polarity axis was found in {name}.", [NO_AXIS, _axis_summary(axes)]
     else:

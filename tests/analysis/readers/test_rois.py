@@ -74,6 +74,8 @@ def test_trackmate_contours_have_its_areas_and_leave_its_tracks_alone(reference_
     tracks, spots = amoeboid.read(path), amoeboid.read(bare)
     assert tracks.has_lab_shape
     assert not spots.has_lab_shape
+    with pytest.raises(amoeboid.UnsuitableData, match="No polarity axis was sought"):
+        amoeboid.run("modes", tracks)
     np.testing.assert_array_equal(tracks.position, spots.position)
     assert tracks.cells["cell"].equals(spots.cells["cell"])
     drawn = outlines_of(likeness(tracks), tracks.position, np.arange(len(tracks.frame)))

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,9 +25,11 @@ from amoeboid.analysis.simulate.surfaces import (
 )
 from amoeboid.analysis.surfaces import (
     Acquisition,
+    Collection,
     ShapeOptions,
     correct_axis,
     likeness,
+    one_cell,
     read_labels,
     read_outlines,
     shape,
@@ -36,6 +39,7 @@ from amoeboid.analysis.surfaces.boundary import closed_outline
 from amoeboid.analysis.surfaces.collection import measure
 from amoeboid.analysis.surfaces.correction import FADE
 from amoeboid.views.drawing.screen import plotly_figure
+from amoeboid.views.surfaces.scenes import cell_scene
 from amoeboid.views.surfaces.shape import present
 from tests.analysis.surfaces.accuracy import axis_errors, gains
 from tests.shape_files import outline_table, uropod_table, write_label_movie
@@ -96,11 +100,32 @@ def test_a_narrow_end_unrelated_to_the_motion_is_no_axis():
     tracks = read_outlines(outline_table(cells))
     assert tracks.level == "tracks"
     assert page_of(tracks).headline.startswith("No polarity axis was found")
+    assert "of 24 cells have a narrow end that trails as they move, but" in page_of(tracks).details[0]
 
 
 def test_the_automatic_axis_keeps_the_tilt(outlines):
     about_true_axis = read_outlines(outline_table(CELLS), Acquisition(uropods=uropod_table(CELLS)))
     assert max(map(abs, gains(outlines, about_true_axis).values())) < 0.03
+
+
+def test_it_does_so_in_3d():
+    cells = crawling_cells(SurfaceSimulation(cells=3, frames=16))
+    assert abs(gains(measured(cells), measured(cells, Acquisition(uropods=uropod_table(cells))))["s2_1"]) < 0.06
+
+
+def test_an_outline_that_touches_itself_does_not_cross_when_it_is_turned_and_rounded():
+    pinched = np.array([0, 4, 4 + 2j, 2 + 2j, 4 + 4j, 4j, 2 + 2j, 2j])
+    for angle in np.linspace(0, 1.5, 20):
+        z = (pinched * np.exp(1j * angle) + 500 + 500j).astype(np.complex64)
+        z[3] = np.nextafter(z[3].real, 0, dtype=np.float32) + 1j * z[3].imag
+        assert measure(closed_outline(np.column_stack([z.real, z.imag]))).area == pytest.approx(12, rel=1e-3)
+
+
+def test_the_player_keeps_the_time_of_its_series(outlines):
+    cell = one_cell(replace(outlines, cells=outlines.cells.assign(frame_interval=300.0)), 0)
+    scene = cell_scene(cell, (0, 1))
+    assert (scene["times"][-1], scene["time_unit"]) == (39 * 5, "min")
+    assert "(min)" in json.dumps(scene["series"]["layout"])
 
 
 @pytest.mark.parametrize(("sweep", "dimensions"), [(0, 2), (4, 2), (8, 2), (4, 3)])
@@ -110,6 +135,14 @@ def test_a_fan_gets_the_axis_across_it(sweep, dimensions):
     assert axis_errors(tracks, np.concatenate([cell.uropods for cell in cells])).max() < 8
     assert (tracks.columns["c2_odd" if dimensions == 2 else "s2_1_re"] == 0).all()
     assert second_order(tracks).tables["tests"]["p"].notna().any()
+
+
+def test_a_fan_on_a_trackers_tracks_gets_that_axis_too():
+    cells = gliding_fans(0)
+    tracks = measured(cells, Acquisition(polarity="never"))
+    boundaries = [partial(closed_outline, vertices) for cell in cells for vertices in cell.vertices]
+    tracks = Collection("").onto(replace(tracks, columns={}), boundaries, "always")
+    assert axis_errors(tracks, np.concatenate([cell.uropods for cell in cells])).max() < 8
 
 
 def test_a_narrow_front_leads():
