@@ -14,8 +14,7 @@ import numpy as np
 from ...data import Array
 from ..walk import Lens, unit_msd
 
-NODES, MOST_PHASES = 16, 13
-SLOTS = NODES * MOST_PHASES
+NODES = 16
 # The error along the prediction is the step's component less KEEP · |prediction| + PUSH − BEND · across². With the
 # squared errors times ALONG and ACROSS as q, the density is CORE / (1 + q)⁶⁴ + TAIL / (1 + WIDE q)³.
 WEIGHT_1, WEIGHT_2, KEEP, PUSH, BEND, ALONG, ACROSS, CORE, TAIL = range(FIELDS := 9)
@@ -63,14 +62,13 @@ def moments_through(lens: Lens) -> StepMoments:
 
 
 def emission_table(motion: Motion, coordinates: int) -> Array:
-    """(parameter sets, steps known before: 0 to 2, FIELDS, slots)."""
+    """(parameter sets, steps known before: 0 to 2, phases, FIELDS, NODES)."""
     c00, c01, c02, c11, c12, c22 = motion.covariances
     twice = 2 * motion.noise
     signal = c00 / (c00 + twice)
     c00, c01, c11, c12, c22 = c00 + twice, c01 - motion.noise, c11 + twice, c12 - motion.noise, c22 + twice
     sets, phases, _ = np.broadcast_shapes(c00.shape, motion.steady.shape)
-    whole = np.zeros((sets, 3, FIELDS, phases, NODES))
-    table = whole.transpose(2, 1, 0, 3, 4)
+    table = np.zeros((FIELDS, 3, sets, phases, NODES))
     table[WEIGHT_1, 1] = c01 / c11
     table[WEIGHT_2, 2] = (c02 - c12 * table[WEIGHT_1, 1]) / (c22 - c12**2 / c11)
     table[WEIGHT_1, 2] = (c01 - c12 * table[WEIGHT_2, 2]) / c11
@@ -89,4 +87,4 @@ def emission_table(motion: Motion, coordinates: int) -> Array:
     core, tail = (np.exp(lgamma(power) - lgamma(power - coordinates / 2)) for power in (POWER, 3))
     table[CORE] = height * (core * (1 - motion.tails))
     table[TAIL] = height * (tail * WIDE ** (coordinates / 2) * motion.tails)
-    return whole.reshape(sets, 3, FIELDS, phases * NODES)
+    return table.transpose(2, 1, 3, 0, 4)

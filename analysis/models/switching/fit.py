@@ -10,7 +10,7 @@ import numpy as np
 from ...data import Array
 from ..store import remembered
 from .chains import Chain, node_weights
-from .emission import FIELDS, MOST_PHASES, NODES, emission_table
+from .emission import NODES, emission_table
 from .steps import Steps
 
 DIFFERENCE, CURVATURE_DIFFERENCE = 1e-5, 0.02
@@ -60,26 +60,30 @@ class Fit:
         return replace(self, point=self.point + FOR_EVER * np.isin(list(self.chain.parameters), self.chain.lasting))
 
     def run(self, group: Array = NO_GROUPS, value: Array | None = None) -> Pass:
-        """With each row's `group`, also the scores, and the posterior mean of a `value` for each slot."""
-        from .kernel import forward_backward
+        """With each row's `group`, also the scores; or the posterior mean of a `value` (phases, NODES)."""
+        from .kernel import aligned_rows, forward_backward
 
         steps, count = self.steps, len(self.point) if len(group) else 0
         values = self.chain.values((self.point + DIFFERENCE * np.eye(count + 1, len(self.point), -1))[:, None, None])
         motion, transitions, start = self.chain.phases(values, steps.moments)
-        sets, phases = start.shape
+        (sets, phases), moves = start.shape, np.nonzero(transitions.any(axis=0).T)
         parts = (
-            (slice(3 * FIELDS), emission_table(motion, steps.coordinates).reshape(sets, -1, phases, NODES)),
-            (slice(3 * FIELDS, 3 * FIELDS + phases), _bands(transitions)),
-            (slice(-1, None), (start[..., None] * node_weights(values))[:, None]),
+            emission_table(motion, steps.coordinates).reshape(sets, -1, NODES),
+            start[..., None] * node_weights(values),
+            transitions[:, moves[1], moves[0], None],
         )
-        inputs = np.zeros((sets + 1, 3 * FIELDS + MOST_PHASES + 1, MOST_PHASES, NODES), np.float32)
-        for rows, part in parts:
-            inputs[0, rows, :phases], inputs[1:-1, rows, :phases] = part[0], part[1:] - part[0]
-        inputs[-1, :phases, :phases] = _bands(transitions[:1].mT)
-        inputs = inputs.reshape(sets + 1, -1)
-        value = np.zeros(phases * NODES, np.float32) if value is None else value.astype(np.float32)
-        arguments: Any = steps.products, steps.known, steps.starts, group, inputs[0], inputs[1:-1], inputs[-1], value
-        *found, scores = forward_backward(*arguments)
+        ends = np.cumsum([part.shape[1] for part in parts])
+        inputs = aligned_rows(sets, ends[-1])
+        for part, rows in zip(parts, np.split(inputs, ends[:-1], axis=1), strict=True):
+            rows[0] = part[0]
+            np.subtract(part[1:], part[0], out=rows[1:])
+        if value is None:
+            value = np.zeros((phases, NODES))
+        elif not len(group):
+            group = np.zeros(len(steps.known), np.int64)
+        *found, scores = forward_backward(
+            steps.products, steps.known, steps.starts, group, inputs[0], inputs[1:], moves, value.astype(np.float32)
+        )
         return Pass._make([*found, scores / DIFFERENCE / steps.stride])
 
     def warmed(self) -> "Fit":
@@ -147,9 +151,3 @@ class Fit:
             if step @ slope / 2 < tolerance:
                 break
         return point
-
-
-def _bands(transitions: Array) -> Array:
-    """(parameter sets, shifts, phases, 1): the chance of coming to each phase from the one so much later."""
-    phase = np.arange(transitions.shape[1])
-    return transitions[:, (phase + phase[:, None]) % len(phase), phase, None]

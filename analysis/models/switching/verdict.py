@@ -91,8 +91,8 @@ class Rivals:
     @cached_property
     def fast(self) -> Array:
         """For each row of the tracks, the chance that the step which starts there is mostly in state 2."""
-        value = np.outer(MOSTLY_SECOND, np.arange(NODES) > 0).ravel()
-        return self.steps.on_rows(self.states.run(np.zeros(len(self.steps.known), np.int64), value).mean.clip(0, 1))
+        value = np.outer(MOSTLY_SECOND, np.arange(NODES) > 0)
+        return self.steps.on_rows(self.states.run(value=value).mean.clip(0, 1))
 
     @property
     def least_gain(self) -> float:

@@ -64,7 +64,8 @@ def density(table, step, last, before):
 def phases_of(fit):
     values = fit.chain.values(fit.point[None, None, None])
     motion, transitions, start = fit.chain.phases(values, step_moments)
-    return emission_table(motion, 2)[0], transitions[0], start[0], node_weights(values)[0, 0]
+    tables = emission_table(motion, 2)[0].swapaxes(1, 2)
+    return tables.reshape(*tables.shape[:2], -1), transitions[0], start[0], node_weights(values)[0, 0]
 
 
 def gradient_error(fit):
