@@ -10,7 +10,7 @@ from .. import Array, Tracks, UnsuitableData
 from ..inference import UNKNOWN, Estimate, Replication, ragged_average
 from ..models import ModelOptions
 from ..models.mixture import Kinds, MixtureModel, fitted_shares, posterior
-from ..numerics import ratio
+from ..numerics import ratio, reuse_freed_memory
 from .still import STILL
 
 LEAST_RELIABLE = 0.05  # the share of a track's estimate that is signal, below which it is amplified no further
@@ -36,6 +36,7 @@ class Census:
                 "All conditions share their kinds, so all movies need the same frame interval. Keep every n-th frame "
                 "of the faster ones, or leave out the others."
             ) from None
+        reuse_freed_memory()
         return cls(MixtureModel(tracks, ModelOptions(seed=seed)))
 
     @cached_property

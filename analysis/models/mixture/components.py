@@ -33,7 +33,8 @@ class Mixture:
     def single(cls, speeds: Array, times: Array, likelihood: Array) -> Self:
         """One Gaussian. Here and below, `likelihood` is (tracks, nodes), with a row's times running fastest."""
         start = cls(speeds, times, np.zeros((1, 8)))
-        start.parameters[0, [SPEED, TIME]] = np.median(likelihood @ start.nodes / likelihood.sum(axis=1)[:, None], 0)
+        centres = likelihood @ start.nodes.astype("f4") / likelihood.sum(axis=1)[:, None]
+        start.parameters[0, [SPEED, TIME]] = np.median(centres, axis=0)
         return start.fitted(likelihood)
 
     @cached_property

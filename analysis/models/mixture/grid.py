@@ -111,12 +111,10 @@ class SectorGrid:
     @cached_property
     def noise(self) -> Array:
         """The ln of each movie's typical noise. Few tracks, or fast ones, borrow that of all movies."""
-        profiles, nodes = self.whole, self.reaches
-        weight = np.exp(profiles.best[self.counted].clip(-40))
-        noise = np.log(profiles.variance[self.counted] / (2 + np.exp(2 * STEP * RATIOS, dtype="f4")[:, None])) / 2
-        node = np.rint((noise - nodes[0]) / STEP).clip(0, len(nodes) - 1).astype(np.int32)
-        node += len(nodes) * np.arange(len(node), dtype=np.int32)[:, None, None]
-        own = np.bincount(node.ravel(), weight.ravel(), len(node) * len(nodes)).reshape(-1, len(nodes))
+        from .kernel import noise_weights
+
+        nodes, shares = self.reaches, 1 / (2 + np.exp(2 * STEP * RATIOS))
+        own = noise_weights(self.whole.best, self.whole.variance, shares, nodes)[self.counted]
         prior = _noise_prior(nodes[:, None] - nodes)
         movie = self.moves.movie
         evidence = sum_by(movie[self.counted], np.log(own @ prior), movie.max() + 1)
@@ -165,9 +163,10 @@ class SectorGrid:
             value, scale = log_likelihood(moves, jobs[own], shapes.reshape(1, -1, 4))
             value, scale = (part.reshape(-1, *shapes.shape[:2]) for part in (value, scale))
             value = np.where(np.isfinite(value), value, -1e12)
-            value = _spline(every) @ (value - value.max(axis=(1, 2), keepdims=True))
-            best[own] = value * (counting[own] / terms[own].clip(1))[:, None, None]
-            variance[own] = np.exp(_spline(every) @ np.log(np.where(scale > 0, scale, np.exp(2 * self.reaches[-1]))))
+            value -= value.max(axis=(1, 2), keepdims=True)
+            best[own] = _spline(every) @ (value * (counting[own] / terms[own].clip(1))[:, None, None])
+            variance[own] = _spline(every) @ np.log(np.where(scale > 0, scale, np.exp(2 * self.reaches[-1])))
+        np.exp(variance, out=variance)
         return Profiles(best, variance, counting.astype("f4"))
 
 

@@ -1,4 +1,4 @@
-"""The two loops over the grid that a search for kinds spends its time in."""
+"""The loops over the grid that a search for kinds spends its time in."""
 
 import math
 
@@ -47,6 +47,22 @@ def component_masses(parameters: Array, speeds: Array, times: Array) -> Array:
                 for time in range(len(times)):
                     masses[number, component, at, time] *= factor
     return masses
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def noise_weights(best: Array, variance: Array, shares: Array, noises: Array) -> Array:
+    """(tracks, noises): each track's likelihood, summed at the ln noise that is nearest to each ratio's and time's.
+
+    `best` and `variance` are those of `Profiles`, and `shares` is the noise's share of that variance at each ratio.
+    """
+    found, step = np.zeros((len(best), len(noises))), noises[1] - noises[0]
+    for track in range(len(best)):
+        for ratio in range(best.shape[1]):
+            for time in range(best.shape[2]):
+                if best[track, ratio, time] > LEAST:
+                    node = (math.log(variance[track, ratio, time] * shares[ratio]) / 2 - noises[0]) / step
+                    found[track, round(min(max(node, 0), len(noises) - 1))] += math.exp(best[track, ratio, time])
+    return found
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
