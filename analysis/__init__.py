@@ -12,6 +12,7 @@ from .data import (
     Array,
     Provenance,
     Tracks,
+    zero_frame,
 )
 from .errors import FitError, InputError, NoTracks, UnknownAxes, UnsuitableData, refusing_damage
 from .options import TWO_READINGS, Options, Settings, as_text, option, required_type

@@ -75,6 +75,11 @@ class Provenance:
         return (DRIFT_REMOVED,) * self.drift_removed
 
 
+def zero_frame(frames: Array) -> int:
+    """The frame from which the time of a movie counts. Files number their frames from 0 or from 1."""
+    return int(frames.min() == 1)
+
+
 class Company(NamedTuple):
     """All the cells that a group was filmed among, and a mask of those that are its members."""
 
@@ -325,6 +330,10 @@ class Tracks:
                 "n-th frame of the faster ones."
             )
         return Units(self.length_unit, float(intervals.median()))
+
+    @cached_property
+    def zero_frame(self) -> int:
+        return self.among.whole.zero_frame if self.among else zero_frame(self.frame)
 
     @property
     def conditions(self) -> list[str]:

@@ -319,8 +319,12 @@ class Stage {
   }
 
   get caption() {
-    const { frames, timePerFrame, timeUnit } = this.movie;
-    return Timeline.caption(frames[this.moment], frames[this.moment] * timePerFrame, timeUnit);
+    return Timeline.caption(this.movie.frames[this.moment], this.time, this.movie.timeUnit);
+  }
+
+  get time() {
+    const { frames, zeroFrame, timePerFrame } = this.movie;
+    return (frames[this.moment] - zeroFrame) * timePerFrame;
   }
 
   #captions(pen) {

@@ -192,7 +192,7 @@
 
     // Lines laid over the figure, since Plotly takes longer to move one than a frame may.
     markSeries() {
-      const { movie, moment } = this.stage, time = movie.frames[moment] * movie.timePerFrame, axes = this.seriesAxes();
+      const { time } = this.stage, axes = this.seriesAxes();
       const card = axes[0]?.plot.closest(".card"), origin = card?.getBoundingClientRect();
       if (card && !axes[0].plot.marked) axes[0].plot.marked = axes[0].plot.on("plotly_afterplot", () => this.markSeries()) ?? true;
       const marks = [...(card?.querySelectorAll(".now") ?? [])];
@@ -206,10 +206,10 @@
     }
 
     seekInSeries({ clientX: x, clientY: y }) {
-      const { frames, timePerFrame } = this.stage.movie;
+      const { frames, zeroFrame, timePerFrame } = this.stage.movie;
       for (const { box, range: [low, high] } of this.seriesAxes()) {
         if (x < box.left || x > box.right || y < box.top || y > box.bottom) continue;
-        this.timeline.seek(Stage.search(frames, Math.round((low + ((x - box.left) / box.width) * (high - low)) / timePerFrame)));
+        this.timeline.seek(Stage.search(frames, zeroFrame + Math.round((low + ((x - box.left) / box.width) * (high - low)) / timePerFrame)));
       }
     }
 

@@ -88,9 +88,7 @@ def _course_of(recorded: Tracks, name: str, options: TimeCourseOptions) -> Cours
     found = outcome(recorded, name)
     tracks = settled(recorded) if found.of_motion else recorded
     crossed = [options.event] if options.event and options.event != DIVISION else []
-    # Files count their frames from 0 or from 1.
-    first = int((recorded.among.whole if recorded.among else recorded).frame.min() == 1)
-    zero = zero_of_cells(tracks, options.zero_frames or {"": first})[tracks.cell_index]
+    zero = zero_of_cells(tracks, options.zero_frames or {"": recorded.zero_frame})[tracks.cell_index]
     if options.bleaching:
         columns = {found.recipe.source} if found.is_recorded else set()
         tracks = unbleached(tracks, columns, (tracks.frame < zero) | (not options.zero_frames))

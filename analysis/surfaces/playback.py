@@ -55,4 +55,4 @@ def find_cell(tracks: Tracks, movie: str | None, cell: str | None) -> int:
 
 
 def one_cell(tracks: Tracks, number: int) -> Tracks:
-    return tracks.take_rows(np.arange(tracks.starts[number], tracks.starts[number + 1]))
+    return tracks.group(np.arange(len(tracks.cells)) == number)

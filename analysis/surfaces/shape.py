@@ -45,7 +45,8 @@ def shape(tracks: Tracks, options: ShapeOptions = ShapeOptions()) -> Result:
     """
     cell = one_cell(tracks, find_cell(tracks, options.movie, options.cell))
     drawn, (movie, name) = likeness(cell), cell.cells.loc[0, ["movie", "cell"]]
-    track = pd.DataFrame({"movie": movie, "cell": name, "frame": cell.frame, "time": cell.frame * cell.units.per_frame})
+    time = (cell.frame - cell.zero_frame) * cell.units.per_frame
+    track = pd.DataFrame({"movie": movie, "cell": name, "frame": cell.frame, "time": time})
     tables = {"series": _series(cell, track), "track": track.assign(**dict(zip(AXES, cell.position.T, strict=False)))}
     if (uropods := cell.vectors("uropod")) is not None:
         tables["track"][[f"uropod_{axis}" for axis in AXES[: cell.dimensions]]] = uropods

@@ -37,6 +37,7 @@ class Movie:
     name: str
     tracks: Tracks
     rows: Array  # those of the whole dataset that are this movie's
+    zero_frame: int  # that of the whole dataset
 
     @classmethod
     def of(cls, tracks: Tracks, name: str) -> "Movie":
@@ -50,7 +51,7 @@ class Movie:
                 f"This movie has {len(rows):,} points, and the viewer shows up to {MOST_POINTS:,}. Under Clean, keep "
                 "a stretch of time, a region, or every n-th frame."
             )
-        return cls(name, tracks if len(rows) == len(tracks.frame) else tracks.take_rows(rows), rows)
+        return cls(name, tracks if len(rows) == len(tracks.frame) else tracks.take_rows(rows), rows, tracks.zero_frame)
 
     @cached_property
     def frames(self) -> Array:

@@ -223,7 +223,7 @@ def _series(viewed: Viewed) -> Any:
     if (cell := viewed.movie.cell(name)) is None:
         cleaned = " If it was cleaned away, tick Before cleaning." * (viewed.tracks_id != viewed.record.imported)
         return html.P(f"This movie has no cell {name}.{cleaned}", className="warning")
-    figure = graph(series_figure(cell, viewed.options.colour))
+    figure = graph(series_figure(cell, viewed.options.colour, viewed.movie.zero_frame))
     figure.responsive = True
     return html.Section([html.H2(cell_title(cell)), figure], className="card")
 

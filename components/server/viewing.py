@@ -56,6 +56,7 @@ def movie(dataset_id: str) -> Response:
         "lengthUnit": tracks.length_unit,
         "timeUnit": clock.unit if tracks.units.frame_interval else "",
         "timePerFrame": tracks.units.per_frame * clock.factor,
+        "zeroFrame": own.zero_frame,
         "structures": own.structures(),
         "theme": {"ink": INK, "grey": GREY, "font": FONT},
     }

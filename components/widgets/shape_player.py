@@ -114,7 +114,7 @@ def register(app: Dash) -> None:
             movie, name = current.cells.loc[find_cell(current, options.movie, options.cell), ["movie", "cell"]]
             # Corrections come before cleaning, which may renumber frames, so the cell is shown as it was read.
             imported, own = dataset.tracks(record.imported), _corrections_of(dataset, [movie, name])
-            cell = correct_axis(one_cell(imported, find_cell(imported, movie, name)), own)
+            cell = one_cell(correct_axis(imported, own), find_cell(imported, movie, name))
             scene = cell_scene(cell, options.sectors)
         except InputError as error:
             return None, "", str(error), True, True

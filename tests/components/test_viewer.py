@@ -157,9 +157,16 @@ def test_every_colour_can_be_drawn_and_measures_are_those_of_their_page():
     assert drawn["track:speed"].shades[movie.tracks.starts[:-1]].tolist() == expected.tolist()
 
 
+def test_time_starts_at_zero_in_files_that_count_frames_from_one(labels):
+    tracks = replace(labels[1], frame=labels[1].frame + 1)
+    movie = Movie.of(tracks, "")
+    assert series_figure(movie.cell("200"), "time", movie.zero_frame).panels[0].x.limits == (0, 4)
+    assert colouring(tracks, movie, "time", None, Appearance(), False).legend["ends"][0] == "0"
+
+
 def test_a_series_is_in_quoted_units_and_breaks_at_a_gap(labels):
     cell = Movie.of(labels[1], "").cell("200")
-    speed, distance, *_ = series_figure(cell.take_rows(cell.frame != 4), "time").panels
+    speed, distance, *_ = series_figure(cell.take_rows(cell.frame != 4), "time", 0).panels
     step = 3 * PIXEL
     np.testing.assert_allclose(
         speed.layers[0].y, np.array([1, 1, 1, np.nan, np.nan, 1, 1, 1, np.nan]) * 2 * step, atol=1e-6

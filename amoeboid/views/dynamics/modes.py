@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from amoeboid.analysis import Units
+from amoeboid.analysis import Units, zero_frame
 from amoeboid.analysis.dynamics import ModeSummaryOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import Axis, Figure, Line, Panel
@@ -25,6 +25,7 @@ def present(findings: Findings, options: ModeSummaryOptions) -> Page:
     points = cells["points"].to_numpy()
     cell = cells.iloc[int(np.argmax(points * chosen if chosen.any() else points))]
     rows = findings.tables["modes"].iloc[cell["first_row"] : cell["first_row"] + min(cell["points"], DRAWN_FRAMES)]
+    rows = rows.assign(frame=rows["frame"] - zero_frame(findings.tables["modes"]["frame"].to_numpy()))
     variables = findings.drawings["variables"]
     panels = [_series_panel(rows, v.name, v.words, v.column, findings.units) for v in variables.itertuples()]
     caption = f"Track {cell['cell']}" + ("" if cell["movie"] == cell["cell"] else f" of movie '{cell['movie']}'")

@@ -44,7 +44,7 @@ def cell_scene(cell: Tracks, sectors: tuple[int, ...]) -> Json:
         "centroids": cell.position[rows].tolist(),
         "rears": [None if uropods is None or np.isnan(uropods[row]).any() else uropods[row].tolist() for row in rows],
         "frames": cell.frame[rows].tolist(),
-        "times": (cell.frame[rows] * cell.units.per_frame * clock.factor).tolist(),
+        "times": ((cell.frame[rows] - cell.zero_frame) * cell.units.per_frame * clock.factor).tolist(),
         "time_unit": clock.unit if cell.units.frame_interval else None,
         "note": " ".join(notes),
     }

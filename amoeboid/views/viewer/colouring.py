@@ -98,7 +98,7 @@ def colouring(
         assert measures is not None
         return _by_name(named_states(measures, own), "State", DISTINCT[on_image][1:])
     if kind == "time":
-        times = own.frame * units.per_frame * time_scale(units).factor
+        times = (own.frame - movie.zero_frame) * units.per_frame * time_scale(units).factor
         return _by_value(times, times, time_scale(units).titled("time"), on_image, (0, 100))
     if kind == MEASURE:
         assert measures is not None

@@ -20,7 +20,7 @@ def cell_title(cell: Tracks) -> str:
     return " · ".join([f"Cell {names['cell']}", f"{count(len(cell.frame), 'point')} over {span}", *groups])
 
 
-def series_figure(cell: Tracks, colour: str) -> Figure:
+def series_figure(cell: Tracks, colour: str, zero_frame: int) -> Figure:
     """Speed, distance, what gives the `colour`, and the first few measurements."""
     units, clock = cell.units, time_scale(cell.units)
     names = [name for name in outcome_names(cell.measurements, cell.dimensions) if name not in OF_STEPS | OF_TRACKS]
@@ -31,7 +31,8 @@ def series_figure(cell: Tracks, colour: str) -> Figure:
         title, values = as_quoted(outcome(cell, name))
         if len(series) < MOST_PANELS and np.isfinite(values).any():
             series[title] = values
-    times, gaps = cell.frame * units.per_frame * clock.factor, np.flatnonzero(np.diff(cell.frame) > 1) + 1
+    times = (cell.frame - zero_frame) * units.per_frame * clock.factor
+    gaps = np.flatnonzero(np.diff(cell.frame) > 1) + 1
 
     def panel(title: str, values: Array) -> Panel:
         line = Line(x=np.insert(times, gaps, np.nan), y=np.insert(values, gaps, np.nan), colour=INK, width=1.2)
