@@ -6,10 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from .. import Array, InputError, Tracks, UnsuitableData, option
 from ..inference import Binned, Estimate, Replication, ragged_average, table_of_tests
-from ..kinematics import APPROACH, DISTANCE, OF_STEPS, Outcome, outcome
+from ..kinematics import APPROACH, DISTANCE, Outcome, outcome
 from ..motility import near_open_edge
 from ..numerics import about_cell_means, cell_counts, cell_means, evenly, frame_ranks, ratio
 from ..parts import CIRCULAR, Row, is_circular, says_the_same, stacked
@@ -23,6 +24,12 @@ from .replicates import weighted_means
 BETWEEN, WITHIN, OVER_FRAMES = "between cells", "within a cell", "over frames"
 FEWEST_TRACKS, FEWEST_IN_FRAME = 5, 5
 ALIKE = "One measure is derived from the other, or says much the same, so their relation is not tested."
+CUT_OFF = (
+    "Tracks that leave the view are short and fast, so a whole track's measure is not tested against its place. "
+    "Choose a measure of frames, such as speed."
+)
+OF_PLACE = 0.7  # the rank correlation with other cells at the same spot, from which a column describes the spot
+SAMPLED = 5_000
 BINS, CLASSES, DRAWN_TRACKS = 6, 10, 1000
 UNSAVED = "structure"  # the name, in its measures, of one that is given on the spot
 
@@ -47,7 +54,8 @@ def relation(tracks: Tracks, options: RelationOptions) -> Findings:
 
     Within a track, whatever all cells of a frame share is taken out first, since bleaching and tiring go together
     without either causing the other. Intervals rest on repeats, else movies, else cells. Against the distance to a
-    structure there is one correlation, over all frames.
+    structure there is one correlation, over all frames. So there is for any column that describes the place, if
+    tracks leave the view.
 
     Returns
     -------
@@ -62,12 +70,16 @@ def relation(tracks: Tracks, options: RelationOptions) -> Findings:
     if y.recipe == x.recipe or known.sum() < FEWEST_TRACKS:
         raise UnsuitableData(f"Choose two different measures, which at least {FEWEST_TRACKS} tracks both have.")
     replication = diagnose(tracks).replication_of(kept)
-    if y.of_frames and _is_distance(x):
-        products = {OVER_FRAMES: _over_frames(y, x)}
+    middle = kept.position + np.nan_to_num(kept.steps) / 2
+    at_edge = near_open_edge(kept, np.arange(kept.dimensions) < 2, middle, steps=2)  # as many as a turn takes
+    bent = bool(at_edge.any()) and any(_is_of_place(own, replication.cell) for own in (x, y))
+    if y.of_frames and x.of_frames and (bent or _is_distance(x)):
+        products = {OVER_FRAMES: _over_frames(y, x, at_edge)}
     else:
         products = {BETWEEN: _between(y, x)} | ({WITHIN: _within(y, x)} if y.of_frames and x.of_frames else {})
     found = Estimate(*np.transpose([ragged_average(*own, replication) for own in products.values()]))
     reason = _why_untested(kept, y.recipe.name, x.recipe.name, options.group_by)
+    reason = reason or CUT_OFF * (bent and BETWEEN in products)
     tests = table_of_tests(
         list(products),
         family="relation",
@@ -129,10 +141,28 @@ def _is_distance(found: Outcome) -> bool:
     return found.recipe.source.startswith(DISTANCE) and not found.recipe.stages
 
 
+def _is_of_place(found: Outcome, cell: Array) -> bool:
+    """Whether it is made of a distance, or of a column in which other cells have much the same at the same spot."""
+    tracks, source = found.tracks, found.recipe.source
+    if source.startswith(DISTANCE) or source not in tracks.measurements:
+        return source.startswith(DISTANCE)
+    rows = np.flatnonzero(np.isfinite(tracks.columns[source]))
+    rows = rows[evenly(len(rows), SAMPLED)]
+    movie, odd = tracks.movie_index[tracks.cell_index[rows]], cell[tracks.cell_index[rows]] % 2 == 1
+    if odd.all() or not odd.any():
+        return False
+    places = np.column_stack([tracks.position[rows], 2 * np.ptp(tracks.position[rows]) * movie])
+    ranks = _ranks(tracks.columns[source][rows, None], movie, np.ones(len(rows), bool))[:, 0]
+    own, theirs = ranks[odd], ranks[~odd][scipy.spatial.KDTree(places[~odd]).query(places[odd])[1]]
+    return bool(own @ theirs > OF_PLACE * np.linalg.norm(own) * np.linalg.norm(theirs))
+
+
 def _at_the_time_of(measure: Outcome, against: Outcome) -> Array:
-    """A step is set against the distance halfway along it: from its start, it can only lead away from what is near."""
-    of_step = measure.recipe.source in OF_STEPS or measure.is_approach
-    if of_step and measure.of_frames and _is_distance(against):
+    """An approach is set against the distance halfway along its step: from its start, it leads away from what is near.
+
+    All else counts at the start, which says nothing of a step's length. Only short steps have both ends at a minimum.
+    """
+    if measure.is_approach and measure.of_frames and _is_distance(against):
         return halfway(against.tracks, against.values)
     return against.values
 
@@ -144,6 +174,8 @@ def _curve(measure: Outcome, against: Outcome, replication: Replication) -> Row:
     edges = np.quantile(x[known], np.arange(1, CLASSES) / CLASSES) if len(known) else np.empty(0)
     where = tracks.cell_index[known], np.searchsorted(edges, x[known]), (len(tracks.cells), CLASSES)
     mean = Binned.of(measure.per_frame[known], *where).average(replication, measure.is_share)
+    if (measure.per_frame[known] >= 0).all():
+        mean = mean._replace(low=mean.low.clip(0))
     columns = {"against": Binned.of(x[known], *where).mean, **mean.columns("mean"), "cells": mean.n}
     return {"measure": measure.recipe.name} | {n: own[mean.n > 0] for n, own in columns.items()} | replication.columns
 
@@ -166,13 +198,12 @@ def _within(first: Outcome, second: Outcome) -> tuple[Array, Array]:
     return _of_frames(first.tracks, pairs, lambda ranks: about_cell_means(ranks, first.tracks.starts))
 
 
-def _over_frames(measure: Outcome, distance: Outcome) -> tuple[Array, Array]:
+def _over_frames(measure: Outcome, against: Outcome, at_edge: Array) -> tuple[Array, Array]:
     """Tracks that are cut off by the edge of the view are fast, and fastest there. So neither a track's mean nor its
     course is free of its place. A frame is, if it is far enough from the edge that long steps are seen too."""
-    tracks, pairs = measure.tracks, np.column_stack([measure.values, _at_the_time_of(measure, distance)])
-    middle = tracks.position + np.nan_to_num(tracks.steps) / 2
-    pairs[near_open_edge(tracks, np.arange(tracks.dimensions) < 2, middle)] = np.nan
-    return _of_frames(tracks, pairs, lambda ranks: ranks)
+    pairs = np.column_stack([_at_the_time_of(against, measure), _at_the_time_of(measure, against)])
+    pairs[at_edge] = np.nan
+    return _of_frames(measure.tracks, pairs, lambda ranks: ranks)
 
 
 def _of_frames(tracks: Tracks, pairs: Array, centred: Callable[[Array], Array]) -> tuple[Array, Array]:

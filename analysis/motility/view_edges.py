@@ -20,8 +20,8 @@ def before_the_edge(tracks: Tracks, axes: Array) -> Array:
     return tracks.has_step & ~np.roll(stopped.to_numpy(), -1)
 
 
-def near_open_edge(tracks: Tracks, axes: Array, *places: Array) -> Array:
-    """For each row, whether any of its `places` is near or beyond an edge of its movie at which tracks end early."""
+def near_open_edge(tracks: Tracks, axes: Array, *places: Array, steps: int = 1) -> Array:
+    """For each row, whether any of its `places` is within so many `steps` of an edge at which tracks end early."""
     movie, position = tracks.movie_index[tracks.cell_index], tracks.position[:, axes]
 
     def of_movie(values: Array, how: str) -> Array:
@@ -35,5 +35,5 @@ def near_open_edge(tracks: Tracks, axes: Array, *places: Array) -> Array:
         limit = of_movie(sign * position, "max") - margin
         is_open = of_movie((sign * position > limit) & ends_early[:, None], "sum") >= FEWEST_EXITS
         for own in places:
-            near |= (is_open & (sign * own[:, axes] > limit)).any(axis=1)
+            near |= (is_open & (sign * own[:, axes] > limit - (steps - 1) * margin)).any(axis=1)
     return near

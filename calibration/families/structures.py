@@ -41,6 +41,18 @@ def at_a_wall(seed, cells):
     return replace(tracks, position=np.abs(tracks.position - [125, 0]) + np.array([125, 0]))
 
 
+def exported(distance):
+    def truth(seed, cells):
+        tracks = crowd(seed, cells, breaks=0)
+        return replace(tracks, columns={"gap": distance(tracks.position)})
+
+    return truth
+
+
+from_the_middle = exported(lambda at: np.linalg.norm(at - 125, axis=1))
+from_organoids = exported(lambda at: (np.linalg.norm(at % 50 - 25, axis=1) - 15).clip(0))
+
+
 def tumour(seed, cells, **settings):
     return simulate("tumour", seed=seed, cells=cells, frames=30, movies=3, **settings)
 
@@ -79,6 +91,8 @@ CALIBRATIONS = [
     direction("1.8 µm a frame to a tumour cell", tumour, TOWARDS, 60, 30, {"structure": "tumour"}),
     *(relation("a disc without effect", crowd, UNRELATED, *n, DISC) for n in ((15, 200), (80, 200), (2000, 30))),
     relation("a disc, whole pixels and a shaking stage", in_pixels, UNRELATED, 80, 100, DISC),
+    relation("a column of distances from the middle", from_the_middle, UNRELATED[:1], 500, 100, {"against": "gap"}),
+    relation("a distance that is 0 in 25 organoids", from_organoids, UNRELATED, 500, 100, {"structure": "gap"}),
     relation("moving cells without effect", partial(crowd, others=15), UNRELATED, 60, 100, MOVING),
     relation(
         "slowing to 0.6 near moving cells",

@@ -29,7 +29,8 @@ def present(findings: Findings, options: RelationOptions) -> Page:
         for row in tests
     ]
     if clauses:
-        details.append("This does not say which causes which. Noise alone makes slow cells seem to turn more.")
+        turns = any(word in own.words for own in (x, y) for word in ("turning", "autocorrelation", "straightness"))
+        details.append("This does not say which causes which." + " Noise makes slow cells seem to turn more." * turns)
     sample, bins, replicates = findings.drawings["sample"], findings.tables["bins"], findings.tables["replicates"]
     cells = cells_of(sample)
     layers: list[Layer] = [
@@ -78,8 +79,10 @@ def present(findings: Findings, options: RelationOptions) -> Page:
 
 def _clause(row: Any, y: Shown, x: Shown) -> str:
     way, opposite = ("higher", "lower") if row.correlation > 0 else ("lower", "higher")
-    if row.quantity == OVER_FRAMES:
+    if row.quantity == OVER_FRAMES and x.words.startswith("distance to "):
         return f"{y.words} is {opposite} nearer to {x.words.removeprefix('distance to ')}"
+    if row.quantity == OVER_FRAMES:
+        return f"{y.words} is {way} where {x.words} is higher"
     if row.quantity == BETWEEN:
         return f"cells with a higher {x.words} have a {way} {y.words}"
     return f"while a cell's {x.words} is higher, its {y.words} is {way}"

@@ -11,6 +11,7 @@ from amoeboid import InputError, Project, Tracks, UnsuitableData
 from amoeboid.analysis.kinematics import outcome
 from amoeboid.analysis.motility.view_edges import before_the_edge
 from amoeboid.analysis.parts import ZoneOptions, zones_of
+from amoeboid.analysis.simulate import Crowd
 from amoeboid.analysis.simulate.planted import in_a_flow
 from amoeboid.analysis.structures import facing
 
@@ -41,10 +42,33 @@ def test_distance_and_approach_are_measures_with_thresholds_per_minute():
 def test_the_curves_against_distance_are_the_planted_ones(structure, scale):
     curve = amoeboid.run("relation", rays(), structure=structure).tables["curve"]
     speed, approach = (own for _, own in curve.groupby("measure", sort=False))
+    assert speed["mean"].to_numpy() == pytest.approx((1 + speed["against"].to_numpy() * scale / 100) / 2)
     # A step of 1 + r/100 from r has its middle at 0.995 r − 0.5.
-    planted = (1 + (speed["against"] * scale + 0.5) / 99.5).to_numpy() / 2
-    assert speed["mean"].to_numpy() == pytest.approx(planted) and len(speed) == 10
-    assert approach["mean"].to_numpy() * scale == pytest.approx(planted)
+    planted = (1 + (approach["against"] * scale + 0.5) / 99.5).to_numpy() / 2
+    assert approach["mean"].to_numpy() * scale == pytest.approx(planted) and len(speed) == 10
+
+
+def test_a_distance_that_stops_at_zero_feigns_no_slowing_there():
+    tracks = Crowd(cells=300, box=290, spread=0).film(0)
+    gap = (np.linalg.norm(tracks.position % 25 - 12.5, axis=1) - 7).clip(0)
+    curve = amoeboid.run("relation", replace(tracks, columns={"gap": gap}), structure="gap").tables["curve"]
+    inside, *outside = curve.query("measure == 'speed'")["mean"]
+    assert inside == pytest.approx(np.mean(outside), rel=0.03)
+
+
+def test_tracks_that_leave_the_view_are_not_related_to_their_place_under_any_name():
+    tracks = Crowd(cells=100, box=200, breaks=0).film(0)
+    size = np.random.default_rng(0).random(len(tracks.cells))[tracks.cell_index]
+    tracks = replace(tracks, columns={"gap": np.linalg.norm(tracks.position - 80, axis=1), "size": size})
+
+    def tests(**options):
+        return amoeboid.run("relation", tracks, **options).tables["tests"]
+
+    for options in ({"against": "gap"}, {"measure": "gap", "against": "speed"}):
+        pd.testing.assert_frame_equal(tests(**options), tests(structure="gap"))
+    assert tests(against="size")["quantity"][0] == "between cells"
+    straight = tests(measure="straightness", against="gap").iloc[0]
+    assert straight["low"] > 0 and np.isnan(straight["p"])
 
 
 def test_a_movie_run_backwards_has_the_opposite_approach_to_moving_cells():
