@@ -1,5 +1,6 @@
 """What is measured on tracks without any model: steps, MSD, neighbours, body frames and sectors."""
 
+from .bins import Bins, pairs_within
 from .body_frames import BodyMotion, comoving_frames, lab_motion, polarity_axes
 from .episodes import BRIDGED, Episodes, Limits
 from .msd import (
@@ -13,7 +14,6 @@ from .msd import (
     track_curves,
 )
 from .neighbours import (
-    MOST_PAIRS,
     NEIGHBOURS,
     FrameTree,
     Neighbourhoods,
@@ -22,7 +22,7 @@ from .neighbours import (
     nearest_distances,
     neighbourhoods,
     pair_sums,
-    pairs_within,
+    view_of,
     z_score,
 )
 from .outcomes import (

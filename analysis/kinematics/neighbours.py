@@ -1,21 +1,19 @@
 """Who is near whom within a frame, and sums over neighbours with their z-scores."""
 
 import math
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from .. import Array, Tracks, UnsuitableData
-from ..numerics import evenly, frame_ranks, run_starts, usable_cores
+from .. import Array, Tracks
+from ..numerics import frame_ranks, run_starts, usable_cores
 from .steps import Steps
 
 NEIGHBOURS = 24
 QUERIES_AT_ONCE = 50_000
 POINTS_PER_TREE = 4_000  # whole frames are joined up to about this, so that the time per point stays the same
-MOST_PAIRS = 50_000_000
 
 
 class Neighbourhoods(NamedTuple):
@@ -50,36 +48,26 @@ def moments_of(tracks: Tracks) -> Array:
     return frame_ranks(tracks.frame, tracks.movie_index[tracks.cell_index])
 
 
-def pairs_within(position: Array, moment: Array, distance: float) -> Array:
-    """The pairs (2, n) of rows that share a `moment` and lie within `distance`. Each comes once, lower row first."""
-    found = [np.zeros((0, 2), np.int64)]
-    for rows, tree in _trees(position, moment, distance):
-        usual = tree.query_ball_point(tree.data[evenly(len(rows), 20)], distance, return_length=True).mean() - 1
-        if usual * len(moment) > 2 * MOST_PAIRS:
-            raise UnsuitableData(
-                f"A cell has about {usual:,.0f} others within {distance:g}, which makes more than {MOST_PAIRS:,} "
-                "pairs. Give a shorter distance, in the unit of the tracks."
-            )
-        found.append(rows[tree.query_pairs(distance, output_type="ndarray")])
-    return np.concatenate(found).T
-
-
 def nearest_distances(position: Array, moment: Array) -> Array:
     """From each row to the nearest other of its `moment`; infinite if it is alone."""
-    found, span = np.empty(len(moment)), 2 * float(np.ptp(position)) + 1
-    for rows, tree in _trees(position, moment, span):
-        found[rows] = tree.query(tree.data, [2], distance_upper_bound=span)[0][:, 0]
+    found, span, order = np.empty(len(moment)), 2 * float(np.ptp(position)) + 1, np.argsort(moment, kind="stable")
+    starts = run_starts(moment[order])
+    rank = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    for first, stop in pairwise(starts[run_starts(starts[:-1] // POINTS_PER_TREE)]):
+        rows = order[first:stop]
+        points = np.column_stack([position[rows], 2 * span * (rank[first:stop] - rank[first])])
+        tree = scipy.spatial.KDTree(points, balanced_tree=False)
+        found[rows] = tree.query(points, [2], distance_upper_bound=span)[0][:, 0]
     return found
 
 
-def _trees(position: Array, moment: Array, reach: float) -> Iterator[tuple[Array, "scipy.spatial.KDTree"]]:
-    """The rows of a few moments at a time, and their tree, in which moments lie beyond `reach` of each other."""
-    order = np.argsort(moment, kind="stable")
-    starts, apart = run_starts(moment[order]), 2 * max(reach, float(np.ptp(position)))
-    rank = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    for first, stop in pairwise(starts[run_starts(starts[:-1] // POINTS_PER_TREE)]):
-        points = np.column_stack([position[order[first:stop]], apart * (rank[first:stop] - rank[first])])
-        yield order[first:stop], scipy.spatial.KDTree(points, balanced_tree=False)
+def view_of(tracks: Tracks) -> Array:
+    """(2, movies, dimensions): the lower and upper corner of the box that each movie's points fill."""
+    corners = np.full((2, tracks.movie_index.max() + 1, tracks.dimensions), np.inf)
+    for corner, sign in zip(corners, (1, -1), strict=True):
+        np.minimum.at(corner, tracks.movie_index, np.minimum.reduceat(sign * tracks.position, tracks.starts[:-1]))
+        corner *= sign
+    return corners
 
 
 def in_spatial_order(steps: Steps) -> Steps:

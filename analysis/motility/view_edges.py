@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks
+from ..kinematics import view_of
 
 MARGIN = 2  # rms steps
 FEWEST_EXITS = 3
@@ -31,8 +32,8 @@ def near_open_edge(tracks: Tracks, axes: Array, *places: Array, steps: int = 1) 
     ends_early, near = np.zeros((2, len(movie)), bool)
     ends_early[tracks.starts[1:] - 1] = True
     ends_early &= tracks.frame < of_movie(tracks.frame, "max")[:, 0]
-    for sign in (1, -1):
-        limit = of_movie(sign * position, "max") - margin
+    for sign, corner in zip((-1, 1), view_of(tracks), strict=True):
+        limit = sign * corner[:, axes][movie] - margin
         is_open = of_movie((sign * position > limit) & ends_early[:, None], "sum") >= FEWEST_EXITS
         for own in places:
             near |= (is_open & (sign * own[:, axes] > limit - (steps - 1) * margin)).any(axis=1)

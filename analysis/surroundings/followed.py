@@ -8,7 +8,7 @@ import numpy as np
 from .. import Array, Tracks, UnsuitableData
 from ..cleaning import rejoined
 from ..inference import Replication
-from ..kinematics import BRIDGED, moments_of, pairs_within
+from ..kinematics import BRIDGED, moments_of, pairs_within, view_of
 from ..numerics import norms, run_starts
 from ..quality import Diagnosis, diagnose
 from .pairing import Pairing, PairOptions, kinds_of
@@ -64,8 +64,7 @@ class Followed:
             joined = rejoined(joined, diagnosis.breaks[:, before == after])
         joined = joined.take_rows(kept[joined.columns["row"]])
         origin, movie = whole.cell_index[joined.columns["row"][joined.starts[:-1]]], joined.movie_index
-        corners = np.full((movie.max() + 1, whole.dimensions), np.inf)
-        np.minimum.at(corners, movie, np.minimum.reduceat(joined.position, joined.starts[:-1]))
+        corners = view_of(joined)[0]
 
         span = np.diff(joined.frame, append=0)
         span[joined.starts[1:] - 1] = span[span > BRIDGED + 1] = 1
@@ -168,10 +167,7 @@ class Followed:
     @cached_property
     def _field(self) -> Array:
         """For each track, the sides of the box that its movie's points fill."""
-        tracks = self.tracks
-        sides = np.full((tracks.movie_index.max() + 1, tracks.dimensions), 1e-100)
-        np.maximum.at(sides, tracks.movie_index, np.maximum.reduceat(tracks.position, tracks.starts[:-1]))
-        return sides[tracks.movie_index]
+        return view_of(self.tracks)[1].clip(1e-100)[self.tracks.movie_index]
 
 
 def follow_pairing(tracks: Tracks, options: PairOptions) -> tuple[Followed, Pairing]:

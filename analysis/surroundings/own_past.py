@@ -9,7 +9,7 @@ import scipy
 
 from .. import Array, Tracks
 from ..inference import CROWD
-from ..kinematics import moments_of
+from ..kinematics import moments_of, view_of
 from ..numerics import cell_sums, dot, run_starts, sum_by
 
 MEMORY = 8  # frames, of the running mean of earlier steps
@@ -112,13 +112,9 @@ class OwnPast:
 
     def stays_in_view(self, one_view: bool = False) -> Array:
         """The mirror rule at the edge of the box that each movie's points fill or, with `one_view`, those of all."""
-        tracks, movie = self.tracks, self.tracks.movie_index[self.track]
-        limits = np.full((2, tracks.movie_index.max() + 1, tracks.dimensions), np.inf)
-        for limit, signed in zip(limits, (tracks.position, -tracks.position), strict=True):
-            np.minimum.at(limit, tracks.movie_index, np.minimum.reduceat(signed, tracks.starts[:-1]))
+        (low, high), movie = view_of(self.tracks), self.tracks.movie_index[self.track]
         if one_view:
-            limits[:] = limits.min(axis=1, keepdims=True)
-        low, high = limits[0], -limits[1]
+            low[:], high[:] = low.min(axis=0), high.max(axis=0)
         inset = np.minimum(INSET * np.sqrt(np.sum(self.step**2, axis=0) / max(len(movie), 1)), (high - low) / 10)
         ends = self.ends
         return np.asarray(((ends >= (low + inset)[movie]) & (ends <= (high - inset)[movie])).all(axis=(0, 2)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import Array, InputError, Options, Tracks, UnsuitableData, option
 from ..inference import Replication
-from ..kinematics import moments_of, nearest_distances, pairs_within
+from ..kinematics import moments_of, nearest_distances
 from ..parts import group_labels
 from ..quality import diagnose, repaired
 from .bodies import closest_approach
@@ -94,14 +94,6 @@ class Pairing:
         """Of the tracks that respond, in their order."""
         own = self.tracks if self.responds.all() else self.tracks.take_cells(self.responds)
         return Replication.of(own, self.cell[self.responds])
-
-    def pairs(self, distance: float) -> Array:
-        """Rows (2, n) of a responding cell and of a target within `distance`. Within a kind, pairs come both ways."""
-        track = self.tracks.cell_index
-        rows = np.flatnonzero((self.responds | self.target)[track])
-        pairs = rows[pairs_within(self.tracks.position[rows], self.moment[rows], distance)]
-        own, other = track[pairs := np.hstack([pairs, pairs[::-1]])]
-        return pairs[:, self.responds[own] & self.target[other] & (self.cell[own] != self.cell[other])]
 
     @property
     def contact_distance(self) -> float:

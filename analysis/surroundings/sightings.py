@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import Array
-from ..kinematics import Episodes, Limits
-from .bins import Bins
+from ..kinematics import Bins, Episodes, Limits
 from .followed import Followed
 
 

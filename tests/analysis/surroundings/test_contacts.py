@@ -4,15 +4,15 @@ from functools import partial
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
+from scipy.spatial.distance import cdist
 
 import amoeboid
 from amoeboid.analysis import InputError, UnsuitableData
-from amoeboid.analysis.kinematics import Episodes, Limits, outcome, pairs_within
+from amoeboid.analysis.kinematics import Bins, Episodes, Limits, outcome
 from amoeboid.analysis.quality import diagnose
 from amoeboid.analysis.simulate import Crowd, flawed
 from amoeboid.analysis.simulate.output import tracks_of
 from amoeboid.analysis.simulate.planted import doublets
-from amoeboid.analysis.surroundings.bins import Bins
 
 contacts, paired_cells, spacing = (partial(amoeboid.run, name) for name in ("contacts", "paired-cells", "spacing"))
 KINDS = {"between": "a,b", "contact_distance": 12}
@@ -37,14 +37,13 @@ def test_episodes_are_those_of_a_plain_loop(series):
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
-def test_bins_find_the_pairs_that_a_tree_does(dimensions):
+def test_bins_find_the_pairs_of_a_full_search(dimensions):
     rng = np.random.default_rng(0)
     points, moment = rng.standard_t(2, (6000, dimensions)), rng.integers(0, 40, 6000)
     point, place, _ = Bins(points[:1000], moment[:1000], 40, 0.4).near(points[1000:], moment[1000:])
-    pairs = pairs_within(points, moment, 0.4)
-    across = pairs[:, (pairs[0] < 1000) & (pairs[1] >= 1000)]
+    near = (cdist(points[:1000], points[1000:]) <= 0.4) & (moment[:1000, None] == moment[1000:])
     assert len(point) > 100
-    assert sorted(zip(point, place + 1000, strict=True)) == sorted(zip(*across, strict=True))
+    assert sorted(np.column_stack([point, place]).tolist()) == np.argwhere(near).tolist()
 
 
 def test_one_approach_gives_the_same_contacts_with_a_cell_a_point_and_a_column():

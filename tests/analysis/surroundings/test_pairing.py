@@ -26,12 +26,6 @@ def test_pairs_and_nearest_distances_are_those_of_a_full_search(dimensions, monk
     assert nearest_distances(position, moment) == pytest.approx(distance.min(axis=1))
 
 
-def test_pairs_lead_from_the_first_kind_to_the_second(two_kinds):
-    pairing = Pairing.of(two_kinds, PairOptions(between="a,b"))
-    own, other = pairing.tracks.cells["type"].to_numpy()[pairing.tracks.cell_index[pairing.pairs(20)]]
-    assert set(own) == {"a"} and set(other) == {"b"}
-
-
 def test_kinds_come_from_any_grouping_and_an_ambiguous_name_is_refused(two_kinds):
     labels = two_kinds.cells["type"].map({"a": "T", "b": "tumour"})
     grouped = two_kinds.with_groups("role", labels)

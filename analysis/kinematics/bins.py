@@ -1,15 +1,12 @@
-"""An index of fixed points, for finding their neighbours in many rearranged copies of a movie.
-
-`pairs_within` builds its trees for one search. Here the cost of a search is that of the moved points alone.
-"""
+"""An index of fixed points, which finds their neighbours at a cost that is only that of the places asked about."""
 
 from itertools import product
 
 import numpy as np
 
 from .. import Array, UnsuitableData
-from ..kinematics import MOST_PAIRS
 
+MOST_PAIRS = 50_000_000
 BINS_PER_POINT = 8  # at most, which bounds the memory
 AT_ONCE = 4_000  # places, whose candidates stay in the processor's cache
 OUTLYING = 0.01  # of the points on each side, which share the outermost bins
@@ -22,7 +19,7 @@ class Bins:
     def __init__(self, position: Array, moment: Array, moments: int, reach: float) -> None:
         sample = position[:: len(position) // SAMPLED + 1]
         self._low, high = np.quantile(sample, [OUTLYING, 1 - OUTLYING], axis=0)
-        self._side = self._reach = reach
+        self._side, self._reach = reach or 1.0, reach
         while np.prod((high - self._low) // self._side + 1) > max(BINS_PER_POINT * len(position) / moments, 1):
             self._side *= 1.1
         self._last = ((high - self._low) // self._side).astype(int)
@@ -64,3 +61,10 @@ class Bins:
         for along, low, last, stride in zip(position.T, self._low, self._last, self._strides, strict=False):
             keys += stride * (((along - low) / self._side).clip(0, last).astype(int) + 1)
         return keys
+
+
+def pairs_within(position: Array, moment: Array, distance: float) -> Array:
+    """The pairs (2, n) of rows that share a `moment` and lie within `distance`. Each comes once, lower row first."""
+    moments, rank = np.unique(moment, return_inverse=True)
+    pairs = np.array(Bins(position, rank, len(moments), distance).near(position, rank)[:2])
+    return pairs[:, pairs[0] < pairs[1]]
