@@ -21,6 +21,7 @@ from .planted import fluctuations
 
 MOST_BOUNDARIES = 50_000
 RADIUS, SPEED, TURNING = 8.0, 0.4, 0.035  # µm; µm per frame; radians per frame, the SD along each side
+SPEED_MEMORY, SLIP_MEMORY = 5, 2  # frames
 # The mean, standard deviation and memory (in frames) of the deformation behind each shape variable.
 STRETCH, TAPER = (0.08, 0.025, 12), (-0.05, 0.015, 8)
 TILT, BEND, OTHER = (0, 0.035, 10), (0, 0.03, 6), (0, 0.02, 8)
@@ -105,11 +106,14 @@ def _crawl(options: OutlineSimulation, rng: np.random.Generator) -> Crawl:
     scores = fluctuations(memory, frames, rng)
     bend = scores[:, [SHAPE_COLUMNS[dimensions].index(name) for name in BENDS[dimensions]]]
     rates = options.coupling * bend + sqrt(1 - options.coupling**2) * fluctuations(np.full(sides, 3), frames, rng)
-    speed = SPEED * (1 + 0.3 * fluctuations(np.array([5]), frames, rng)[:, 0])
-    slip = 0.3 * SPEED * fluctuations(np.full(sides, 2), frames, rng)
+    speed = SPEED * (1 + 0.3 * fluctuations(np.array([SPEED_MEMORY]), frames, rng)[:, 0])
+    slip = 0.3 * SPEED * fluctuations(np.full(sides, SLIP_MEMORY), frames, rng)
     # A step's value is the mean of its two ends, so that no lead or lag is built in by accident.
     forward, across, turn = ((values[1:] + values[:-1]) / 2 for values in (speed, slip, TURNING * rates))
     heading = rng.normal(size=(1, dimensions))
+    # The velocity also wanders between those ends. Without that, the path would be a moving average.
+    forward += rng.normal(0, 0.3 * SPEED / sqrt(6 * SPEED_MEMORY), forward.shape)
+    across += rng.normal(0, 0.3 * SPEED / sqrt(6 * SLIP_MEMORY), across.shape)
     if dimensions == 2:
         angle = np.arctan2(*heading[0]) + np.append(0, turn.cumsum())
         steps = (forward + 1j * across[:, 0]) * np.exp(0.5j * (angle[1:] + angle[:-1]))
