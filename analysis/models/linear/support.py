@@ -25,7 +25,7 @@ REACH = 10  # times the longest fitted time: the last lag that is judged
 LONGEST_JUDGED = 1000  # frames
 # From these advantages on, a slow part that is not chosen raises the longest time's upper limit, and removes it.
 SUSPECTED, LIKELY = 1.0, 2.0
-DOUBT = 2  # the factor to which the time of a merely suspected part is known
+DOUBT = 3  # the factor to which the time of a merely suspected part is known
 FIRST_SLOWNESS = 3  # the slow part's time over the longest so far, where the search starts
 
 
@@ -45,7 +45,9 @@ def fit_supported(sector: Sector, options: ModelOptions) -> MaximumLikelihood:
     time = 1 / slow.rates[0].real
     if not (fit.objection or time * fit.rates[0].real > MISFIT) or (advantage := _advantage(slow, fit)) < SUSPECTED:
         return fit
-    if not (fit.objection or _changes_memory(slow, fit)) or (misfit := misfit_of(slow)).size > fit.misfit.size:
+    if not (fit.objection or _changes_memory(slow, fit)):
+        return replace(fit, upper_limit=DOUBT * time)
+    if (misfit := misfit_of(slow)).size > fit.misfit.size:
         return replace(fit, upper_limit=time)
     if advantage > CONVINCING:
         return replace(slow, misfit=misfit)
