@@ -41,7 +41,7 @@ def shape(tracks: Tracks, options: ShapeOptions = ShapeOptions()) -> Result:
     - `axes`: for every cell, `points`, `with_axis`, the median `angle_to_motion` between axis and step, the
       `largest_turn` of the axis in one frame with its `turn_frame`, and the number of `sudden_turns` (over 45°).
       Angles are in degrees. Absent if no cell has an axis.
-    - `mean_shapes`: for 2-D outlines, each condition's mean and its main variations.
+    - `mean_shapes`: each condition's mean outline, or silhouette in 3-D, and its main variations.
     """
     cell = one_cell(tracks, find_cell(tracks, options.movie, options.cell))
     drawn, (movie, name) = likeness(cell), cell.cells.loc[0, ["movie", "cell"]]
@@ -51,7 +51,7 @@ def shape(tracks: Tracks, options: ShapeOptions = ShapeOptions()) -> Result:
     if (uropods := cell.vectors("uropod")) is not None:
         tables["track"][[f"uropod_{axis}" for axis in AXES[: cell.dimensions]]] = uropods
         tables["axes"] = _axis_checks(tracks)
-    if tracks.dimensions == 2 and len(means := mean_shapes(tracks)):
+    if len(means := mean_shapes(tracks)):
         tables["mean_shapes"] = means
     about = {"rebuilt": drawn.rebuilt, "polarity_axis": tracks.provenance.polarity_axis or "the table's uropod"}
     about["no_axis"] = why_no_axis(tracks) if uropods is None else ""

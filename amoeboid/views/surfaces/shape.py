@@ -61,7 +61,7 @@ def present(findings: Findings, options: ShapeOptions) -> Page:
         figure = Figure(panels, columns=2, panel_height=210)
         sections.append(Section(key="series", title="Shape through time", figure=figure, table=table, folded=True))
     if "mean_shapes" in findings.tables:
-        sections.append(_mean_shapes(findings.tables["mean_shapes"], has_axis=axes is not None))
+        sections.append(_mean_shapes(findings.tables["mean_shapes"], has_axis=axes is not None, solid="z" in track))
     if axes is not None:
         sections.append(_axes_section(axes))
     return Page(headline=headline, details=details, sections=sections)
@@ -152,7 +152,7 @@ def _track_panel(findings: Findings) -> Panel:
     return Panel(layers=layers, x=x, y=y, z=z[0] if z else None, equal_aspect=True)
 
 
-def _mean_shapes(table: pd.DataFrame, has_axis: bool) -> Section:
+def _mean_shapes(table: pd.DataFrame, has_axis: bool, solid: bool) -> Section:
     conditions = table["condition"].unique()
     drawn = table[table["condition"].isin(conditions[:MOST_DRAWN])]
     reach = 1.05 * float(np.abs(drawn[["x", "y"]].to_numpy()).max())
@@ -173,8 +173,9 @@ def _mean_shapes(table: pd.DataFrame, has_axis: bool) -> Section:
         if has_axis
         else "with its long axis level and its narrower end to the right, which alone makes the mean taper a little"
     )
+    what = "surface is seen from its two widest sides," if solid else "outline is"
     caption = (
-        f"Each outline is scaled to the same area and turned {pose}. The variations are principal components, with "
+        f"Each {what} scaled to the same area and turned {pose}. The variations are principal components, with "
         "their share of the variance, and each condition has its own. To test a difference, choose area or elongation "
         "under Compare."
     ) + f" The first {MOST_DRAWN} conditions are drawn." * (len(conditions) > MOST_DRAWN)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.transform import Rotation
 from skimage.draw import polygon
 from skimage.measure import find_contours
 
@@ -11,9 +12,9 @@ from amoeboid.analysis.data import LAB_SHAPE_COLUMNS
 from amoeboid.analysis.kinematics import sectors_of
 from amoeboid.analysis.overview import SOURCES, OverviewOptions, gather_overview
 from amoeboid.analysis.readers import summarise
-from amoeboid.analysis.simulate.surfaces import OutlineSimulation, crawling_cells
+from amoeboid.analysis.simulate.surfaces import Crawl, OutlineSimulation, crawling_cells, measured
 from amoeboid.analysis.simulate.unpolarised import NODES, Wobble
-from amoeboid.analysis.surfaces import Acquisition, in_lab_frame, read_outlines, shape
+from amoeboid.analysis.surfaces import Acquisition, in_lab_frame, read_outlines, shape, template
 from amoeboid.catalogue import ANALYSES
 from amoeboid.views.drawing.screen import plotly_figure
 from tests.shape_files import outline_table
@@ -121,6 +122,13 @@ def test_in_3d_the_harmonics_about_z_share_sectors_with_the_velocity():
     assert set(tables["shape_times"]["m"]) == {1}
     assert "Apart from shape" in " ".join(page_of("third-order", tracks).details)
     assert "Shapes: " in " ".join(page_of("second-order", tracks).details)
+
+
+def test_the_mean_silhouette_of_ellipsoids_whatever_their_pose():
+    sphere, poses = template(3, 300), Rotation.random(8, rng=0).as_matrix()
+    cell = Crawl(sphere.directions * (12, 6, 4) @ poses, sphere.faces, np.empty(0))
+    mean = shape(measured([cell], NO_AXIS)).tables["mean_shapes"].query("variation == 0")
+    assert np.ptp(mean["x"]) / np.ptp(mean["y"]) == pytest.approx(2, rel=0.04)
 
 
 def test_the_mean_shape_of_ellipses_whatever_their_pose():
