@@ -89,5 +89,5 @@ def of_long_cells(sectors: Sectors) -> list[Sector]:
             f"These tests compare cells, and need at least two with {LEAST_TERMS} or more steps between consecutive "
             f"frames. These data have {long_enough.sum()}."
         )
-    rows = np.repeat(long_enough, tracks.lengths)
+    rows = np.flatnonzero(np.repeat(long_enough, tracks.lengths))
     return _on_rows(sectors, rows, replace(tracks, columns={}).take_rows(rows))
