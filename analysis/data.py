@@ -315,10 +315,10 @@ class Tracks:
     @cached_property
     def units(self) -> Units:
         """The units that all cells share. Raises `UnsuitableData` if the movies' frame intervals differ."""
-        intervals = self.cells["frame_interval"]
-        if intervals.isna().all():
+        intervals = self.cells["frame_interval"].to_numpy(float)
+        if np.isnan(intervals).all():
             return Units(self.length_unit)
-        if intervals.isna().any() or intervals.max() > intervals.min() * (1 + SAME_INTERVAL):
+        if np.isnan(intervals).any() or intervals.max() > intervals.min() * (1 + SAME_INTERVAL):
             examples = self.cells.drop_duplicates("frame_interval").head(4)
             listed = ", ".join(
                 f"{movie}: {'unconfirmed' if np.isnan(interval) else f'{interval:g} s'}"
@@ -329,7 +329,7 @@ class Tracks:
                 "and lags all depend on the interval. Analyse them apart or as separate conditions, or keep every "
                 "n-th frame of the faster ones."
             )
-        return Units(self.length_unit, float(intervals.median()))
+        return Units(self.length_unit, float(np.median(intervals)))
 
     @cached_property
     def zero_frame(self) -> int:

@@ -41,11 +41,11 @@ def headed(table: pd.DataFrame, headings: Headings) -> pd.DataFrame:
         if name not in table or (isinstance(heading, IfFilled) and table[name].isna().all()):
             continue
         if isinstance(heading, str):
-            columns[heading] = table[name]
+            columns[heading] = table[name].array
         else:
             words, scale = heading
-            columns[scale.titled(words)] = table[name] * scale.factor
-    return pd.DataFrame(columns)
+            columns[scale.titled(words)] = table[name].array * scale.factor
+    return pd.DataFrame(columns, table.index if columns else None)
 
 
 def with_interval(name: str, words: str, scale: Scale = Scale("")) -> Headings:

@@ -61,5 +61,6 @@ def _in_sectors(table: pd.DataFrame, sectors: tuple[int, ...]) -> pd.DataFrame:
         allowed = [text for text in table["sectors"].unique() if set(map(int, text.split(","))) <= set(sectors)]
         return table[table["sectors"].isin(allowed)].reset_index(drop=True)
     if "m" in table:
-        return table[table["m"].isin(sectors)].reset_index(drop=True)
+        kept = np.isin(table["m"].to_numpy(), sectors)
+        return (table if kept.all() else table[kept]).reset_index(drop=True)
     return table

@@ -28,7 +28,7 @@ from .harmonics import (
 from .heap import reuse_freed_memory
 from .lagged import LaggedSums, gathered, lagged_products, longest_lag, squared_displacements, well_sampled
 from .newton import maximise
-from .parallel import map_threads, usable_cores
+from .parallel import beside, map_threads, usable_cores
 from .processes import end_with, map_processes, share_out
 from .ragged import about_cell_means, about_group_means, cell_counts, cell_means, cell_sums, group_means, row_blocks
 from .tsne import embed

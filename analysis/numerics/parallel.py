@@ -9,6 +9,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
@@ -24,6 +25,14 @@ _allowed_cores = cache(allowed_cores)
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return math.ceil(min(cores, _allowed_cores()))
+
+
+def beside(work: Callable[[], Outcome]) -> Future[Outcome]:
+    """Start `work` on a thread of its own, with the caller's store of fits."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(copy_context().run, work)
+    pool.shutdown(wait=False)
+    return future
 
 
 def map_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:

@@ -96,10 +96,12 @@ class Filming:
         """Across gaps the path is taken as straight, and beyond its ends as mirrored through them."""
         clock, cell = self._clock[rows], self.tracks.cell_index[rows]
         first, last = self._clock[self.tracks.starts[cell]], self._clock[self.tracks.starts[cell + 1] - 1]
-        centre, smoothed = round(float(np.arange(len(weights)) @ weights)), np.zeros_like(path)
-        for lag, weight in enumerate(weights, start=-centre):
-            end = np.clip(clock + lag, first, last)
-            mirrored = np.clip(2 * end - clock - lag, first, last)
-            for axis, values in enumerate(path.T):
-                smoothed[:, axis] += weight * (2 * np.interp(end, clock, values) - np.interp(mirrored, clock, values))
-        return smoothed
+        size, centre = len(weights), round(float(np.arange(len(weights)) @ weights))
+        # The times that each row's window adds to those before, so that windows lie side by side however long a gap.
+        added = np.where(clock == first, size, np.diff(clock, prepend=0).clip(max=size))
+        stops, row = added.cumsum(), np.repeat(np.arange(len(rows)), added)
+        time, first, last = (clock + size - centre - stops)[row] + np.arange(len(row)), first[row], last[row]
+        end = np.clip(time, first, last)
+        mirrored = np.clip(2 * end - time, first, last)
+        extended = (2 * np.interp(end, clock, values) - np.interp(mirrored, clock, values) for values in path.T)
+        return np.column_stack([np.correlate(values, weights)[stops - size] for values in extended])

@@ -1,6 +1,7 @@
 """t-SNE maps of wavelet features, for the data and for simulations of the linear model (Low, section 4 and Fig. 4)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import scipy
 
 from .. import Array, UnsuitableData, option, report_progress, stage
 from ..models import FittedModel, SimulationOptions, per_model
-from ..numerics import FULL_REACH, embed, map_threads, run_lengths, transform, wavelet_bank, window_starts
+from ..numerics import FULL_REACH, beside, embed, map_threads, run_lengths, transform, wavelet_bank, window_starts
 from ..result import Findings
 from .behaviours import motion_verdict
 from .series import ModelledSeries, each_sector, modelled_series
@@ -61,12 +62,13 @@ def tsne(model: FittedModel, options: TsneOptions) -> Findings:
     with stage(0.1, 0.5):
         tested = each_sector(sectors, lambda own: state_tests(own, options))
     with stage(0.5, 1):
+        verdict = beside(partial(motion_verdict, tracks, options.seed))
         embedding, density, maps = _maps(series, windows, options)
     return Findings(
         tables={"embedding": embedding, **tested.tables, "maps": maps},
         drawings={
             "density": density,
-            "motion": pd.DataFrame({"verdict": [motion_verdict(tracks, options.seed)]}),
+            "motion": pd.DataFrame({"verdict": [verdict.result()]}),
             **tested.drawings,
         },
         units=tracks.units,
