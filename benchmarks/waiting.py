@@ -74,7 +74,9 @@ def demos() -> None:
 
 def revisit(visitor: Visitor, title: str) -> list[float]:
     visitor.go("Jobs")
-    return timed(visitor, visitor.link_to(title).click)
+    link = visitor.link_to(title)
+    visitor.settle()  # the topic's first tab, if that lay on the way
+    return timed(visitor, link.click)
 
 
 def study() -> None:

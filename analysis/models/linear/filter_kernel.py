@@ -9,12 +9,12 @@ have converged share one node.
 import numpy as np
 
 from ... import Array
-from .matrix_kernel import add, add_product, kernel, padded, set_product, sweep
+from .matrix_kernel import LANES, add, add_product, kernel, padded, set_product, sweep
 
 CONVERGED = 1e-11
 # A step's code is (j << PATTERN_BITS) + pattern: it spans 2^j frames, and bit i says that variable i was seen.
 PATTERN_BITS = 16
-STEPS_AT_ONCE = 8  # whose derivatives are summed in one product
+STEPS_AT_ONCE = 32  # whose derivatives are summed in one product
 
 
 def cost_of_pieces(
@@ -118,33 +118,43 @@ def _filter_pieces(
     n, columns, longest = size - k, series + k if own_means else series, 0
     for piece in range(len(pieces)):
         longest = max(longest, pieces[piece, 1] - pieces[piece, 0])
-    # A row for each step and column. Once used, its innovation gives way to the next observations.
-    rows = np.zeros(((longest + 1) * columns, k + max(padded(size), padded(size + k) - k)))
-    by_rows, wide = np.zeros(((STEPS_AT_ONCE + 1) * columns, padded(k) + padded(n))), forward.shape[2]
+    # A row for each step and column: padding, innovation, −precision · innovation, state, and the next observations.
+    # A step writes up to the state, so all that does not wait for the step before is done in loops of its own.
+    wide, lead = forward.shape[2], forward.shape[2] - size
+    rows, shifted = np.zeros(((longest + 1) * columns, wide + k + LANES)), np.zeros(forward.shape)
+    for node in range(1, len(forward)):
+        add(shifted[node, :, lead - k :], forward[node, :, size : size + k], 1.0)
+        add(shifted[node, :, lead:], forward[node, :, :size], 1.0)
+    by_rows = np.zeros(((longest + 1) * columns, padded(k) + padded(n)))
     products = np.zeros((len(forward), size, padded(size)))
     gram, mixing, work = (
         np.zeros((columns, padded(columns))),
         np.zeros((columns, columns)),
         np.zeros((1, padded(columns))),
     )
+    steps, by_steps = rows.reshape(longest + 1, columns, -1), by_rows.reshape(longest + 1, columns, -1)
+    for i in range(columns - series):
+        steps[:, i, wide + i] = 1.0
     cost, offset = 0.0, 0
     for piece in range(len(pieces)):
         start, length, seen = pieces[piece, 0], pieces[piece, 1] - pieces[piece, 0], 0
-        gram[:] = 0.0
+        for c in range(series):
+            for i in range(k):
+                given, observed = values[start : start + length, c, i], steps[:, columns - series + c, wide + i]
+                for t in range(length):
+                    observed[t] = given[t]
         for t in range(length):
-            now, following = t * columns, (t + 1) * columns
             seen |= codes[start + t]
-            for c in range(columns):
+            set_product(steps[t + 1, :, :wide], steps[t, :, wide - n : wide + k], shifted[path[offset + t]], 1.0)
+        gram[:] = 0.0
+        for c in range(columns):
+            for other in range(0 if own_means else c, c + 1):
+                total = 0.0
                 for i in range(k):
-                    is_data = c >= columns - series
-                    rows[now + c, size + i] = values[start + t, c - columns + series, i] if is_data else 1.0 * (c == i)
-            set_product(rows[following:, :wide], rows[now:following, k : k + size], forward[path[offset + t]], 1.0)
-            for c in range(columns):
-                for other in range(0 if own_means else c, c + 1):
-                    total = gram[c, other]
-                    for i in range(k):
-                        total -= rows[following + c, size + i] * rows[following + other, i]
-                    gram[c, other] = gram[other, c] = total
+                    innovation, weighted = steps[1:, c, lead - k + i], steps[1:, other, lead + i]
+                    for t in range(length):
+                        total -= innovation[t] * weighted[t]
+                gram[c, other] = gram[other, c] = total
 
         # `mixing` is twice the derivative of this piece's cost by its Gram matrix.
         if own_means:
@@ -158,24 +168,18 @@ def _filter_pieces(
                 cost += gram[c, c] / 2
                 mixing[c, c] = 1.0
 
-        by_rows[:] = 0.0
-        slot = STEPS_AT_ONCE
+        for t in range(1, length + 1):
+            set_product(by_steps[t, :, : padded(k)], mixing, steps[t, :, lead:], 1.0)
+        by_steps[length, :, k:], end = 0.0, length
         for t in range(length - 1, -1, -1):
-            node, now, own = path[offset + t], t * columns, slot * columns
-            set_product(by_rows[own - columns :, : padded(k)], mixing, rows[now + columns :], 1.0)
-            for c in range(columns):
-                for i in range(k):
-                    by_rows[own + c, i] = by_rows[own - columns + c, i]
-            set_product(
-                by_rows[own - columns :, k : k + padded(n)], by_rows[own : own + columns, :size], backward[node], 1.0
-            )
-            slot -= 1
-            if not slot or not t or path[offset + t - 1] != node:
-                add_product(products[node], by_rows[own:, :size].T, rows[now:, k:], 1.0)
-                for c in range(columns):
-                    for i in range(k, size):
-                        by_rows[STEPS_AT_ONCE * columns + c, i] = by_rows[own - columns + c, i]
-                slot = STEPS_AT_ONCE
+            node = path[offset + t]
+            set_product(by_steps[t, :, k : k + padded(n)], by_steps[t + 1, :, :size], backward[node], 1.0)
+            if end - t == STEPS_AT_ONCE or not t or path[offset + t - 1] != node:
+                first, last = t * columns, end * columns
+                add_product(
+                    products[node], by_rows[first + columns : last + columns, :size].T, rows[first:, wide - n :], 1.0
+                )
+                end = t
         offset += length
     return cost, products
 
