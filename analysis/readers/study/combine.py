@@ -73,7 +73,7 @@ def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Seque
     parts = list(inputs.values())
     origins = [part.provenance for part in parts]
     loss = _loss(inputs)
-    cells = pd.concat([part.cells for part in parts], ignore_index=True)
+    cells = _in_one_piece(pd.concat([part.cells for part in parts], ignore_index=True))
     provenance = Provenance(
         format=", ".join(dict.fromkeys(origin.format for origin in origins)),
         files=files,
@@ -107,6 +107,11 @@ def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Seque
         length_unit=_length_unit(inputs),
         provenance=provenance,
     ).with_texts({name: _text(parts, name) for name in changing})
+
+
+def _in_one_piece(cells: pd.DataFrame) -> pd.DataFrame:
+    """Arrow keeps the text of each input apart, and would join it anew whenever an analysis picks some cells."""
+    return cells.astype(object).astype(cells.dtypes.to_dict())
 
 
 def _text(parts: Sequence[Tracks], name: str) -> pd.Categorical:

@@ -32,6 +32,8 @@ def decimal_mark(name: str, rows: list[list[str]], choice: str, delimiter: str =
     """The table's decimal mark, from the cells that can be read only one way."""
     if choice != "auto":
         return "," if choice == "comma" else "."
+    if delimiter != ";" and "," not in "".join(map("".join, rows)):  # nothing to doubt
+        return "."
     votes = {".": 0, ",": 0}
     doubtful: dict[int, str] = {}
     for row in rows:
