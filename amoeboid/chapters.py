@@ -14,7 +14,7 @@ from amoeboid.analysis.readers import summarise
 from amoeboid.analysis.result import Result
 from amoeboid.catalogue import ANALYSES, OVERVIEW
 from amoeboid.project import Project
-from amoeboid.views.conditions import DRAWN_AT_FIRST, MOST_DRAWN
+from amoeboid.views.conditions import DRAWN_AT_FIRST, MOST_DRAWN, Presentation
 from amoeboid.views.page import Analysis, Summary
 from amoeboid.views.words import listed
 
@@ -29,6 +29,14 @@ class Contents(NamedTuple):
     results: dict[Analysis, Result]  # in the order of the report
     omitted: dict[Analysis, str]  # with the reason
     scopes: dict[Analysis, str]  # of the results that leave conditions out, in words
+    pages: dict[Analysis, Presentation]
+
+
+class _Outcome(NamedTuple):
+    scope: str
+    result: Result | None = None
+    page: Presentation | None = None
+    refusal: str = ""
 
 
 def report_contents(project: Project, shared: Mapping[str, Any], stored: Stored) -> Contents:
@@ -42,24 +50,26 @@ def report_contents(project: Project, shared: Mapping[str, Any], stored: Stored)
     order = sorted(analyses, key=lambda own: own is not COMPARE)
     with keeping_fits() as fits:
 
-        def chapter(number: int, compared: Result | None = None) -> tuple[Result | str, str]:
+        def chapter(number: int, compared: Result | None = None) -> _Outcome:
             title = f"{order[number].title} ({number + 1} of {len(order)})"
             with keeping_fits(fits), stage(number / len(order), (number + 1) / len(order), title):
                 return _chapter(order[number], project, shared, stored, focus, compared)
 
-        first, _ = outcome = chapter(0)
-        later = partial(chapter, compared=first if order[0] is COMPARE and isinstance(first, Result) else None)
+        first = chapter(0)
+        later = partial(chapter, compared=first.result if order[0] is COMPARE else None)
         processes = min(MOST_PROCESSES, MOST_POINTS_SHARED // len(project.tracks.frame))
-        outcomes = dict(zip(order, [outcome, *share_out(later, range(1, len(order)), processes)], strict=True))
-    found = Contents({}, {}, {})
+        outcomes = dict(zip(order, [first, *share_out(later, range(1, len(order)), processes)], strict=True))
+    found = Contents({}, {}, {}, {})
     for analysis in analyses:
-        result, scope = outcomes[analysis]
-        if isinstance(result, str):
-            found.omitted[analysis] = f"{result} {scope}".strip()
-        else:
-            found.results[analysis] = result
+        scope, result, page, refusal = outcomes[analysis]
+        if result and page:
+            found.results[analysis], found.pages[analysis] = result, page
             found.scopes.update({analysis: scope} if scope else {})
-    return found._replace(results=_overview(focus.summary, found) | found.results)
+        else:
+            found.omitted[analysis] = f"{refusal} {scope}".strip()
+    overview = _overview(focus.summary, found)
+    found.pages.update({own: project.appearance.present(own, result) for own, result in overview.items()})
+    return found._replace(results=overview | found.results)
 
 
 def _chapter(
@@ -69,8 +79,7 @@ def _chapter(
     stored: Stored,
     focus: "_Focus",
     compared: Result | None,
-) -> tuple[Result | str, str]:
-    """The result or the reason for having none, and its scope if that is not all conditions."""
+) -> _Outcome:
     options = focus.drawing(analysis.options.of({**project.settings.get(analysis.name, {}), **shared}), compared)
     few = focus.tracks_for(analysis, options)
     scope = focus.scope(few) if few else ""
@@ -80,8 +89,9 @@ def _chapter(
             result = None if few else stored(analysis, options)
             result = result or analysis.run(few or project.tracks, options.of({**saved, **shared}))
     except (UnsuitableData, FitError) as error:
-        return str(error), scope
-    return replace(result, options=options), scope
+        return _Outcome(scope, refusal=str(error))
+    result = replace(result, options=options)
+    return _Outcome(scope, result, project.appearance.present(analysis, result))
 
 
 class _Focus:

@@ -48,12 +48,12 @@ def project_report(
     `stored` may supply a result that has already been computed.
     """
     with stage(0, COMPUTING):
-        results, omitted, scopes = report_contents(project, shared or {}, stored)
+        results, omitted, scopes, pages = report_contents(project, shared or {}, stored)
+    report_progress(COMPUTING, "Drawing the figures")
     tracks, chapters = project.tracks, []
-    for done, (analysis, result) in enumerate(results.items()):
-        report_progress(COMPUTING + (1 - COMPUTING) * done / len(results), f"Drawing {analysis.title}")
-        page, about = project.appearance.present(analysis, result), f"{analysis.question} {scopes.get(analysis, '')}"
-        chapters.append(Chapter(analysis.title, about.strip(), page, analysis.method, analysis.name))
+    for analysis in results:
+        about = f"{analysis.question} {scopes.get(analysis, '')}".strip()
+        chapters.append(Chapter(analysis.title, about, pages[analysis], analysis.method, analysis.name))
     results.pop(OVERVIEW, None)
     methods = methods_paragraph(tracks, project.revision.cleaning, results)
     if scopes:

@@ -50,7 +50,7 @@ def test_a_screen_has_all_conditions_in_the_overview_and_the_hit_in_depth(monkey
     monkeypatch.setattr(chapters, "ANALYSES", few)
     tracks = screen(0, cells=6, conditions=17, hit=0.2, frames=12)
     project = amoeboid.Project(imported=tracks, settings={"compare": {"control": "control"}})
-    results, _, scopes = chapters.report_contents(project, {}, lambda *_: None)
+    results, _, scopes, _ = chapters.report_contents(project, {}, lambda *_: None)
     covered = {analysis.name: list(result.by_condition) for analysis, result in results.items()}
     assert covered["motion"] == tracks.conditions and len(covered["relation"]) == 3
     assert {"control", "drug 7"} < set(covered["relation"]) and list(scopes) == [few["relation"]]
