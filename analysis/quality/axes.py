@@ -1,5 +1,6 @@
 """Where there is motion and where only noise: along which axes, and in what share of a step."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ def _products(steps: Array, rows: Array, group: Array, groups: int) -> list[Arra
     size = steps.shape[1]
     return [
         sum_by(group[rows], _outer(move), groups).reshape(-1, size, size)
-        for move in (steps[rows], np.sum([steps[rows + k] for k in range(LAG)], axis=0))
+        for move in (reduce(np.add, (steps.take(rows + k, axis=0) for k in range(lag))) for lag in (1, LAG))
     ]
 
 
@@ -121,9 +122,9 @@ def noise(footage: Footage) -> tuple[Evidence, Array]:
     Noise takes its variance off the covariance of successive steps, which is otherwise foretold by later ones.
     """
     rows = footage.runs(LAG)
-    steps, count = [footage.own_steps[rows + k] for k in range(LAG)], footage.count(rows)
+    steps, count = [footage.own_steps.take(rows + k, axis=0) for k in range(LAG)], footage.count(rows)
     square, first, second, third = (
-        np.mean([steps[k] * steps[k + lag] for k in range(LAG - lag)], axis=0) for lag in range(LAG)
+        reduce(np.add, (steps[k] * steps[k + lag] for k in range(LAG - lag))) / (LAG - lag) for lag in range(LAG)
     )
     sums = [sum_by(footage.movie[rows], part, footage.movies) for part in (square, first, second, third)]
     decay = np.nan_to_num(ratio(sums[2], sums[3]), nan=1).clip(1, 1.5)

@@ -211,7 +211,7 @@ class Diagnosis:
     def _stage(self) -> tuple[Array, Array]:
         if self.found("shaking"):
             return stage.jolts(self._footage, self.evidence["shaking"].found)
-        return np.zeros_like(self.tracks.position), np.zeros(len(self.tracks.frame), bool)
+        return np.zeros(self.tracks.position.shape), np.zeros(len(self.tracks.frame), bool)
 
     @cached_property
     def _doubles(self) -> tuple[Array, Array]:

@@ -101,11 +101,12 @@ def _repeats(footage: Footage, grid: Array) -> tuple[Array, Array]:
 def _offsets(footage: Footage, grid: Array) -> tuple[Array, Array]:
     """Rows at which a straight line would be telling, and how far they are from one, in tolerances."""
     rows = footage.runs(2) + 1
-    movie, bend, step = footage.movie[rows], np.abs(footage.bends[rows]), np.abs(footage.steps[rows])
+    movie, bend, step = footage.movie[rows], *(np.abs(own.take(rows, axis=0)) for own in (footage.bends, footage.steps))
     usual = (footage.count(rows, bend.sum(axis=1)) / np.maximum(footage.count(rows), 1) / grid.shape[1])[:, None]
     coarse = (grid > FINE * usual)[movie]
     tolerance = np.maximum(STRAIGHT * usual, 1.01 * grid * (grid <= FINE * usual))[movie]
-    off_grid = np.cos(2 * np.pi * step / np.where(coarse, grid[movie], np.inf)) < 0.9
+    off_grid = coarse.copy()
+    off_grid[coarse] = np.cos(2 * np.pi * step[coarse] / grid[movie][coarse]) < 0.9
     # Equal steps are common on a coarse grid, in a cell that is still, and in a simulation that never turns.
     telling = (off_grid.any(axis=1) | ~coarse[:, :2].any(axis=1)) & (step > 10 * tolerance).any(axis=1)
     telling &= usual[movie, 0] > 1e-6 * step.max(axis=1)

@@ -20,7 +20,7 @@ def stray_points(footage: Footage, grid: Array) -> Evidence:
     Chance is two that agree, which cells that move in fits and starts make at least as often.
     """
     rows, steps = footage.runs(4) + 2, footage.steps
-    before, out, back, after = (steps[rows + k] for k in range(-2, 2))
+    before, out, back, after = (steps.take(rows + k, axis=0) for k in range(-2, 2))
     apart, together = norms(out - back), norms(out + back - before - after)
     sharp = np.maximum(SHARP * _usual_bend(footage, grid)[rows], 2 * norms(after - before))
     seen = footage.count(rows[apart > np.maximum(sharp, CANCEL * together)])

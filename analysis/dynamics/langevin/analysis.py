@@ -81,6 +81,7 @@ def langevin(model: FittedModel, options: LangevinOptions) -> Findings:
         the paper's estimator (Appendix A), which has no noise term and no intervals. For 3-D shapes without an axis,
         `shape_times` has the sectors in which `times` is that of the walk.
     """
+    diagnose(model.tracks)  # before the sectors exist, so that its working memory does not come on top of theirs
     if not isinstance(model, WalkModel):
         if not model.sectors.keys() & options.sectors:
             listed = ", ".join(map(str, model.sectors))

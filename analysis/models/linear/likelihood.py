@@ -55,8 +55,8 @@ class Likelihood:
         self._codes = np.zeros(ends[-1], np.int64)
         self._values = np.zeros((ends[-1], 1 + self.is_complex, k))
         squares, counts = np.zeros((2, p))
-        for block, observed in row_blocks(x, np.roll(w, 1, axis=0)):
-            observed = observed / scale
+        for block, own in row_blocks(x):
+            observed = np.hstack([own, w.take(np.arange(len(own)) + block.start - 1, axis=0)]) / scale
             seen = np.isfinite(observed)
             observed[~seen] = 0
             squares, counts = squares + (np.abs(observed[:, :p]) ** 2).sum(axis=0), counts + seen[:, :p].sum(axis=0)

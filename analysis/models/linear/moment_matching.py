@@ -64,18 +64,19 @@ def match_moments(sector: Sector) -> LangevinFit:
 def _cell_moments(deviations: Deviations) -> tuple[Array, Array]:
     """The real second moments of (x, a, b, c) in each cell that has enough windows, and its number of frames."""
     sector, p, scale = deviations.sector, deviations.x.shape[1], deviations.scale
-    tracks, x = sector.tracks, deviations.x / scale[:p]
-    steps = np.hstack([tracks.increments(x), deviations.w / scale[p:]])
-    whole = np.isfinite(steps).all(axis=1)
+    tracks, x, w = sector.tracks, deviations.x, deviations.w
+    seen = np.isfinite(x).all(axis=1)
+    whole = seen & np.roll(seen, -1) & tracks.has_step & np.isfinite(w).all(axis=1)
     opens = whole & np.roll(whole, -1) & np.roll(whole, -2)
     least = WINDOWS_PER_REGRESSOR * (p + len(scale))
     cells = np.flatnonzero(np.add.reduceat(opens, tracks.starts[:-1], dtype=np.int64) >= least)
     if not len(cells):
         raise UnsuitableData(f"Moment matching needs a cell with {least} runs of four consecutive frames.")
-    moments = []
+    moments, unit = [], np.append(scale[:p], np.tile(scale, 3))
     for cell in cells:
         rows = tracks.starts[cell] + np.flatnonzero(opens[tracks.starts[cell] : tracks.starts[cell + 1]])
-        windows = np.hstack([x[rows], steps[rows], steps[rows + 1], steps[rows + 2]])
+        steps = (part for at in (rows, rows + 1, rows + 2) for part in (x[at + 1] - x[at], w[at]))
+        windows = np.hstack([x[rows], *steps]) / unit
         if sector.m == 0:
             windows -= windows.mean(axis=0)
         moments.append((windows.T @ windows.conj()).real / len(rows))
