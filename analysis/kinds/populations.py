@@ -8,7 +8,7 @@ import pandas as pd
 from .. import Array, Options, Tracks, UnsuitableData, option, report_progress
 from ..inference import Estimate, Replication, within_reach
 from ..numerics import evenly, sum_by
-from ..quality import diagnose
+from ..quality import diagnose, repaired
 from ..result import Findings, Result, per_condition, single_threaded_blas
 from .census import Census
 from .drawings import example_paths, locator, repeats_of
@@ -53,6 +53,9 @@ def populations(tracks: Tracks, options: PopulationOptions = PopulationOptions()
     census, numbers = Census.of(tracks, options.seed), locator(tracks)
     with single_threaded_blas():
         search = _search_table(census)
+    # Examples are drawn as they were judged. A stray point would make a still cell seem to move.
+    drawn = numbers(judged := repaired(tracks))
+    kind = census.probability[drawn].argmax(axis=1) + 1
 
     def of_part(part: Tracks, options: PopulationOptions) -> Findings:
         every = numbers(part)
@@ -71,7 +74,7 @@ def populations(tracks: Tracks, options: PopulationOptions = PopulationOptions()
                 "search": search,
             }
             | by_rule,
-            drawings={"sample": shown, "paths": example_paths(part, table["population"].to_numpy(), counted)},
+            drawings={"sample": shown, "paths": example_paths(judged, kind, np.isin(drawn, cells))},
             units=part.units,
             warnings=(*_warnings(census, cells, part.dimensions), *replication.warnings),
         )

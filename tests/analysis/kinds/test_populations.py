@@ -133,6 +133,15 @@ def test_tracks_that_hop_about_are_not_taken_in_by_a_broad_still_kind(hopping, n
     assert run.page.answers[0].headline.startswith("Two kinds")
 
 
+def test_the_examples_of_still_cells_are_drawn_without_their_stray_points():
+    tracks = mixed_cells(0, [STILL, MOVING], 60, (30, 30), gaps=0)
+    tracks = replace(
+        tracks, position=tracks.position + 20 * (tracks.age == 5 + tracks.cell_index % 20)[:, None] * [1, -1]
+    )
+    paths = amoeboid.populations(tracks).by_condition[""].drawings["paths"]
+    assert paths.query("label == 1")[["x", "y"]].abs().to_numpy().max() < 2
+
+
 def test_a_few_movers_among_still_cells_are_not_called_still():
     tracks = mixed_cells(0, [replace(STILL, share=0.97), Kind((State(3),), 0.03, 0.2)], 150, (30, 60))
     run = amoeboid.populations(tracks)
