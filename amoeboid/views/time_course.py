@@ -60,12 +60,16 @@ def present(findings: Findings, options: TimeCourseOptions) -> Page:
     details += [MIRRORED for row in tested if row["mirrored"]]
     details += [row["reason"] for row in rows if row["reason"]]
     details = [sentence for sentence in dict.fromkeys(details) if sentence not in headline]
-    if len(rows) <= MOST_DRAWN:
-        levels = (_of(row) + over(row["level"], row["replicates"]) for row in rows)
-        details.append(
-            f"Bands{' and tests' * bool(tested)} are {listed([own.strip() for own in dict.fromkeys(levels)])}."
-        )
+    if tested and len(rows) <= MOST_DRAWN:
+        details.append(f"Tests are {_bases(tested)}.")
     return Page(headline=headline, details=details, sections=_sections(findings, options, rows))
+
+
+def _bases(rows: list[dict[Any, Any]]) -> str:
+    bases = [over(row["level"], row["replicates"]) for row in rows]
+    if len(set(bases)) > 1:
+        bases = [f"{basis} {_of(row)}".strip() for basis, row in zip(bases, rows, strict=True)]
+    return listed(list(dict.fromkeys(bases)))
 
 
 def _of(row: dict[Any, Any]) -> str:
@@ -176,7 +180,10 @@ def _sections(findings: Findings, options: TimeCourseOptions, rows: list[dict[An
     factor = tables["course"]["measure"].map({row["measure"]: _scale(row, findings.units).factor for row in rows})
     units = tables["course"]["measure"].map({row["measure"]: _scale(row, findings.units).unit for row in rows})
     shown = tables["course"].assign(unit=units, **{name: tables["course"][name] * factor for name in values})
-    caption = "The mean over the cells in view, with its 95% interval."
+    banded = [row for row in rows if row["condition"] in drawn]
+    caption = f"The mean over the cells in view, with its 95% interval {_bases(banded)}."
+    if len({row["level"] for row in banded}) > 1:
+        caption += " A band that does not rest on repeats leaves out how they differ, and is narrower for that."
     if options.event:
         caption += " Dashed: chance, which is what these cells would show at these times without an event"
         caption += ", or roughly what aligning alone makes of the measure, where it or motion defines the event."

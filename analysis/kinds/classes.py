@@ -113,7 +113,9 @@ def classes(tracks: Tracks, options: ClassOptions = ClassOptions()) -> Result:
         share = ragged_average(member, np.ones(len(cells)), replication).mapped(lambda value: value.clip(0, 1))
         repeat, names = repeats_of(tracks, cells)
         repeats = pd.DataFrame({"repeat": names, "tracks": np.bincount(repeat)}).merge(labels, how="cross")
-        left_out = [f"{np.sum(~counted):,} of {len(own):,} tracks are too short, or lack a measure, and have no class."]
+        left_out = [
+            f"Too short for a class, or without one of the measures: {np.sum(~counted):,} of {len(own):,} tracks."
+        ]
         return Findings(
             tables={
                 "classes": labels.assign(**share.columns("share"), tracks=member.sum(0, int), **replication.columns),

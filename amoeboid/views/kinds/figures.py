@@ -12,7 +12,7 @@ from amoeboid.views.drawing.theme import INK, group_colour
 from amoeboid.views.headed import Headings, headed
 from amoeboid.views.page import Section
 from amoeboid.views.panels import broken, cells_of, field_panel
-from amoeboid.views.words import Scale, capitalised
+from amoeboid.views.words import Scale, capitalised, over
 
 PERCENT = Scale("%", 100)
 
@@ -59,10 +59,11 @@ def shares_section(shares: pd.DataFrame, repeats: pd.DataFrame, label: str) -> S
         "share": ("Share", PERCENT),
         "tracks": "Of tracks",
     }
+    basis = over(shares["level"].iloc[0], shares["replicates"].iloc[0])
     return Section(
         key="shares",
         title="Shares",
-        caption="With 95% intervals. Fast cells leave the field sooner, and so make more tracks than slow ones.",
+        caption=f"With 95% intervals {basis}. Fast cells leave the field sooner, and so make more tracks.",
         figure=Figure([Panel(layers=layers, x=Axis(ticks=ticks), y=Axis("Share of tracks (%)", limits=(0, 103)))]),
         table=headed(repeats, headings),
     )

@@ -155,7 +155,8 @@ def _tracks(findings: Findings, verdict: Any, split: bool) -> Section:
 def _courses(findings: Findings, split: bool) -> Section:
     paths, speed, clock = findings.drawings["paths"], speed_scale(findings.units), time_scale(findings.units)
     panels = []
-    for track in paths.groupby("track")["speed"].count().nlargest(COURSES).index:
+    ranks = paths.groupby("track").agg({"state": "nunique", "speed": "count"})
+    for track in ranks.nlargest(COURSES, ["state", "speed"]).index:
         own = paths[paths["track"] == track]
         x, y = own["age"] * findings.units.per_frame * clock.factor, own["speed"] * speed.factor
         layers: list[Layer] = [Line(x=x, y=y, colour=MARKS[0], width=1)]
@@ -163,10 +164,11 @@ def _courses(findings: Findings, split: bool) -> Section:
             rows = own["state"] == state + 1
             layers.append(Points(x=x[rows], y=y[rows], name=NAMES[state], colour=COLOURS[state], size=6))
         axes = Axis(clock.titled("time in the track")), Axis(speed.titled("speed"))
-        panels.append(Panel(layers=layers, title=f"Cell {own['cell'].iloc[0]}", x=axes[0], y=axes[1]))
+        title = f"Cell {own['cell'].iloc[0]}" + f" of {own['movie'].iloc[0]}" * (paths["movie"].nunique() > 1)
+        panels.append(Panel(layers=layers, title=title, x=axes[0], y=axes[1]))
     return Section(
         key="courses",
-        title="Speed along the longest tracks",
+        title="Speed along long tracks that switch" if split else "Speed along long tracks",
         caption="The speed of single steps varies by chance even in one state.",
         figure=Figure(panels, columns=2, panel_height=220),
     )

@@ -159,7 +159,9 @@ def test_a_change_over_cells_is_not_set_against_no_change_over_repeats():
     rise = np.array([1.0, 6.0, -1.0])[repeat[tracks.cell_index]] * tracks.frame / 30
     tracks = replace(tracks, columns={"dye": 10 + rise + rng.normal(0, 0.1, len(rise))})
     tracks = tracks.take_cells((tracks.cells["condition"] == "b").to_numpy() | (repeat == 0))
-    (answer,) = course(tracks, measures="dye").page.answers
+    page = course(tracks, measures="dye").page
+    (answer,) = page.answers
+    assert "interval over 20 cells in a and over 3 repeats in b." in page.sections[0].caption
     assert answer.headline.startswith("In a, dye rises")
     assert "over 20 cells)" in answer.headline
     assert answer.details[0].startswith("In b, dye lies between 10.2 and 11.")
