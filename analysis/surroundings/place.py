@@ -17,7 +17,8 @@ from .response import Response
 from .rings import ring_sums
 
 SHORTEST_MOVIE = 18  # frames
-LAGS = np.arange(2, 12) / 12  # as shares of the movie
+PARTS = (12, 24)  # of the movie, at the ends of which visitors are sought: the fewest and the most
+PART = 10  # frames, after which visitors are mostly new
 CARRIED_FOR = (2, 8)  # frames
 CARRIED = 3  # times what independent cells would give
 
@@ -38,7 +39,8 @@ def beyond_place(response: Response) -> list[Array]:
     views = [response.seen]
     if _are_carried(tracks, moment):
         views.append(response.seen._replace(position=tracks.position - _shared_path(tracks, moment)))
-    lags, found = np.rint(frames * LAGS).astype(np.int64), []
+    parts = np.clip(frames // PART, *PARTS)
+    lags, found = np.rint(frames * np.arange(2, parts) / parts).astype(np.int64), []
     now = _others(response, 0 * lags[:1], response.present.clear)
     for seen in views:
         earlier, later = (
