@@ -81,9 +81,13 @@ SIMULATORS = {
         first_page="relation",
         structures={"tumour": "type = tumour"},
         options={
-            **{name: {"structure": "tumour"} for name in ("overview", "direction")},
+            # Pages that share an option all need it: opening one carries its choice over to the others.
+            **{name: {"structure": "tumour"} for name in ("overview", "direction", "compare")},
             "contacts": {"structure": "tumour", "contact_distance": 20},
-            "maxent": {"structure": "tumour", "bands": (0, 30, 80, 130, 180, 230, 300)},
+            **{
+                name: {"structure": "tumour", "bands": (0, 30, 80, 130, 180, 230, 300)}
+                for name in ("maxent", "alignment", "motion-statistics")
+            },
             "attraction": {"between": ("leukocyte", "tumour")},
         },
     ),

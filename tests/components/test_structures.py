@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from amoeboid.catalogue import ANALYSES
+from amoeboid.components.widgets.board import _settings_after
+from amoeboid.demos import DEMOS
 from tests.components.site import Site, controls
 from tests.components.tab import Tab
 from tests.components.test_navigation import visit
@@ -56,3 +59,10 @@ def test_drawing_adds_copies_merges_with_another_tab_and_can_be_undone(tab):
 def test_a_demo_opens_with_its_own_options(tmp_path):
     site = Site(tmp_path)
     assert "0,30,80,130" in str(visit(site, site.user("ada")[0], "maxent", "?demo=tumour"))
+
+
+def test_opening_a_page_of_the_demo_leaves_the_others_on_its_structure():
+    settings = DEMOS["tumour"].options
+    for name, analysis in ANALYSES.items():
+        after = _settings_after(settings, name, analysis.options.of(settings.get(name, {})))
+        assert {page: set(own) for page, own in after.items()} == {page: set(own) for page, own in settings.items()}
