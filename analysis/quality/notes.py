@@ -13,7 +13,7 @@ _PHRASES: dict[Flaw, str] = {
     "stray points": "{size:.1%} of the points lie far off their tracks",
     "wrong links": "{size:.0%} of the links or more seem to join different cells",
     "broken tracks": "{size:.0%} of the tracks continue another one",
-    "double tracking": "{size:.0%} of the points repeat a cell that is tracked twice",
+    "double tracking": "{size:.0%} of the points repeat a cell that is tracked twice, or stuck to another",
     "border": "{size:.0%} of the tracks are cut off by the border",
     "fewer dimensions": "cells move in fewer dimensions than the file has",
     "noise": "noise makes up {size:.0%} of the steps' variance",

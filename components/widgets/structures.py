@@ -19,7 +19,7 @@ ABOUT = (
     "The distance to each structure, and the speed of approach, are measures on every page. Draw one on the movie, "
     "type it, or upload a table of x and y, ImageJ ROIs, or a TIFF mask."
 )
-ANALYSED = {"relation": "Against distance", "direction": "Direction", "maxent": "J and H by distance"}
+ANALYSED = {"relation": "Against distance", "direction": "Direction", "contacts": "Contacts", "maxent": "J and H"}
 
 
 def structure_card(owned: bool) -> html.Section:

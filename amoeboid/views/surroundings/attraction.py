@@ -34,7 +34,7 @@ def present(findings: Findings, options: AttractionOptions) -> Page:
     if "kinds" in tables:
         details[:0] = [_answer(row, units) for _, row in tables["kinds"].iterrows() if is_finding(row["verdict"])]
         sections.append(_kinds(tables["kinds"], tables["kind_curves"], units))
-    if len(movies := tables["movies"]) > 1:
+    if len(movies := tables["movies"]) > 1 and (movies["verdict"] != "too little data").any():
         tally = [f"{verdict} in {amount:,}" for verdict, amount in movies["verdict"].value_counts().items()]
         details.append(f"Of the {count(len(movies), 'movie')}, each on its own: {listed(tally)}.")
     sections.append(_movies(movies, units))

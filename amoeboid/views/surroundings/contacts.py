@@ -1,5 +1,6 @@
 """Contacts: how many, how long, and how cells move in them, each beside chance."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ CLAIMS = {
     "speed before": ("Cells arrive slower", "Cells arrive faster"),
     "speed after": ("Cells leave slower", "Cells leave faster"),
 }
-NAMES = {"count": "Contacts seen to begin", "duration": "Time in contact per exit"}
+NAMES = {"count": "Contacts seen to begin", "duration": "Mean duration"}
 SPEEDS = ("speed before", "speed during", "speed after")
 OR_PLACE = (
     "“Or place” means that only displaced tracks differ, and tracks shifted in time do not confirm it. Cells that "
@@ -63,18 +64,20 @@ def present(findings: Findings, options: ContactOptions) -> Page:
     reasons = [row["reason"] for name in CLAIMS if (row := tests[name])["reason"] not in ("", *findings.warnings)]
     during = (tests if "speed during" in plain else place).get("speed during")
     share, limit = tests["share of time"], f"{about['contact_distance']:g} {about['distance_unit']}".rstrip()
+    flicker, matters = _flicker(tables, about, units)
     details = [
         *claims[MOST_NAMED:],
         *[OR_PLACE] * bool(hedged),
         *[NO_RECOGNITION] * bool(during and during["significant"] and during["estimate"] < during["chance"]),
-        _flicker(tables["survival"]),
-        f"Cells are within {limit} of a partner for {share['estimate']:.1%} of the time.",
+        flicker * (not matters),
+        f"Cells are in contact, at {limit} or less, for {share['estimate']:.1%} of the time.",
         f"{about['cut']:,} of the {count(about['episodes'], 'contact')} are cut short by the start or end of a track, "
         "which the durations allow for." * bool(about["cut"]),
         *dict.fromkeys(reasons),
         f"Intervals and tests are {over(about['level'], about['replicates'])}.",
     ]
-    opening = [_lasting(about, tests["duration"], tables["survival"], units), *claims[:MOST_NAMED]]
+    opening = [_lasting(about, tests["duration"], tables["survival"], units), *[flicker] * matters]
+    opening += claims[:MOST_NAMED]
     if "paired" in tables:
         apart, turns, _ = pairs_in_words(tables["paired"], units)
         details[:0] = ["The page Pairs has each pair.", *opening]
@@ -95,10 +98,19 @@ def _partners(about: Row) -> str:
     return f"with {partner}" if about["kind"] == ALL else f"of {kind} with {partner}"
 
 
-def _flicker(survival: pd.DataFrame) -> str:
+def _flicker(tables: Mapping[str, pd.DataFrame], about: Row, units: Units) -> tuple[str, bool]:
+    """A sentence if many contacts are brief, and whether it qualifies the durations so much as to stand beside them."""
+    survival = tables["survival"]
     if len(survival) < 2 or (brief := 1 - survival["share"].iloc[1]) < FLICKERING:
-        return ""
-    return f"{brief:.0%} of the contacts last a single frame. If the distance flickers, raise “Contact ends beyond”."
+        return "", False
+    share = f"{brief:.0%} last a single frame"
+    if "releases" in tables:
+        for row in tables["releases"].to_dict("records"):
+            if row["single_frame"] < FLICKERING and np.isfinite(row["median_duration"]):
+                beyond = f"{row['release_distance']:g} {about['distance_unit']}".rstrip()
+                median = duration(row["median_duration"], units)
+                return f"But {share}: if contacts end only beyond {beyond}, half end within {median}.", True
+    return f"Of the contacts, {share}. If the distance flickers, raise “Contact ends beyond”.", False
 
 
 def _lasting(about: Row, per_exit: Row, survival: pd.DataFrame, units: Units) -> str:
@@ -109,9 +121,9 @@ def _lasting(about: Row, per_exit: Row, survival: pd.DataFrame, units: Units) ->
         return f"{subject}: too few are seen to begin, so their duration is not known."
     if np.isinf(median):
         return f"{subject}: more than half last longer than {duration(survival['time'].max(), units)}."
-    interval = time_scale(units).interval(about["low"], about["high"])
-    return f"{subject}: half end within {duration(median, units)} ({interval})" + (
-        f", and the time in contact per exit is {duration(per_exit['estimate'], units)}."
+    interval = f" ({time_scale(units).interval(about['low'], about['high'])})" * (about["low"] != about["high"])
+    return f"{subject}: half end within {duration(median, units)}{interval}" + (
+        f", and the mean duration is {duration(per_exit['estimate'], units)}."
         if np.isfinite(per_exit["estimate"]) and not per_exit["significant"]
         else "."
     )
@@ -124,7 +136,7 @@ def _scale(quantity: str, units: Units) -> Scale:
 def _claim(row: Row, units: Units, hedge: str) -> str:
     name, scale = row["quantity"], _scale(row["quantity"], units)
     seen = f"{row['estimate']:,.0f} seen to begin" if name == "count" else scale.value(row["estimate"])
-    seen += " of their own mean speed" if name in SPEEDS else " per exit" * (name == "duration")
+    seen += " of their own mean speed" if name in SPEEDS else " on average" * (name == "duration")
     claim, chance = CLAIMS[name][bool(row["estimate"] > row["chance"])], scale.value(row["chance"])
     return f"{claim} than by chance{hedge}: {seen}, against {chance} ({p_value(row['p_adjusted'])})."
 
@@ -145,8 +157,7 @@ def _sections(findings: Findings, about: Row, plain: list[str], hedged: list[str
     def quoted(table: pd.DataFrame) -> pd.DataFrame:
         scales = {name: _scale(name, units) for name in tests["quantity"]}
         words = {
-            name: own.titled(NAMES.get(name, name + ", over own mean" * (name in SPEEDS)))
-            for name, own in scales.items()
+            name: own.titled(NAMES.get(name, "relative " * (name in SPEEDS) + name)) for name, own in scales.items()
         }
         factor = table["quantity"].map({name: own.factor for name, own in scales.items()})
         numbers = {name: table[name] * factor for name in (*values, *chances) if name in table}
@@ -171,7 +182,8 @@ def _sections(findings: Findings, about: Row, plain: list[str], hedged: list[str
         Section(
             key="tests",
             title="Beside chance",
-            caption="Cells that are fast arrive more often, so speed falls at a contact by chance too.",
+            caption="The mean duration is the time in contact per exit seen. Speeds are relative to each cell's own "
+            "mean. Cells that are fast arrive more often, so speed falls at a contact by chance too.",
             table=headed(judged, {"quantity": "Quantity", **values, **by_chance, **verdict}),
         ),
         Section(
@@ -190,7 +202,28 @@ def _sections(findings: Findings, about: Row, plain: list[str], hedged: list[str
             folded=True,
         ),
     ]
-    return sections if about["episodes"] else sections[1:3]
+    if not about["episodes"]:
+        return sections[1:3]
+    if "releases" in tables:
+        sections.insert(2, _releases(tables["releases"], Scale(about["distance_unit"]), time))
+    return sections
+
+
+def _releases(releases: pd.DataFrame, length: Scale, time: Scale) -> Section:
+    headings: Headings = {
+        "release_distance": ("ends beyond", length),
+        "episodes": "Contacts",
+        "single_frame": ("of one frame", Scale("%", 100)),
+        "median_duration": ("median duration", time),
+        "duration": ("mean duration", time),
+    }
+    return Section(
+        key="releases",
+        title="If contacts ended farther out",
+        caption="A distance that flickers, as by one plane of a stack, cuts a contact into many. The first row is "
+        "this page's. To use another, type its distance into “Contact ends beyond”, under More options.",
+        table=headed(releases, headings),
+    )
 
 
 def _survival(curve: pd.DataFrame, chances: dict[str, tuple[str, Any]], time: Scale) -> Panel:

@@ -18,6 +18,7 @@ from ..followed import Followed, follow_pairing
 from ..paired import PairedOptions, describe_pairs
 from ..pairing import ALL, PairOptions
 from .chance import SPACE, Encounters
+from .releases import releases
 from .tally import COUNT, DURATION, LOST, QUANTITIES, values_of
 from .testing import LOST_IN_CONTACT, contact_tests
 
@@ -72,16 +73,17 @@ def contacts(tracks: Tracks, options: ContactOptions) -> Findings:
     `place` : between cells, the same against displaced copies alone. What only these find may come from shared places.
     `summary` : one row, with the median duration.
     `survival` : the share of contacts that last longer than `time`, by Kaplan and Meier.
+    `releases` : with a fixed structure or a column, the durations if contacts ended only farther out.
     `paired` : for movies of two cells and no contact distance, the `summary` of `paired_cells`.
     `movies`, `episodes` : the quantities of each movie, and each contact.
     """
     units = tracks.units
-    found, about, notes, paired = (
+    found, about, notes, further = (
         _with_structure(tracks, options) if options.structure else _between_cells(tracks, options)
     )
     followed, seen = found.tally.followed, found.seen
     wrong_links = diagnose(tracks).size("wrong links") if about["partner_is"] == "cells" else 0
-    tests, place = contact_tests(found, wrong_links, PAIRED * bool(paired))
+    tests, place = contact_tests(found, wrong_links, PAIRED * ("paired" in further))
     once = found.contacts.take(seen.counts(found.contacts.first))
     new = once.take(once.entered)
     curve = survival_curve(new.frames, new.ended, followed.replication.take(seen.owner[new.first]))
@@ -113,7 +115,7 @@ def contacts(tracks: Tracks, options: ContactOptions) -> Findings:
     return Findings(
         tables={name: _in_units(table, tracks) for name, table in tables.items()}
         | {
-            **paired,
+            **further,
             "summary": pd.DataFrame([summary]),
             "survival": survival.assign(at_risk=curve.n),
             "movies": _movies(found, units.per_frame),
@@ -123,7 +125,7 @@ def contacts(tracks: Tracks, options: ContactOptions) -> Findings:
         warnings=(
             *[LOST_IN_CONTACT] * bool((tests["reason"] == LOST_IN_CONTACT).any()),
             *notes,
-            *_left_out(tracks, followed),
+            *_left_out(tracks, followed, about),
             *followed.replication.warnings,
         ),
     )
@@ -162,7 +164,8 @@ def _with_structure(tracks: Tracks, options: ContactOptions) -> Found:
         followed = Followed.of(whole, members, members, np.inf, structure.of_rows(whole).distance)
         found = Encounters.with_structure(followed, limits, structure, options.seed)
     partner_is = "cells" if structure.moves else "structure" if structure.has_direction else "column"
-    return found, _about((ALL, structure.name), partner_is, structure.unit), (), {}
+    further = {} if structure.moves else {"releases": releases(followed, limits)}
+    return found, _about((ALL, structure.name), partner_is, structure.unit), (), further
 
 
 def _about(names: tuple[str, ...], partner_is: str, unit: str) -> dict[str, Any]:
@@ -220,10 +223,9 @@ def _movies(found: Encounters, per_frame: float) -> pd.DataFrame:
     )
 
 
-def _left_out(tracks: Tracks, followed: Followed) -> list[str]:
+def _left_out(tracks: Tracks, followed: Followed, about: dict[str, Any]) -> list[str]:
     movies = tracks.movie_index.max() + 1
     missing = movies - followed.tracks.movie_index.max() - 1
-    return [
-        f"{missing:,} of the {movies:,} movies lack the cells or their partner, and are left out. If the files call "
-        "one column by several names, rename it when importing."
-    ] * int(missing > 0)
+    lacking = "the cells or their partner" if about["partner_is"] == "cells" else about["partner"]
+    advice = " If the files call it by several names, rename it when importing." * (about["partner_is"] == "column")
+    return [f"{missing:,} of the {movies:,} movies lack {lacking}, and are left out.{advice}"] * int(missing > 0)

@@ -82,7 +82,11 @@ def contact_tests(found: Encounters, wrong_links: float, withheld: str) -> tuple
 
 
 def _difference(sums: Array, null: Null, unit: Array | None, slack: Array) -> Estimate:
-    """Its error is no less than the copies' spread, since cells that have no contact at all agree perfectly."""
+    """Its error is no less than the copies' spread, since cells that have no contact at all agree perfectly.
+
+    Durations are compared as exits per frame, which few exits leave well known.
+    """
+    sums, null = _as_exit_rate(sums), null._replace(sums=_as_exit_rate(null.sums))
     both = np.stack([sums, mean := null.sums.mean(axis=0)], axis=1)
 
     def excess(own: Array) -> Array:
@@ -96,3 +100,9 @@ def _difference(sums: Array, null: Null, unit: Array | None, slack: Array) -> Es
     error = np.hypot(np.maximum(found.error, least), slack * chance)
     p = 2 * scipy.special.ndtr(-np.abs(ratio(found.value, error)))
     return found._replace(p=np.maximum(found.p, p))
+
+
+def _as_exit_rate(sums: Array) -> Array:
+    turned = sums.copy()
+    turned[..., DURATION, :2] = sums[..., DURATION, 1::-1]
+    return turned

@@ -217,3 +217,19 @@ def test_published_pairs_and_organoids(reference_data):
     tracks = amoeboid.read(folder / "organoid-tcells/exports.zip", rename="distance=Intensity_Min_Ch=*_Img=*")
     shares = rows(contacts(tracks, structure="distance", contact_distance=0.0015), "movies")["estimate"]
     assert (100 * shares["share of time"]).round(1).tolist() == [32.3, 20.2, 38.1, 42.5, 24.7]
+
+
+def test_a_flickering_distance_is_shown_beside_the_durations_without_it():
+    tracks = flawed.walkers(0, 12, 60)
+    gap = np.where(tracks.frame % 30 < 10, 20 + tracks.frame % 2 * 5, tracks.frame % 2 * 3.0)
+    run = contacts(replace(tracks, columns={"gap": gap}), structure="gap", contact_distance=1)
+    first, second, *_ = run.tables["releases"].itertuples()
+    assert (first.episodes, first.single_frame, first.duration) == (240, 1, rows(run)["estimate"]["duration"])
+    assert (second.episodes, second.median_duration) == (24, 20 * 60)
+    assert all(words in run.page.answers[0].headline for words in ("But 100% last a single", "half end within 20 min"))
+
+
+def test_contacts_that_hardly_ever_end_last_longer_than_by_chance():
+    tracks = amoeboid.simulate("tumour", movies=3, cells=80)
+    place = rows(contacts(tracks, structure="tumour", contact_distance=20), "place").loc["duration"]
+    assert place["estimate"] > 5 * place["chance"] and place["p"] < 0.05
