@@ -33,6 +33,11 @@ def round_wall(x: Array) -> Array:
     return -0.2 * x * (1 - 20 / np.maximum(radius, 20))
 
 
+def ledge(x: Array) -> Array:
+    """A weak spring, and along x a pull towards 10 that is as strong near as far, and so turns abruptly."""
+    return -0.01 * x - 0.4 * np.sign(x - 10) * (np.arange(x.shape[-1]) == 0)
+
+
 PATTERNS = {"dumbbell": double_well, "bowl": spring, "disc": round_wall}
 
 

@@ -157,13 +157,16 @@ def _terms(fit: ForceFit, names: Sequence[str]) -> list[str]:
         if line == fit.terms.radius:
             words.append("a round wall")
             continue
-        if powers := [term.degree for term in own if not term.wall]:
-            words.append(f"a force of degree {max(powers)} along {names[line]}")
+        if powers := [term.degree for term in own if term.powers]:
+            kind = f"a force of degree {max(powers)}" if max(powers) else "a constant force"
+            words.append(f"{kind} along {names[line]}")
+        if jumps := sum(bool(term.jump) for term in own):
+            words.append(f"{'an abrupt change' if jumps == 1 else 'abrupt changes'} of the force along {names[line]}")
         for side in sorted({term.wall > 0 for term in own if term.wall}):
             words.append(f"a force at {'large' if side else 'small'} {names[line]}")
     return [
         *words,
-        *dict.fromkeys(TERM_WORDS[name] for name in fit.values if isinstance(name, str) and name in TERM_WORDS),
+        *dict.fromkeys(TERM_WORDS[name] for name in fit.kept if isinstance(name, str) and name in TERM_WORDS),
     ]
 
 

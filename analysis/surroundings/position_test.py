@@ -48,4 +48,5 @@ def position_test(model: ForceModel, seed: int) -> float:
         return z**2 @ weights**2 + (z @ inwards) ** 2
 
     scores = past.scores(np.ascontiguousarray(sizes.transpose(1, 2, 0)))
-    return sign_flip_test(scores, diagnosis.replication_of(tracks), seed, statistic)
+    replication = diagnosis.replication.take(np.unique(model.tracks.cell_index[rows]))
+    return sign_flip_test(scores, replication, seed, statistic)

@@ -8,7 +8,7 @@ import numpy as np
 
 from amoeboid import Run, simulate
 from amoeboid.analysis.simulate import Crowd, flawed
-from amoeboid.analysis.simulate.forced import double_well, forced, round_wall, spring
+from amoeboid.analysis.simulate.forced import double_well, forced, ledge, round_wall, spring
 
 from ..declare import Calibration, Outcome, coverage, false_claim, finding, holds, significant, withheld
 from ..truths import RECORDINGS, stream
@@ -23,7 +23,7 @@ def band(truth: Callable, coordinate: str = "x", name: str = "acceleration", int
         curve = run.tables["force"].query("coordinate == @coordinate", local_dict={"coordinate": coordinate})
         point = curve.iloc[zlib.crc32(curve["at"].to_numpy().tobytes()) % len(curve)]
         value = truth(np.array([point["at"]])).item() / per_frame
-        return None if np.isnan(point[name]) else point[f"{prefix}low"] <= value <= point[f"{prefix}high"]
+        return None if np.isnan(point[name] + value) else point[f"{prefix}low"] <= value <= point[f"{prefix}high"]
 
     return coverage(f"the {name} at a random point", covered)
 
@@ -57,6 +57,23 @@ def discs(seed, cells):
     return simulate("wells", seed=seed, cells=cells, frames=80, pattern="disc", array=True)
 
 
+def tumour(**settings):
+    return lambda seed, cells: simulate("tumour", seed=seed, cells=cells, **settings)
+
+
+def reaching(pull):
+    """The drift over the persistence time. Within 25 µm of the tumour cell, a pile of cells pushes back."""
+    return lambda r: np.where(r < 25, np.nan, -pull / 3 / (1 + np.exp((r - 150) / 2)))
+
+
+def faint_ledge(x):
+    return -0.02 * x - 0.12 * np.sign(x - 10)
+
+
+def barrier(x):
+    return -0.02 * x + 0.8 * (np.abs(x - 8) < 4)
+
+
 FALSE, FOUND = false_claim("depends on position", significant()), finding("depends on position", significant(), 0.9)
 NONLINEAR = "term.str.startswith('friction that') and term.str.endswith('speed')"
 LINEAR = false_claim("nonlinear friction", lambda run: bool(holds("terms", NONLINEAR)(run)))
@@ -71,6 +88,7 @@ LINES = {
     "the same, τ = 1 frame": held(double_well, lambda v: -v, axes=1, kicks=18, noise=1),
     "the same, τ = 3, noise with heavy tails": held(double_well, film=heavy_noise, axes=1, noise=0),
 }
+ABRUPT = {"an abrupt force": ledge, "a jump too small to be found": faint_ledge, "a narrow barrier": barrier}
 
 CALIBRATIONS = [
     Calibration("forces", "free cells that leave the view", crowd(), FREE, 80, 200),
@@ -97,6 +115,19 @@ CALIBRATIONS = [
     ),
     Calibration(
         "forces", "discs, by distance", discs, [FOUND, band(round_wall, "distance")], 49, 100, {"structure": "patterns"}
+    ),
+    *(
+        Calibration("forces", f"{name} in 1-D", held(force, axes=1), [band(force), GIVEN], 100, 100)
+        for name, force in ABRUPT.items()
+    ),
+    Calibration(
+        "forces",
+        "round a tumour cell, whose pull ends abruptly",
+        tumour(movies=3),
+        [band(reaching(1.8), "distance", interval=60), GIVEN],
+        110,
+        100,
+        {"structure": "tumour"},
     ),
     Calibration(
         "forces",

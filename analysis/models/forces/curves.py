@@ -1,6 +1,6 @@
 """What is reported of a fit, with intervals. Lengths are those of the tracks, and times are in frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -104,14 +104,14 @@ def _curve(fit: ForceFit, line: int, allowance: float, blur: float) -> Curve:
     def curves(values: Values) -> Array:
         dynamics, pushed = fit.likelihood.dynamics(values), force(values)
         potential, rate = integral(pushed), dynamics.rate if by_distance else dynamics.friction[line, line]
-        return np.concatenate([pushed, potential - potential[lowest], pushed / (rate or np.inf)])
+        return np.concatenate([pushed, potential - potential[lowest], pushed / (rate + dynamics.drag(1.0) or np.inf)])
 
     def without_uniform(found: Array) -> Array:
         pushed, potential, drifting = found.reshape(3, POINTS)
         mean = weights @ pushed
         return np.concatenate([pushed - mean, potential + mean * (at - at[lowest]), drifting - weights @ drifting])
 
-    found = _banded(fit, curves, None if varies or by_distance else without_uniform)
+    found = _banded(fit, curves, own, None if varies or by_distance else without_uniform)
     value = found.value.reshape(3, POINTS)
     size = (np.abs(value) + np.sqrt(value**2 @ weights)[:, None]) / 2
     bend = np.abs(np.gradient(np.gradient(value, spacing, axis=1), spacing, axis=1))
@@ -122,10 +122,13 @@ def _curve(fit: ForceFit, line: int, allowance: float, blur: float) -> Curve:
 
 
 def _banded(
-    fit: ForceFit, quantity: Callable[[Values], Array], shifted: Callable[[Array], Array] | None = None
+    fit: ForceFit,
+    quantity: Callable[[Values], Array],
+    terms: Sequence[Term] = (),
+    shifted: Callable[[Array], Array] | None = None,
 ) -> Estimate:
     """The kept terms' value. Its band also holds that of the wider model, since the choice of terms is uncertain."""
-    kept, wider = fit.estimates(quantity)
+    kept, wider = fit.estimates(quantity, terms)
     if shifted:
         centre = shifted(wider.value) - wider.value
         kept, wider = Estimate(*np.zeros((3, len(centre)))), wider.mapped(lambda values: values + centre)

@@ -9,28 +9,32 @@ import numpy as np
 from ... import Array, FitError
 from ...inference import Estimate, jackknife
 from .dynamics import BY_SPEED, PARAMETERS, Dynamics
+from .jumps import likely_jumps, too_jagged, with_neighbours
 from .likelihood import DIFFERENCE, Likelihood, Name, Quadratic, Values
 from .selection import supported
 from .series import Series
 from .terms import Term, Terms
 
 FIRST_DEGREE, LOOK_AHEAD = 3, 2
+FURTHER = 4  # degrees along each coordinate, so that the bands leave room for a jump too small to be found
 ROUGH = 0.4  # see `Likelihood.roughness`
 MOST_ROUNDS, MOST_STEPS, MOST_HALVINGS = 8, 20, 6
 # The χ² of a step after which terms can be chosen, of one that needs no check, and of one that ends the search.
 NEAR, SAFE, SETTLED = 300.0, 30.0, 8.0
+USUAL_JITTER = 0.06  # of noise that is a quarter of a step, and far from white or Gaussian
 LONGEST_STEP = 1.0  # of any of the `PARAMETERS` but the jitter, which has no natural scale
 
 
 @dataclass(frozen=True, eq=False)
 class ForceFit:
-    """`values` of the terms that were kept, and the likelihood's shape in all that were on offer.
+    """`values` of the terms `kept` and of any slight jitter, and the likelihood's shape in all that were on offer.
 
     Lengths are in `series.length`, and times in strides.
     """
 
     likelihood: Likelihood
     values: Values
+    kept: Sequence[Name]
     quadratic: Quadratic
 
     @property
@@ -57,16 +61,17 @@ class ForceFit:
 
     @cached_property
     def wider(self) -> list[Name]:
-        return _wider(self.quadratic.names, self.values)
+        return _wider(self.terms, self.quadratic.names, self.values)
 
-    def estimates(self, quantity: Callable[[Values], Array]) -> tuple[Estimate, Estimate]:
-        """With the kept terms, and with the `wider` ones.
+    def estimates(self, quantity: Callable[[Values], Array], terms: Sequence[Term] = ()) -> tuple[Estimate, Estimate]:
+        """With the kept terms, and with the `wider` ones. Of the force's terms, it depends on `terms` alone.
 
         An interval is that of the model's own errors or of a jackknife over the replicates, whichever is wider.
         """
         value = quantity(self.values)
         slopes = np.zeros((len(self.quadratic.names), len(value)))
-        for number, name in zip(self.quadratic.numbers(self.wider), self.wider, strict=True):
+        varied = [*(name for name in self.wider if isinstance(name, str)), *terms]
+        for number, name in zip(self.quadratic.numbers(varied), varied, strict=True):
             slopes[number] = (
                 quantity(self.values | {name: self.values.get(name, 0) + DIFFERENCE}) - value
             ) / DIFFERENCE
@@ -82,7 +87,7 @@ class ForceFit:
         """For the kept and the wider terms: the way to their best values, that without each group, their covariance."""
         quadratic, found = self.quadratic, []
         held = np.array([self.values.get(name, 0.0) for name in quadratic.names])
-        for names in (list(self.values), self.wider):
+        for names in (self.kept, self.wider):
             free, covariance = quadratic.numbers(names), np.zeros_like(quadratic.information)
             covariance[free[:, None], free] = self.series.stride * quadratic.inverse(free)  # a stride's starts overlap
             shift = (quadratic.best(free, held) - held) * (names is self.wider)
@@ -99,42 +104,68 @@ def fit_force(series: Series) -> ForceFit:
     always += [] if series.landscape.by_distance else terms.polynomials(0)
     values = dict.fromkeys([*always, *terms.polynomials(FIRST_DEGREE if terms.coordinates < 3 else 1)], 0.0)
     values, tried, force_grew = values | _first_guess(series), list[set[Name]](), True
-    size = np.inf
+    size, far = np.inf, True
     for rounds_left in reversed(range(MOST_ROUNDS)):
         likelihood.refine(values)
-        values = _climbed(likelihood, values) if size > NEAR else values
+        values = _climbed(likelihood, values) if far else values
+        likelihood.refine(values)
         # What a stride or a steep force hides within one step would pass for an effect of speed.
         if series.stride > 1 or likelihood.roughness(values) > ROUGH:
             named = [name for name in named if name not in BY_SPEED]
             values = {name: value for name, value in values.items() if name not in BY_SPEED}
-        offered = [*named, *terms.polynomials(_next_degree(values)), *terms.walls]
-        quadratic = likelihood.quadratic(values, offered if force_grew else _wider(offered, values))
+        jumps = likely_jumps(likelihood, values)
+        offered = [*named, *_polynomials(terms, values), *terms.walls, *with_neighbours(jumps, terms)]
+        quadratic = likelihood.quadratic(values, offered if force_grew else _wider(terms, offered, values))
         tried.append(set(values))
-        chosen = supported(quadratic, always)
+        chosen = supported(quadratic, always, jumps)
         chosen = list(values) if set(chosen) in tried or not rounds_left else chosen
         values, size = _stepped(likelihood, quadratic, chosen)
         new, dropped = set(chosen) - tried[-1], tried[-1] - set(chosen)
         # The quadratic form is all but exact in the terms of the force, but not in the others.
+        if too_jagged(values):
+            return ForceFit(likelihood, values, chosen, quadratic)
         if not new and all(isinstance(name, Term) for name in dropped) and size < SETTLED + 3 * len(dropped):
             break
         force_grew = any(isinstance(name, Term) for name in new)
+        far = size > NEAR or (size > SAFE and any(isinstance(name, str) for name in new))
     if not size < NEAR:
         raise FitError("The search for the force did not settle.")
-    return ForceFit(likelihood, values, quadratic)
+    return ForceFit(likelihood, _with_some_jitter(quadratic, values), list(values), quadratic)
 
 
-def _next_degree(values: Values) -> int:
-    return max([FIRST_DEGREE, *(name.degree + LOOK_AHEAD for name in values if isinstance(name, Term))])
+def _with_some_jitter(quadratic: Quadratic, values: Values) -> Values:
+    """Noise that lasts or has heavy tails acts as a jitter, and biases the friction even where it cannot be shown.
+
+    So one that was not kept is fitted too, and shrunk by how uncertain it is beside the usual ones.
+    """
+    if "jitter" in values:
+        return values
+    names = [*values, "jitter"]
+    own = quadratic.numbers(names)
+    share = USUAL_JITTER**2 / (USUAL_JITTER**2 + quadratic.inverse(own)[-1, -1])
+    change = share * (_top(quadratic, own) - _top(quadratic, own[:-1]))[own]
+    if change[-1] <= 0:
+        return values
+    found = {name: values.get(name, 0.0) + more for name, more in zip(names, change.tolist(), strict=True)}
+    return {n: float(np.clip(v, *PARAMETERS[n][:2])) if isinstance(n, str) else v for n, v in found.items()}
 
 
-def _wider(offered: Sequence[Name], values: Values) -> list[Name]:
-    """With the terms that may have been missed: polynomials of a higher degree, and walls where there is one."""
-    degree = _next_degree(values)
+def _polynomials(terms: Terms, values: Values) -> list[Term]:
+    degree = max([FIRST_DEGREE, *(name.degree + LOOK_AHEAD for name in values if isinstance(name, Term))])
+    return list(dict.fromkeys([*terms.polynomials(degree), *terms.powers(degree + FURTHER)]))
+
+
+def _wider(terms: Terms, offered: Sequence[Name], values: Values) -> list[Name]:
+    """With the terms that may have been missed: polynomials of a higher degree, jumps, and walls where there is one."""
+    polynomials = set(_polynomials(terms, values))
     sides = {(name.line, name.wall > 0) for name in values if isinstance(name, Term) and name.wall}
     return [
         name
         for name in offered
-        if isinstance(name, str) or ((name.line, name.wall > 0) in sides if name.wall else name.degree <= degree)
+        if isinstance(name, str)
+        or name.jump
+        or name in polynomials
+        or (name.wall and (name.line, name.wall > 0) in sides)
     ]
 
 
@@ -163,18 +194,7 @@ def _stepped(likelihood: Likelihood, quadratic: Quadratic, names: Sequence[Name]
     if not np.isfinite(quadratic.information).all():
         raise FitError("The search for the force ran away.")
     own, here = quadratic.numbers(names), quadratic.values
-    low, high = np.transpose([PARAMETERS[n][:2] if isinstance(n, str) else (-np.inf, np.inf) for n in quadratic.names])
-    reach = np.array([LONGEST_STEP if isinstance(n, str) and n != "jitter" else np.inf for n in quadratic.names])
-    low, high = np.maximum(low, here - reach), np.minimum(high, here + reach)
-    free, top = own, np.where(np.isin(np.arange(len(here)), own), here, 0)
-    while True:
-        top = quadratic.best(free, top)
-        beyond = (np.abs(top - top.clip(low, high)) * np.sqrt(np.diag(quadratic.information)))[free]
-        if not beyond.any():
-            break
-        worst = free[beyond.argmax()]
-        top[worst], free = np.clip(top[worst], low[worst], high[worst]), free[free != worst]
-    step = top - here
+    step = _top(quadratic, own) - here
     size, promised = step @ quadratic.information @ step, 2 * quadratic.scores.sum(axis=0) @ step
     # The scores are not quite the likelihood's slopes, so it may fall a little.
     allowed = quadratic.forecast.misfit + SETTLED + 2 * max(size - promised, 0)
@@ -187,3 +207,19 @@ def _stepped(likelihood: Likelihood, quadratic: Quadratic, names: Sequence[Name]
     if size > NEAR:
         raise FitError("The search for the force is stuck.")
     return dict(zip(names, here[own].tolist(), strict=True)), 0.0
+
+
+def _top(quadratic: Quadratic, own: Array) -> Array:
+    """The best values of these numbers that are within bounds and within reach, with the others at 0."""
+    here = quadratic.values
+    low, high = np.transpose([PARAMETERS[n][:2] if isinstance(n, str) else (-np.inf, np.inf) for n in quadratic.names])
+    reach = np.array([LONGEST_STEP if isinstance(n, str) and n != "jitter" else np.inf for n in quadratic.names])
+    low, high = np.maximum(low, here - reach), np.minimum(high, here + reach)
+    free, top = own, np.where(np.isin(np.arange(len(here)), own), here, 0)
+    while True:
+        top = quadratic.best(free, top)
+        beyond = (np.abs(top - top.clip(low, high)) * np.sqrt(np.diag(quadratic.information)))[free]
+        if not beyond.any():
+            return top
+        worst = free[beyond.argmax()]
+        top[worst], free = np.clip(top[worst], low[worst], high[worst]), free[free != worst]

@@ -1,12 +1,32 @@
 """The compiled filter that foretells each point of a track from those before it. Times are in strides."""
 
+from typing import Any
+
 import numba
 import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from ... import Array
 
 LARGEST_SURPRISE = 12.0  # a squared error, in variances, beyond which a cell's kicks are not raised further
 TINY = 1e-9
+LARGEST_MATRIX = 36
+
+
+@intrinsic
+def _on_stack(_: Any) -> Any:
+    """Room for a small array, which the compiler may keep in registers. It lasts as long as its function runs."""
+
+    def allocate(context: Any, builder: Any, *_: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(numba.float64), LARGEST_MATRIX)
+
+    return numba.types.CPointer(numba.float64)(), allocate
+
+
+@numba.njit(inline="always")
+def _small(shape: Any) -> Array:
+    return numba.carray(_on_stack(), shape)  # type: ignore[call-arg]
 
 
 @numba.njit(inline="always")
@@ -17,6 +37,18 @@ def _multiply(out: Array, left: Array, right: Array, rows: int, inner: int, colu
             for k in range(inner):
                 total += left[i, k] * right[k, j]
             out[i, j] = total
+
+
+@numba.njit(inline="always")
+def _carry(cover: Array, flow: Array, added: Array, size: float, work: Array, n: int) -> None:
+    """A covariance through the `flow`, in place."""
+    _multiply(work, flow, cover, n, n, n)
+    for i in range(n):
+        for j in range(i + 1):
+            total = size * added[i, j]
+            for k in range(n):
+                total += work[i, k] * flow[j, k]
+            cover[i, j] = cover[j, i] = total
 
 
 @numba.njit(inline="always")
@@ -41,35 +73,40 @@ def foretell(
     noise: Array,
     shape: Array,
     substeps: int,
+    doublings: int,
 ) -> tuple[Array, Array, Array, Array]:
     """A Gaussian filter of position and velocity, which is Kalman's where force and friction are linear.
 
     On the way to a row the force is `force + stiffness @ (x − anchor)`. `gap` is the time that this takes: 0 where the
     filter starts afresh, and −1 where it also meets a new cell. `speed_variance` is a tuple so that the loops over
     axes are unrolled. `shape` holds `rising`, `falling`, `growing`, `jitter`, `spread` and `inertia`.
+    The friction is linearised anew in each of the `substeps`, whose flow is that of a shorter time, doubled so often.
 
     Returns, for the `counted` rows, each coordinate's error, its variance, and by how many SDs the forecast changes
     with each of the force's `terms` (terms, axes, rows); and for all rows the factor on the cell's kicks, as learnt.
     """
     d, rows, count = len(speed_variance), len(gap), len(terms)
-    n, h = 2 * d, 1 / substeps
+    n, span, h = 2 * d, 1 / substeps, 1 / (substeps << doublings)
     rising, falling, growing, jitter, spread, inertia = shape
     nonlinear = rising != 0 or falling != 0 or growing != 0
     kept, written = np.count_nonzero(counted), 0
     errors, variances, factors = np.empty((kept + 1, d)), np.empty((kept + 1, d)), np.ones(rows)
-    slopes, here, spring = np.empty((kept + 1, d, count)), np.empty((d, count)), np.empty((d, d))
-    mean, push, gain = np.zeros(n), np.zeros(d), np.zeros(n)
-    cover, flow, added, work = np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, n))
-    drag, pull, system, yields = np.zeros((d, d)), np.zeros((d, d)), np.zeros((d, d)), np.zeros((d, d))
-    change, turn = np.zeros((n, count)), np.zeros((d, count))
+    slopes, here, spring = np.empty((kept + 1, d, count)), np.empty((d, count)), _small((d, d))
+    mean, push, gain = _small(n), _small(d), _small(n)
+    cover, flow, added, work = _small((n, n)), _small((n, n)), _small((n, n)), _small((n, n))
+    drag, pull, system, yields = _small((d, d)), _small((d, d)), _small((d, d)), _small((d, d))
+    answer, square, steep = _small((n, d)), _small((n, n)), _small((d, d))
+    change, turn = np.zeros((n, count)), np.zeros((n, count))
     factor, learnt, size = 1.0, 0.0, 1.0
     for row in range(rows):
         if gap[row] < 0:
             factor, learnt = 1.0, 0.0
         factors[row] = factor
         if gap[row] <= 0:
-            cover.fill(0.0)
             change.fill(0.0)
+            for i in range(n):
+                for j in range(n):
+                    cover[i, j] = 0.0
             for i in range(d):
                 mean[i], mean[d + i] = position[row, i], 0.0
                 cover[i, i], cover[d + i, d + i] = noise[i], speed_variance[i] * factor
@@ -88,14 +125,14 @@ def foretell(
                     kicked, linear = kicked + kicks[i, i] / d, linear + friction[i, i] / d
                 extra, slope = _drag(known + unknown, rising, falling)
                 size = factor * (1 + growing * (known + unknown - 1))
-                left = 1 / max(1 + h * (linear + extra + 2 * slope * (known + unknown) / d), 0.5)
-                extra, slope = _drag(known + left * (unknown + size * kicked * h / 2), rising, falling)
+                left = 1 / max(1 + span * (linear + extra + 2 * slope * (known + unknown) / d), 0.5)
+                extra, slope = _drag(known + left * (unknown + size * kicked * span / 2), rising, falling)
                 for i in range(d):
                     for j in range(d):
-                        unsure = left * (cover[d + i, d + j] + size * kicks[i, j] * h / 2)
+                        unsure = left * (cover[d + i, d + j] + size * kicks[i, j] * span / 2)
                         drag[i, j] = friction[i, j] + extra * (i == j) + 2 * slope * unsure / d
-                        steep = drag[i, j] + 2 * slope * mean[d + i] * mean[d + j] / d
-                        pull[i, j] = spring[i, j] * h / 2 - steep
+                        steep[i, j] = drag[i, j] + 2 * slope * mean[d + i] * mean[d + j] / d
+                        pull[i, j] = spring[i, j] * h / 2 - steep[i, j]
                         system[i, j], yields[i, j] = (i == j) - h * pull[i, j] / 2, h * (i == j)
                 # The implicit midpoint rule, which no stiffness upsets: the velocity changes by `yields @ push`.
                 for i in range(d):
@@ -114,42 +151,45 @@ def foretell(
                         for k in range(d):
                             by_place += yields[i, k] * spring[k, j]
                             by_speed += yields[i, k] * pull[k, j]
-                            kick += work[i, k] * yields[j, k] * size / h
+                            kick += work[i, k] * yields[j, k] / h
                         flow[i, j], flow[i, d + j] = (i == j) + h * by_place / 2, h * ((i == j) + by_speed / 2)
                         flow[d + i, j], flow[d + i, d + j] = by_place, (i == j) + by_speed
-                        added[i, j] = kick * h * h / 4 + jitter * size * kicks[i, j] * h
+                        added[i, j] = kick * h * h / 4 + jitter * kicks[i, j] * h
                         added[i, d + j], added[d + i, j], added[d + i, d + j] = kick * h / 2, kick * h / 2, kick
+                        answer[i, j], answer[d + i, j] = yields[i, j] * h / 2, yields[i, j]
+                for _ in range(doublings):
+                    _carry(added, flow, added, 1.0, work, n)
+                    _multiply(work, flow, answer, n, n, d)
+                    _multiply(square, flow, flow, n, n, n)
+                    for i in range(n):
+                        for j in range(d):
+                            answer[i, j] += work[i, j]
+                        for j in range(n):
+                            flow[i, j] = square[i, j]
             for i in range(d):
                 total = inertia * force[row, i]
                 for j in range(d):
-                    total += spring[i, j] * (mean[j] + mean[d + j] * h / 2 - anchor[row, j])
-                    total -= drag[i, j] * mean[d + j]
+                    total += spring[i, j] * (mean[j] - anchor[row, j]) + (steep[i, j] - drag[i, j]) * mean[d + j]
                 push[i] = total
-            for i in range(d):
-                total = 0.0
-                for j in range(d):
-                    total += yields[i, j] * push[j]
-                mean[i] += h * (mean[d + i] + total / 2)
-                mean[d + i] += total
-            _multiply(work, flow, cover, n, n, n)
             for i in range(n):
-                for j in range(i + 1):
-                    total = added[i, j]
-                    for k in range(n):
-                        total += work[i, k] * flow[j, k]
-                    cover[i, j] = cover[j, i] = total
+                total = mean[i] if i < d else 0.0
+                for j in range(d):
+                    total += flow[i, d + j] * mean[d + j] + answer[i, j] * push[j]
+                gain[i] = total
+            for i in range(n):
+                mean[i] = gain[i]
+            _carry(cover, flow, added, size, work, n)
             if count:
-                for i in range(d):
+                for i in range(n):
                     for term in range(count):
-                        total = -change[d + i, term]
+                        total = 0.0
                         for j in range(d):
-                            total += flow[d + i, j] * change[j, term] + flow[d + i, d + j] * change[d + j, term]
-                            total += yields[i, j] * here[j, term]
+                            total += flow[i, j] * change[j, term] + flow[i, d + j] * change[d + j, term]
+                            total += answer[i, j] * here[j, term]
                         turn[i, term] = total
-                for i in range(d):
+                for i in range(n):
                     for term in range(count):
-                        change[i, term] += h * (change[d + i, term] + turn[i, term] / 2)
-                        change[d + i, term] += turn[i, term]
+                        change[i, term] = turn[i, term]
         for axis in range(d):
             error, variance = position[row, axis] - mean[axis], max(cover[axis, axis] + noise[axis], TINY)
             errors[written, axis], variances[written, axis] = error, variance

@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import Array
 from ...numerics import run_starts
-from .dynamics import Dynamics
+from .dynamics import BY_SPEED, Dynamics
 from .series import Series
 from .terms import Sampled, Term, Terms
 
@@ -18,9 +18,12 @@ Name = str | Term  # one of `PARAMETERS`, or a term of the force
 Values = dict[Name, float]
 
 DIFFERENCE = 1e-6
-PER_SUBSTEP = 0.3  # the most that friction or a spring may do in one; the error is a twelfth of its square
-SUBSTEPS = (2, 6)
+# The most that friction or a spring may do in a substep, if anything depends on speed, and in the time that is doubled.
+# A spring comes out too stiff by about a quarter of the square of the latter.
+PER_SUBSTEP, BEFORE_DOUBLING = 0.3, 0.12
+SUBSTEPS, MOST_DOUBLINGS = (2, 6), 4
 RIDGE = 1e-10
+HUBER = 3.5  # SDs beyond which an error pulls no harder, so that no single point can bring in a term
 
 
 class Forecast(NamedTuple):
@@ -35,7 +38,8 @@ class Forecast(NamedTuple):
     def misfit(self) -> float:
         """−2 ln likelihood."""
         with np.errstate(all="ignore"):  # a trial step may run away
-            return float(np.sum(np.log(self.variances) + self.errors**2 / self.variances))
+            size = np.abs(self.errors) / np.sqrt(self.variances)
+            return float(np.sum(np.log(self.variances) + size**2 - (size - HUBER).clip(0) ** 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +81,15 @@ class Quadratic:
 
 @dataclass(eq=False)
 class Likelihood:
-    """`substeps` is set between searches, so that each has a smooth objective."""
+    """`substeps` and `doublings` are set between searches, so that each has a smooth objective."""
 
     terms: Terms
-    substeps: int = SUBSTEPS[0]
+    substeps: int = 1
+    doublings: int = 1
     _means: dict[Term, Array] = field(default_factory=dict)
     _dynamics: dict[tuple[Any, ...], Dynamics] = field(default_factory=dict)
     _last_field: dict[tuple[Any, ...], tuple[Array, Array]] = field(default_factory=dict)
+    _last_forecast: dict[tuple[Any, ...], Forecast] = field(default_factory=dict)
 
     @property
     def series(self) -> Series:
@@ -98,16 +104,22 @@ class Likelihood:
     def refine(self, values: Values) -> None:
         """Take as many substeps as a cell of twice the typical squared speed needs."""
         dynamics = self.dynamics(values)
-        spring = np.sqrt(dynamics.inertia * np.sqrt(np.mean(self._field(values)[1] ** 2, axis=0).max()))
+        slope = self._field(values)[1]
+        spring = np.sqrt(dynamics.inertia * np.sqrt(np.einsum("rij,rij->ij", slope, slope).max() / len(slope)))
         rate = max(np.abs(dynamics.friction).max() + 6 * dynamics.rising + dynamics.falling / 2, spring)
-        self.substeps = max(self.substeps, int(np.clip(np.ceil(rate / PER_SUBSTEP), *SUBSTEPS)))
+        if any(name in values for name in BY_SPEED):
+            self.substeps = max(self.substeps, int(np.clip(np.ceil(rate / PER_SUBSTEP), *SUBSTEPS)))
+        linear = max(np.abs(dynamics.friction).max(), spring, BEFORE_DOUBLING)
+        self.doublings = int(np.clip(np.ceil(np.log2(linear / BEFORE_DOUBLING / self.substeps)), 0, MOST_DOUBLINGS))
 
     def roughness(self, values: Values) -> float:
         """The SD of the force's slope between places, per stride²: how far it is from a spring within one step."""
         return self.dynamics(values).inertia * float(self._field(values)[1][self._counted].std(axis=0).max())
 
     def forecast(self, values: Values) -> Forecast:
-        return self._forecast(values, self._field(values), [])
+        if (key := (self.substeps, self.doublings, *values.items())) not in self._last_forecast:
+            self._last_forecast = {key: self._forecast(values, self._field(values), [])}
+        return self._last_forecast[key]
 
     def quadratic(self, values: Values, names: Sequence[Name]) -> Quadratic:
         """The terms' effect on the filter's own gain is left out, which costs no bias, since the past alone sets it."""
@@ -118,8 +130,10 @@ class Likelihood:
         of_mean, of_variance = np.empty((2, count, *spread.shape))
         for number, name in enumerate(others):
             there = self._forecast(values | {name: values.get(name, 0) + DIFFERENCE}, field, [])
-            of_mean[number] = (here.errors - there.errors) / (DIFFERENCE * spread)
-            of_variance[number] = (there.variances / here.variances - 1) / (DIFFERENCE * np.sqrt(2))
+            np.subtract(here.errors, there.errors, out=of_mean[number])
+            np.subtract(there.variances, here.variances, out=of_variance[number])
+        of_mean *= 1 / (DIFFERENCE * spread)
+        of_variance *= 1 / (DIFFERENCE * np.sqrt(2) * here.variances)
         errors, groups = here.errors / spread, run_starts(self.series.group[self._counted])
         informations, scores = (
             np.zeros((len(groups) - 1, len(names), len(names))),
@@ -127,13 +141,27 @@ class Likelihood:
         )
         for information, score, (first, stop) in zip(informations, scores, pairwise(groups), strict=True):
             error = errors[first:stop].ravel()
+            pull = error.clip(-HUBER, HUBER)
             mean, variance = (own[:, first:stop].reshape(count, -1).T for own in (of_mean, of_variance))
             mean = np.hstack([mean, here.slopes[first:stop].reshape(len(error), -1)])
-            information[:], score[:] = mean.T @ mean, error @ mean
+            information[:], score[:] = mean.T @ mean, pull @ mean
             information[:count, :count] += variance.T @ variance
-            score[:count] += (error**2 - 1) / np.sqrt(2) @ variance
+            score[:count] += (error * pull - 1) / np.sqrt(2) @ variance
         names = [*others, *terms]
         return Quadratic(names, np.array([values.get(name, 0.0) for name in names]), informations, scores, here)
+
+    def pushes(self, terms: Sequence[Term]) -> Array:
+        """(terms, axes, counted rows): the mean of each over the way to a row."""
+        return np.array([self._mean(term).take(self._counted, axis=1) for term in terms])
+
+    @cached_property
+    def lines(self) -> list[tuple[Array, Array]]:
+        """For each line that can have jumps, the counted anchors' values and its directions (axes, rows) there."""
+        probed, rows, found = self._probed, self._counted, []
+        for values, direction in zip(probed.values, probed.directions, strict=False):
+            direction = direction[:, None] if direction.ndim == 1 else direction.mean(axis=(0, 1))[rows].T
+            found.append((values.mean(axis=(0, 1))[rows], direction))
+        return found
 
     @cached_property
     def _counted(self) -> Array:
@@ -169,7 +197,7 @@ class Likelihood:
         series, own = self.series, self.dynamics(values)
         means = np.array([self._mean(term) for term in terms]).reshape(len(terms), *series.position.shape[::-1])
         # Kicks that come once in a substep move the cell a little less than those that come all the time.
-        jitter = own.jitter + 1 / self.substeps**2 / (12 + own.rate**2)
+        jitter = own.jitter + 1 / (self.substeps << self.doublings) ** 2 / (12 + own.rate**2)
         forecast = foretell(
             tuple(series.step_variance),
             series.position,
@@ -183,5 +211,6 @@ class Likelihood:
             own.noise,
             np.array([own.rising, own.falling, own.growing, jitter, own.spread, own.inertia]),
             self.substeps,
+            self.doublings,
         )
         return Forecast(*forecast)

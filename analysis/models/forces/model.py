@@ -22,7 +22,7 @@ from .dynamics import Dynamics
 from .fit import ForceFit, fit_force
 from .series import Series
 
-FEWEST_SUBSTEPS = 4
+SUBSTEPS = (4, 6)
 WARM_UP = 10  # strides in which a simulated cell's velocity settles, before it is let go
 COVARIANCE_POINTS = 100_000
 
@@ -180,7 +180,7 @@ class ForceModel(FittedModel):
     def _travel(self, rng: np.random.Generator, tracks: Tracks, start: Array, factors: Array) -> Array:
         """On each row of `tracks`, the way from the fitted row `start` of its cell, by the implicit midpoint rule."""
         series, own, landscape = self.series, self._simulated, self.series.landscape
-        substeps = max(FEWEST_SUBSTEPS, self.fit.likelihood.substeps)
+        substeps = int(np.clip(self.fit.likelihood.substeps << self.fit.likelihood.doublings, *SUBSTEPS))
         h, root = 1 / (substeps * series.stride), np.linalg.cholesky(own.kicks).T
         by_span = np.argsort(-tracks.spans, kind="stable")
         start, spans, factors = start[by_span], tracks.spans[by_span], factors[by_span, None]

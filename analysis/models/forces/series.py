@@ -20,6 +20,7 @@ FEWEST_POINTS = 100
 LONGEST_GAP = 2  # strides; after a longer one the filter starts afresh
 AT_EDGE, CLEAR_OF_EDGE = 1.0, 2.5  # typical steps
 FEWEST_GROUPS = 3
+DASH = 5.0  # typical steps per axis
 FOLLOWS_PACE = 0.25  # the share of the spread around an anchor that grows with the last step
 # By the number of axes: the distance, over a cell's mean one, that Gaussian errors pass once in 5,000 points.
 SPIKE = {1: 4.7, 2: 3.3, 3: 2.8}
@@ -133,9 +134,13 @@ class Series:
 
     @cached_property
     def counted(self) -> Array:
-        """A mask of the rows whose errors count: `clear`, with two points before them, and any structure in sight."""
+        """A mask of the rows whose errors count: `clear`, with two points before them, and any structure in sight.
+
+        Nor do the two after a dash count: the force along so long a way is not that around its anchor.
+        """
+        calm = np.sum(self._steps**2, axis=1) < self.landscape.axes * (DASH * self.length) ** 2
         known = np.isfinite(self.probes[0]).all(axis=(0, 1, 3)) & np.isfinite(self.coordinates[self._before, 0])
-        return (self.gap > 0) & (np.roll(self.gap, 1) > 0) & known & self.clear
+        return (self.gap > 0) & (np.roll(self.gap, 1) > 0) & known & self.clear & np.roll(calm, 1) & np.roll(calm, 2)
 
     @cached_property
     def clear(self) -> Array:

@@ -1,4 +1,4 @@
-"""The smooth terms of which a force is built: polynomials, and walls that fade away from an edge."""
+"""The terms of which a force is built: polynomials, walls that fade away from an edge, and jumps."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,20 +16,24 @@ HIGHEST_DEGREE = {1: 11, 2: 7, 3: 4}  # by the number of coordinates
 EDGE = 0.001  # the share of points beyond it
 # Over how many typical steps a wall fades, and the share of the points that lie within it.
 WALLS = (*((depth, EDGE) for depth in (0.5, 1, 2, 4, 8)), *((0.5, share) for share in (0.03, 0.1, 0.2, 0.35, 0.5)))
+MARGIN = 2  # typical steps by which the polynomials' range is wider than the cells'
+PLACES, CLOSEST = 120, 0.5  # at which a line may have jumps: how many, and how many typical steps apart
 ONE_SIDED = 0.9  # the length of the mean direction from a structure, from which a uniform force looks like its own
 
 
 class Term(NamedTuple):
-    """A force along one of the `Terms.lines`: a product of Legendre polynomials with these `powers`, or a `wall`.
+    """A force along one of the `Terms.lines`: a product of Legendre polynomials with these `powers`, a `wall`, or a
+    `jump` at that one of the line's `Terms.places`.
 
-    That is the depth over which it fades at the line's upper end or, if negative, at its lower end. The share `within`
-    of the points lie in it, where it is a spring.
+    A wall is the depth over which it fades at the line's upper end or, if negative, at its lower end. The share
+    `within` of the points lie in it, where it is a spring.
     """
 
     line: int
     powers: tuple[int, ...] = ()
     wall: float = 0.0
     within: float = 0.0
+    jump: int = 0
 
     @property
     def degree(self) -> int:
@@ -66,6 +70,11 @@ class Terms:
         uniform = [Term(count + number, (0,)) for number in range(len(self._uniform))]
         return uniform + [Term(line, own) for own in powers for line in range(count)]
 
+    def powers(self, degree: int) -> list[Term]:
+        """Those polynomials that depend only on the coordinate along which they push. They are few, and go higher."""
+        count, degrees = self.coordinates, range(min(degree, HIGHEST_DEGREE[1]) + 1)
+        return [Term(line, tuple(own * (n == line) for n in range(count))) for own in degrees for line in range(count)]
+
     @cached_property
     def walls(self) -> list[Term]:
         return [
@@ -78,7 +87,14 @@ class Terms:
 
     def is_uniform(self, term: Term) -> bool:
         """Whether it is the same everywhere. A constant pull towards a structure is not."""
-        return not (term.degree or term.wall) and (term.line > 0 or not self.series.landscape.by_distance)
+        return bool(term.powers) and not term.degree and (term.line > 0 or not self.series.landscape.by_distance)
+
+    @cached_property
+    def places(self) -> list[Array]:
+        """On each line, the even places of possible jumps, with its two ends. A jump takes about one space."""
+        ends = zip(self.edges[EDGE], self.edges[1 - EDGE], strict=True)
+        closest = CLOSEST * self.series.length
+        return [np.linspace(low, high, int(np.clip((high - low) / closest, 2, PLACES))) for low, high in ends]
 
     @cached_property
     def edges(self) -> dict[float, Array]:
@@ -88,9 +104,10 @@ class Terms:
         return {share: ordered[round(share * (len(ordered) - 1))] for share in shares}
 
     def at(self, coordinates: Array, outward: Array | None = None) -> "Sampled":
-        """At what `Landscape.locate` gives. Far beyond the cells, a term keeps its last value."""
-        low, high = self._range
-        values = np.moveaxis(self._with_radius(np.nan_to_num(coordinates).clip(low, high)), -1, 0).copy()
+        """At what `Landscape.locate` gives. Beyond the cells by their longest step, a term keeps its last value."""
+        (low, high), further = self._range, self.series.length * max(self.series.speeds.max() - MARGIN, 0)
+        values = self._with_radius(np.nan_to_num(coordinates).clip(low - further, high + further))
+        values = np.moveaxis(values, -1, 0).copy()
         scaled = [
             (2 * own - first - last) / (last - first) for own, first, last in zip(values, low, high, strict=False)
         ]
@@ -103,7 +120,7 @@ class Terms:
 
     @cached_property
     def _range(self) -> Array:
-        margin = 2 * self.series.length
+        margin = MARGIN * self.series.length
         return np.array([self.series.visited.min(axis=0) - margin, self.series.visited.max(axis=0) + margin])
 
     @cached_property
@@ -134,10 +151,14 @@ class Sampled:
         self._legendre = [[np.ones_like(own), own] for own in scaled]
 
     def size(self, term: Term) -> Array:
+        if term.jump:
+            places = self.terms.places[term.line]
+            return np.tanh((self.values[term.line] - places[term.jump]) / (places[1] - places[0]))
         if term.wall:
             edge = self.terms.edges[1 - term.within if term.wall > 0 else term.within][term.line]
             beyond = (self.values[term.line] - edge) / (term.wall * self.terms.series.length)
-            return np.exp(beyond.clip(-30, 0)) + beyond.clip(0)
+            inside = np.maximum(beyond, 0)
+            return np.add(np.exp(beyond.clip(-30, 0, out=beyond), out=beyond), inside, out=inside)
         size = self._polynomial(0, term.powers[0])
         for coordinate, power in enumerate(term.powers[1:], 1):
             size = size * self._polynomial(coordinate, power) if power else size
@@ -148,7 +169,9 @@ class Sampled:
         sizes: dict[int, Array] = {0: np.zeros(self.values.shape[1:])}
         for term, coefficient in coefficients.items():
             sizes[term.line] = sizes.get(term.line, 0) + coefficient * self.size(term)
-        return np.sum([size[..., None] * self.directions[line] for line, size in sizes.items()], axis=0)
+        axes = range(self.directions[0].shape[-1])
+        parts = [sum(size * self.directions[line][..., axis] for line, size in sizes.items()) for axis in axes]
+        return np.moveaxis(np.array(parts), 0, -1)
 
     def _polynomial(self, coordinate: int, degree: int) -> Array:
         known = self._legendre[coordinate]

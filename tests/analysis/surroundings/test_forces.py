@@ -9,7 +9,7 @@ import amoeboid
 from amoeboid.analysis.models.forces.kernel import foretell
 from amoeboid.analysis.models.linear import LinearLangevin
 from amoeboid.analysis.simulate import Crowd, flawed
-from amoeboid.analysis.simulate.forced import double_well, forced, round_wall, spring
+from amoeboid.analysis.simulate.forced import double_well, forced, ledge, round_wall, spring
 from amoeboid.analysis.simulate.output import tracks_of
 from benchmarks.jobs.forces import CASES
 
@@ -46,7 +46,7 @@ def test_the_filter_settles_on_the_variance_that_the_riccati_equation_gives():
     zero, gap = np.zeros((rows, 1)), np.r_[-1, np.ones(rows - 1, int)]
     field = zero, np.full((rows, 1, 1), -stiffness), np.empty((0, 1, rows))
     dynamics = np.array([[friction]]), np.array([[kicks]]), np.array([noise]), np.array([0, 0, 0, 0, 0, 1.0])
-    variances = foretell((1.0,), zero, gap, gap > 0, zero, *field, *dynamics, 200)[1]
+    variances = foretell((1.0,), zero, gap, gap > 0, zero, *field, *dynamics, 2, 7)[1]
     assert variances[-1, 0] == pytest.approx(forecast[0, 0] + noise, rel=1e-4)
 
 
@@ -95,6 +95,27 @@ def test_a_wall_is_found_by_distance():
     assert covered > 0.9
 
 
+def test_an_abrupt_force_is_not_rounded_off():
+    run = amoeboid.forces(forced(0, lambda x, v: ledge(x) - v / 3, 200, axes=1))
+    assert "an abrupt change of the force along x" in run.tables["terms"]["term"].tolist()
+    beside = curve(run).query("2 < abs(at - 10) < 8")
+    assert PER_FRAME * beside["acceleration"].to_numpy() == pytest.approx(
+        ledge(beside[["at"]].to_numpy())[:, 0], abs=0.15
+    )
+    assert misfit(run, ledge)[1] > 0.9
+
+
+def test_the_error_of_the_filter_is_not_taken_for_kicks_that_grow():
+    """With them, this cubic friction came out twice too strong."""
+    run = amoeboid.forces(CASES["1-D, cubic friction"].filmed(1016)[0])
+    assert run.tables["terms"]["term"].tolist() == ["a force of degree 1 along x", "friction that rises with speed"]
+
+
+def test_a_few_dashes_do_not_bend_the_force():
+    case = CASES["1-D, kicks that grow with speed"]
+    assert misfit(amoeboid.forces(case.filmed(1018)[0]), double_well, per_frame=1)[0] < 0.1
+
+
 def test_cubic_friction_is_found():
     run = amoeboid.forces(forced(0, lambda x, v: -0.02 * x - 0.1 * v - 0.012 * v**3, 200, axes=1))
     assert "friction that rises with speed" in run.tables["terms"]["term"].tolist()
@@ -139,6 +160,7 @@ def test_coarse_frames_give_the_drift_and_no_acceleration():
     ("make", "reason"),
     [
         (lambda: flawed.still(0, 20), "still"),
+        (lambda: amoeboid.simulate("wells", cells=16, frames=60, pattern="bowl", array=True, seed=5), "misfit"),
         (lambda: flawed.moving_average(forced(0, lambda x, v: double_well(x) - v / 3, 50, axes=1, gaps=0)), "steep"),
     ],
 )
