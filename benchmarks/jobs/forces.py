@@ -1,6 +1,10 @@
 """Forces and friction from 100 noisy tracks of 100 frames, beside both estimators of SFI.
 
-SFI is given the terms that the truth needs, and `forces` has to find them. Without SFI there is no race.
+SFI is given the terms that the truth needs, and `forces` has to find them. The error of a case is the rms over the
+same data sets for all three estimators. The times are of a few of these, after a first fit that compiles: all of
+`forces`, with its diagnosis, test and bands, against SFI's fit alone. Without SFI there is no race.
+
+SFI's parametric estimator spends most of its time in compiling anew. Set `SFI_JAX_CACHE_DIR` to spare it that.
 """
 
 from collections.abc import Callable, Mapping
@@ -16,10 +20,11 @@ import amoeboid
 from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.forced import SUBSTEPS, double_well, forced_paths, spring
 from amoeboid.analysis.simulate.output import tracks_of
-from benchmarks.race import Race
+from benchmarks.race import Clock, Race, SelfTimed, best_time
 
 CELLS, FRAMES = 100, 100
-ESTIMATORS = {"linear": (5, 5), "parametric": (1, 50)}  # the data sets that each fits, and the goal against it
+DATA_SETS = 10
+ESTIMATORS = {"linear": (3, 5), "parametric": (1, 50)}  # the data sets that are timed, and the goal against each
 
 
 def squared(v):
@@ -98,21 +103,29 @@ def with_amoeboid(case, seed):
     return amoeboid.ForceModel(tracks).acceleration(*padded)[:, : case.axes]
 
 
-def with_sfi(case, seed, estimator):
+@cache  # so that JAX may use again what it has compiled
+def true_terms(axes, degree, cubic):
     import jax.numpy as jnp
-    from SFI import TrajectoryCollection, UnderdampedLangevinInference
     from SFI.statefunc import make_basis
 
     def terms(x, *, v):
-        along = zip(jnp.eye(case.axes), x / 20, (case.degree, 1), strict=False)
-        forces = [axis * place**power for axis, place, degree in along for power in range(degree + 1)]
-        return jnp.stack([*forces, v, *[squared(v) * v / 9] * bool(case.cubic)], axis=-1)
+        along = zip(jnp.eye(axes), x / 20, (degree, 1), strict=False)
+        forces = [axis * place**power for axis, place, highest in along for power in range(highest + 1)]
+        return jnp.stack([*forces, v, *[squared(v) * v / 9] * cubic], axis=-1)
+
+    count = terms(np.ones(axes), v=np.ones(axes)).shape[1]
+    return make_basis(terms, dim=axes, rank=1, n_features=count, needs_v=True)
+
+
+def with_sfi(case, seed, estimator):
+    import jax.numpy as jnp
+    from SFI import TrajectoryCollection, UnderdampedLangevinInference
 
     tracks, x, v = case.filmed(seed)
     position, seen = np.zeros((FRAMES, CELLS, case.axes)), np.zeros((FRAMES, CELLS), bool)
     position[tracks.frame, tracks.cell_index] = tracks.position[:, : case.axes]
     seen[tracks.frame, tracks.cell_index] = True
-    basis = make_basis(terms, dim=case.axes, rank=1, n_features=terms(x[0], v=v[0]).shape[1], needs_v=True)
+    basis = true_terms(case.axes, case.degree, bool(case.cubic))
     inference = UnderdampedLangevinInference(TrajectoryCollection.from_arrays(X=position, dt=1.0, mask=seen))
     if estimator == "linear":
         inference.compute_diffusion_constant()
@@ -123,18 +136,32 @@ def with_sfi(case, seed, estimator):
 
 
 def error(case, accelerations):
-    """The rms error over the rms of the truth, in percent."""
-    truths = np.array([case.acceleration(*case.filmed(seed)[1:]) for seed in range(len(accelerations))])
-    return 100 * np.linalg.norm(np.subtract(accelerations, truths)) / np.linalg.norm(truths)
+    """The rms over the data sets of the error as a share of the truth, in percent."""
+    truths = [case.acceleration(*case.filmed(seed)[1:]) for seed in range(len(accelerations))]
+    shares = [np.sum((own - true) ** 2) / np.sum(true**2) for own, true in zip(accelerations, truths, strict=True)]
+    return 100 * np.sqrt(np.mean(shares))
 
 
-def check(case: Case, _: Any, peers: Mapping[str, Any]) -> str:
-    (theirs,) = peers.values()
-    ours = [with_amoeboid(case, seed) for seed in range(len(theirs))]
-    words = f"error in the acceleration: ours {error(case, ours):.1f}%, SFI {error(case, theirs):.1f}%"
-    if error(case, ours) > error(case, theirs):
+def check(case: Case, estimator: str, _: Any, peers: Mapping[str, Any]) -> str:
+    (timed,) = peers.values()
+    theirs = error(case, [*timed, *(with_sfi(case, seed, estimator) for seed in range(len(timed), DATA_SETS))])
+    ours = error(case, [with_amoeboid(case, seed) for seed in range(DATA_SETS)])
+    words = f"error in the acceleration over {DATA_SETS} data sets: ours {ours:.1f}%, SFI {theirs:.1f}%"
+    if not ours <= theirs:
         raise AssertionError(words)
     return words
+
+
+@dataclass(frozen=True)
+class Warm(SelfTimed):
+    """Fits of the first data sets, timed after a fit of another."""
+
+    fit: Callable[[int], Any]
+    count: int
+
+    def timed(self, clock: Clock) -> tuple[float, Any]:
+        self.fit(DATA_SETS)
+        return best_time(lambda: [self.fit(seed) for seed in range(self.count)], clock)
 
 
 def race(name: str, estimator: str) -> Race:
@@ -142,9 +169,9 @@ def race(name: str, estimator: str) -> Race:
     return Race(
         job=f"Forces in {name}, {count} × {CELLS * FRAMES:,} points",
         ours=lambda: [amoeboid.forces(replace(case.filmed(seed)[0])) for seed in range(count)],  # diagnosed anew
-        peers={f"SFI {estimator}": lambda: [with_sfi(case, seed, estimator) for seed in range(count)]},
+        peers={f"SFI {estimator}": Warm(partial(with_sfi, case, estimator=estimator), count)},
         goal=goal,
-        check=partial(check, case),
+        check=partial(check, case, estimator),
     )
 
 
