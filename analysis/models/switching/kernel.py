@@ -5,6 +5,7 @@ all arithmetic is on the nodes of one phase at once, as `lanes`.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -33,8 +34,9 @@ TINY = 1e-20
 FAINT = 1e-15  # no slot becomes less probable, so that none underflows
 CORE_ENDS = 0.56  # its power is still far from underflow
 # These allocate nothing, and so need not count references to their arrays.
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=True, _nrt=False)
-_inlined = njit(error_model="numpy", fastmath=True, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+_SETTINGS: dict[str, Any] = {"error_model": "numpy", "fastmath": True, "_nrt": False}
+_compiled = njit(cache=True, nogil=True, **_SETTINGS)
+_inlined = njit(forceinline=True, **_SETTINGS)
 
 
 def forward_backward(

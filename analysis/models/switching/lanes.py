@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 WIDTH = 16
 _VECTOR, _FAST = ir.VectorType(ir.FloatType(), WIDTH), ["fast"]
 Lanes = Any  # in annotations
+_intrinsic: Callable[[Any], Any] = intrinsic  # numba's own annotation misses that callers omit the first argument
 
 
 class _LanesType(types.Type):
@@ -60,28 +61,28 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
     _define(getattr(operator, f"i{_name}"), _instruction)
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, number: Any) -> Any:
     return _LANES(number), _lowered(lambda code, value: value)
 
 
-@intrinsic
+@_intrinsic
 def size_of(_: Any, lanes: Any) -> Any:
     return _LANES(lanes), _lowered(lambda code, value: _call(code, "fabs", _VECTOR, value))
 
 
-@intrinsic
+@_intrinsic
 def root_of(_: Any, lanes: Any) -> Any:
     return _LANES(lanes), _lowered(lambda code, value: _call(code, "sqrt", _VECTOR, value))
 
 
-@intrinsic
+@_intrinsic
 def sum_of(_: Any, lanes: Any) -> Any:
     real = ir.FloatType()
     return types.float32(lanes), _lowered(lambda code, value: _call(code, "vector.reduce.fadd", real, real(0), value))
 
 
-@intrinsic
+@_intrinsic
 def if_less(_: Any, first: Any, second: Any, then: Any, otherwise: Any) -> Any:
     def write(code: ir.IRBuilder, *values: ir.Value) -> ir.Value:
         return code.select(code.fcmp_ordered("<", *values[:2], flags=_FAST), *values[2:])
@@ -95,7 +96,7 @@ def _address(context: Any, code: ir.IRBuilder, signature: Any, given: Any) -> ir
     return code.gep(code.bitcast(start, _VECTOR.as_pointer()), [given[1]])
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
     """A row of a contiguous array whose last axis has `WIDTH` numbers. Rows count through all other axes."""
 
@@ -105,7 +106,7 @@ def load(_: Any, array: Any, row: Any) -> Any:
     return _LANES(array, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
     def generate(context: Any, code: ir.IRBuilder, signature: Any, given: Any) -> None:
         code.store(given[2], _address(context, code, signature, given), align=4)
