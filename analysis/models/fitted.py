@@ -53,7 +53,8 @@ class SectorModel(ABC):
         x, w = self.draw(rng, replicates, like.tracks if like else None)
         sector = like or self.sector
         for drawn, measured in ((x, sector.x), (w, sector.w)):
-            drawn[:, *np.nonzero(np.isnan(measured))] = np.nan
+            rows, columns = np.nonzero(np.isnan(measured))
+            drawn[:, rows, columns] = np.nan
         return [replace(sector, x=own_x, w=own_w) for own_x, own_w in zip(x, w, strict=True)]
 
 

@@ -100,6 +100,10 @@ def _do_packed(packed: bytes, batch: Sequence[Any]) -> list[Any]:
 
 
 def _become_helper(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # loky would take the loading of our kernels for a leak, and replace the helper with a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     _sharing.acquire()
     end_with(parent)
 

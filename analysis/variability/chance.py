@@ -119,12 +119,12 @@ def _measure(
         variables = about_cell_means(variables, tracks.starts)
     variances = cell_means(np.abs(variables) ** 2, tracks.starts)
     parts = [variables.real, (variables * -1j).real] if sector.is_complex else [variables]
-    memory = 0.0
+    memory = np.zeros(variances.shape)
     for part in parts:
         _, own, around = windowed(part.T.copy(), tracks, design.memory_windows(members), centre=False)
         memory += np.add.reduceat(own * around, first, axis=1).T
     within = np.add.reduceat(deviations * near, first, axis=1).T
-    return CellMeasures(values, within, np.asarray(memory), variances), deviations, near
+    return CellMeasures(values, within, memory, variances), deviations, near
 
 
 def _joined(parts: Sequence[CellMeasures]) -> CellMeasures:
