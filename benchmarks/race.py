@@ -1,12 +1,16 @@
 """One job, done by us and by its peers on the same input."""
 
 import argparse
+import multiprocessing
 import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+
+import psutil
 
 Clock = Callable[[], float]
 
@@ -41,9 +45,13 @@ def best_time(work: Callable[[], Any] | SelfTimed, clock: Clock = time.perf_coun
 
 
 def cpu_time() -> float:
-    """The CPU time of this process, and of the children that it has waited for."""
-    children = os.times()
-    return time.process_time() + children.children_user + children.children_system
+    """The CPU time of this process and of its children, whether they have ended or wait for more work."""
+    living = 0.0
+    for child in multiprocessing.active_children():
+        with suppress(psutil.Error):
+            living += sum(psutil.Process(child.pid).cpu_times()[:2])
+    ended = os.times()
+    return time.process_time() + ended.children_user + ended.children_system + living
 
 
 def add_clock(parser: argparse.ArgumentParser) -> None:

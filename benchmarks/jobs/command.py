@@ -1,6 +1,7 @@
 """A small `amoeboid run` as a whole process, against a Python that only imports pandas and scipy.stats."""
 
 from functools import partial
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,6 +25,7 @@ def run(name, path, flags):
 def check(expected, with_figures, ours, peers):
     """The peer computes nothing, so the command is held to the API instead."""
     table, figures = ours
+    expected = pd.read_csv(StringIO(expected.to_csv(index=False)))  # empty text comes back as missing
     pd.testing.assert_frame_equal(table, expected, check_dtype=False, rtol=1e-9)
     assert bool(figures) == with_figures, f"{figures} figures"
     return f"the API's table; {figures} figures"

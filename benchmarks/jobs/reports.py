@@ -14,6 +14,7 @@ from benchmarks.release import RELEASE, against_release
 from calibration.experiments import screen
 
 CONDITIONS, FOR_THE_RELEASE = 96, 6
+RENAMED = {"States (t-SNE)": "t-SNE"}
 SETUP = """
     from amoeboid.api import read_project
     from amoeboid.html_report import project_report
@@ -37,6 +38,7 @@ class Scaled(SelfTimed):
 
 def holds_more(ours: str, released: str) -> str:
     own, other = (set(re.findall("<h2 id=[^>]*>(.*?)</h2>", page)) for page in (ours, released))
+    other = {RENAMED.get(title, title) for title in other}
     assert other <= own, f"no chapter {other - own}"
     return f"{len(own)} chapters in {len(ours) / 1e6:.1f} MB, with the release's {len(other)}"
 
@@ -60,7 +62,7 @@ def races() -> Iterator[Race]:
             tracks.take_cells(kept).to_table().to_csv(path := Path(folder, name), index=False)
             return path
 
-        small, real = written("small.csv", amoeboid.simulate("tcells", cells=4, frames=60)), REAL_DATA.is_dir()
+        small, real = written("small.csv", amoeboid.simulate("tcells", cells=12, frames=80)), REAL_DATA.is_dir()
         path = REAL_DATA / REAL_STAND_INS["tcells"] if real else written("tcells.csv", amoeboid.simulate("tcells"))
         yield reporting(f"The report of the {'' if real else 'simulated '}T cells", small, path, 3, holds_more)
 
