@@ -27,7 +27,7 @@ LONGEST_STEP = 1.0  # of any of the `PARAMETERS` but the jitter, which has no na
 
 @dataclass(frozen=True, eq=False)
 class ForceFit:
-    """`values` of the terms `kept` and of any slight jitter, and the likelihood's shape in all that were on offer.
+    """`values` of the terms `kept` and of the jitter, and the likelihood's shape in all that were on offer.
 
     Lengths are in `series.length`, and times in strides.
     """
@@ -134,7 +134,7 @@ def fit_force(series: Series) -> ForceFit:
 
 
 def _with_some_jitter(quadratic: Quadratic, values: Values) -> Values:
-    """Noise that lasts or has heavy tails acts as a jitter, and biases the friction even where it cannot be shown.
+    """Blur, and noise that lasts or has heavy tails, act as a jitter. Too slight to be shown, it biases the friction.
 
     So one that was not kept is fitted too, and shrunk by how uncertain it is beside the usual ones.
     """
@@ -142,10 +142,10 @@ def _with_some_jitter(quadratic: Quadratic, values: Values) -> Values:
         return values
     names = [*values, "jitter"]
     own = quadratic.numbers(names)
-    share = USUAL_JITTER**2 / (USUAL_JITTER**2 + quadratic.inverse(own)[-1, -1])
-    change = share * (_top(quadratic, own) - _top(quadratic, own[:-1]))[own]
-    if change[-1] <= 0:
-        return values
+    change, variance = (_top(quadratic, own) - _top(quadratic, own[:-1]))[own], quadratic.inverse(own)[-1, -1]
+    # Less than none is the blur of an open shutter, which many recordings lack, so it needs more evidence.
+    evident = 1 if change[-1] > 0 else change[-1] ** 2 / (change[-1] ** 2 + variance)
+    change *= evident * USUAL_JITTER**2 / (USUAL_JITTER**2 + variance)
     found = {name: values.get(name, 0.0) + more for name, more in zip(names, change.tolist(), strict=True)}
     return {n: float(np.clip(v, *PARAMETERS[n][:2])) if isinstance(n, str) else v for n, v in found.items()}
 
@@ -191,8 +191,6 @@ def _climbed(likelihood: Likelihood, values: Values) -> Values:
 
 def _stepped(likelihood: Likelihood, quadratic: Quadratic, names: Sequence[Name]) -> tuple[Values, float]:
     """A step of Fisher's scoring in these parameters, with the others set to 0; and its length as a χ²."""
-    if not np.isfinite(quadratic.information).all():
-        raise FitError("The search for the force ran away.")
     own, here = quadratic.numbers(names), quadratic.values
     step = _top(quadratic, own) - here
     size, promised = step @ quadratic.information @ step, 2 * quadratic.scores.sum(axis=0) @ step

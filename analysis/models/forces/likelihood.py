@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ... import Array
+from ... import Array, FitError
 from ...numerics import run_starts
 from .dynamics import BY_SPEED, Dynamics
 from .series import Series
@@ -21,7 +21,8 @@ DIFFERENCE = 1e-6
 # The most that friction or a spring may do in a substep, if anything depends on speed, and in the time that is doubled.
 # A spring comes out too stiff by about a quarter of the square of the latter.
 PER_SUBSTEP, BEFORE_DOUBLING = 0.3, 0.12
-SUBSTEPS, MOST_DOUBLINGS = (2, 6), 4
+SUBSTEPS = (2, 6)
+MOST_DOUBLINGS = {1: 4, 2: 2, 3: 1, 4: 1, 5: 0, 6: 0}  # by the substeps, each of which pays for them
 RIDGE = 1e-10
 HUBER = 3.5  # SDs beyond which an error pulls no harder, so that no single point can bring in a term
 
@@ -110,7 +111,8 @@ class Likelihood:
         if any(name in values for name in BY_SPEED):
             self.substeps = max(self.substeps, int(np.clip(np.ceil(rate / PER_SUBSTEP), *SUBSTEPS)))
         linear = max(np.abs(dynamics.friction).max(), spring, BEFORE_DOUBLING)
-        self.doublings = int(np.clip(np.ceil(np.log2(linear / BEFORE_DOUBLING / self.substeps)), 0, MOST_DOUBLINGS))
+        needed = np.ceil(np.log2(linear / BEFORE_DOUBLING / self.substeps))
+        self.doublings = int(np.clip(needed, 0, MOST_DOUBLINGS[self.substeps]))
 
     def roughness(self, values: Values) -> float:
         """The SD of the force's slope between places, per stride²: how far it is from a spring within one step."""
@@ -121,6 +123,7 @@ class Likelihood:
             self._last_forecast = {key: self._forecast(values, self._field(values), [])}
         return self._last_forecast[key]
 
+    @np.errstate(all="ignore")
     def quadratic(self, values: Values, names: Sequence[Name]) -> Quadratic:
         """The terms' effect on the filter's own gain is left out, which costs no bias, since the past alone sets it."""
         terms, others = [n for n in names if isinstance(n, Term)], [n for n in names if isinstance(n, str)]
@@ -147,6 +150,8 @@ class Likelihood:
             information[:], score[:] = mean.T @ mean, pull @ mean
             information[:count, :count] += variance.T @ variance
             score[:count] += (error * pull - 1) / np.sqrt(2) @ variance
+        if not (np.isfinite(informations.sum()) and np.isfinite(scores.sum())):
+            raise FitError("The search for the force ran away.")
         names = [*others, *terms]
         return Quadratic(names, np.array([values.get(name, 0.0) for name in names]), informations, scores, here)
 

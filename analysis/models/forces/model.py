@@ -126,12 +126,19 @@ class ForceModel(FittedModel):
         return replace(filming, axes=None, grid=filming.grid if self.series.stride > 1 else None)
 
     def acceleration(self, position: Array, velocity: Array) -> Array:
-        """Per frame², at these positions and velocities per frame (points, dimensions), in the first cell's movie."""
+        """Per frame², at these positions and velocities per frame (points, dimensions), in the first cell's movie.
+
+        Where no cell has been, it is an extrapolation.
+        """
         series, own = self.series, self.fit.dynamics
         rows = np.zeros(len(position), int)
         speed = series.landscape.fitted(velocity, rows) * series.stride / series.length
         drag = speed @ own.friction.T + own.drag(np.mean(speed**2, axis=1, keepdims=True)) * speed
-        return series.landscape.in_lab(self._force(position, rows) - drag, rows) * series.length / series.stride**2
+        return (
+            series.landscape.in_lab(self._force(position, rows, further=np.inf) - drag, rows)
+            * series.length
+            / series.stride**2
+        )
 
     def fit_sector(self, sector: Sector) -> SectorModel:
         """Shapes and measurements feel no force, and get the linear model."""
@@ -149,9 +156,9 @@ class ForceModel(FittedModel):
         aside = 0 if like else seen - seen[rows] - landscape.in_lab(landscape.fitted(seen - seen[rows], rows), rows)
         return seen[rows] + aside + landscape.in_lab(travel * series.length, rows)
 
-    def _force(self, places: Array, rows: Array, later: int = 0) -> Array:
+    def _force(self, places: Array, rows: Array, later: int = 0, further: float = 0.0) -> Array:
         coordinates, outward = self.series.landscape.locate(places, rows, later)
-        return self.fit.terms.at(coordinates, outward).force(self.fit.coefficients)
+        return self.fit.terms.at(coordinates, outward, further).force(self.fit.coefficients)
 
     @cached_property
     def _strongest(self) -> float:

@@ -102,7 +102,7 @@ class _Search:
                 hopeful = self._hopeful(choices, offered)
                 more = ([*(own for own in choices if not own.members <= new.members), new] for new in hopeful)
                 best = max([choices, *more], key=self.worth)
-            if self.worth(best) <= self.worth(choices) + 1e-6:
+            if not self.worth(best) > self.worth(choices) + 1e-6:
                 return choices
             choices = best
 

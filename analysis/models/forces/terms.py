@@ -16,7 +16,6 @@ HIGHEST_DEGREE = {1: 11, 2: 7, 3: 4}  # by the number of coordinates
 EDGE = 0.001  # the share of points beyond it
 # Over how many typical steps a wall fades, and the share of the points that lie within it.
 WALLS = (*((depth, EDGE) for depth in (0.5, 1, 2, 4, 8)), *((0.5, share) for share in (0.03, 0.1, 0.2, 0.35, 0.5)))
-MARGIN = 2  # typical steps by which the polynomials' range is wider than the cells'
 PLACES, CLOSEST = 120, 0.5  # at which a line may have jumps: how many, and how many typical steps apart
 ONE_SIDED = 0.9  # the length of the mean direction from a structure, from which a uniform force looks like its own
 
@@ -103,9 +102,9 @@ class Terms:
         ordered = np.sort(self._with_radius(self.series.visited), axis=0)
         return {share: ordered[round(share * (len(ordered) - 1))] for share in shares}
 
-    def at(self, coordinates: Array, outward: Array | None = None) -> "Sampled":
-        """At what `Landscape.locate` gives. Beyond the cells by their longest step, a term keeps its last value."""
-        (low, high), further = self._range, self.series.length * max(self.series.speeds.max() - MARGIN, 0)
+    def at(self, coordinates: Array, outward: Array | None = None, further: float = 0.0) -> "Sampled":
+        """At what `Landscape.locate` gives. Far beyond the cells, or yet `further`, a term keeps its last value."""
+        low, high = self._range
         values = self._with_radius(np.nan_to_num(coordinates).clip(low - further, high + further))
         values = np.moveaxis(values, -1, 0).copy()
         scaled = [
@@ -120,7 +119,7 @@ class Terms:
 
     @cached_property
     def _range(self) -> Array:
-        margin = MARGIN * self.series.length
+        margin = 2 * self.series.length
         return np.array([self.series.visited.min(axis=0) - margin, self.series.visited.max(axis=0) + margin])
 
     @cached_property

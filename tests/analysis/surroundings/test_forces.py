@@ -132,6 +132,13 @@ def test_kicks_that_grow_with_speed_are_not_taken_for_friction():
     assert run.tables["parameters"]["estimate"][0] == pytest.approx(1 / 3, rel=0.15)
 
 
+def test_a_filter_that_runs_away_ends_the_search(wells):
+    """The choice of terms would never end on what it leaves."""
+    fit = amoeboid.ForceModel(wells.take_rows(wells.frame < 10)).fit
+    with pytest.raises(amoeboid.FitError, match="ran away"):
+        fit.likelihood.quadratic(fit.values | dict.fromkeys(fit.coefficients, np.inf), fit.kept)
+
+
 def test_neither_a_drift_nor_the_edge_of_the_view_is_a_force():
     seen = flawed.drifting(flawed.walkers(0, 1500, 30, field=260), (1, 0))
     seen = seen.take_rows(((seen.position > 90) & (seen.position < 170)).all(axis=1))
