@@ -27,7 +27,7 @@ from .parts import (
     groups_of,
     is_circular,
 )
-from .quality import flaw_notes
+from .quality import flaw_notes, unpadded
 
 OptionsT = TypeVar("OptionsT", bound=Options, contravariant=True)
 PART_SEPARATOR = " · "  # between a condition and a group
@@ -134,8 +134,10 @@ def per_condition(
     options_type = signature(analyse).parameters["options"].annotation
 
     def noted(tracks: Tracks, options: Any) -> Findings:
-        findings = analyse(tracks, options)
-        return replace(findings, warnings=(*findings.warnings, *flaw_notes(tracks))) if note_flaws else findings
+        if not note_flaws:
+            return analyse(tracks, options)
+        findings = analyse(unpadded(tracks), options)
+        return replace(findings, warnings=(*findings.warnings, *flaw_notes(tracks)))
 
     @wraps(analyse)
     def run(tracks: Tracks, options: Any = None) -> Result:

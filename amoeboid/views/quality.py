@@ -51,7 +51,7 @@ STORIES = {
     ),
     "filled gaps": Story(
         "Filled gaps",
-        "The marked points lie exactly midway between their neighbours, or copy the point before.",
+        "The marked points lie midway between their neighbours, copy the point before, or stand in for a lost cell.",
         "They pass for persistence, and for calm stretches.",
         "Drop filled points turns them into gaps again, which every analysis allows for.",
         {"drop_filled": True},
@@ -65,7 +65,7 @@ STORIES = {
     ),
     "wrong links": Story(
         "Wrong links",
-        "Where cells meet, their paths kink or never cross. The marked links might as well have gone to a neighbour.",
+        "Paths kink or never cross where cells meet, or all scatter in one frame. The marked links are in doubt.",
         "The persistence time and the diffusion coefficient come out too low, and cells seem to repel.",
         "Film more often, or track with a motion model. Cut unsafe links ends the tracks at the marks.",
         {"cut_unsafe_links": True},

@@ -15,6 +15,10 @@ from ..result import Findings, per_condition
 DRAWN_TRACKS = 300
 DRAWN_POINTS = 8000
 MARKS = 1500
+SWAYS = (
+    "A whole field moves together, by up to {:.0%} of the squared steps, and not steadily. A cue that changes, or a "
+    "flock, does that. If it is the stage, remove each frame's mean step in the cleaning."
+)
 LAGS = np.arange(1, 11)
 
 
@@ -63,6 +67,7 @@ def quality(tracks: Tracks, options: QualityOptions) -> Findings:
         },
         drawings=drawings,
         units=Units(tracks.length_unit),
+        warnings=(SWAYS.format(diagnosis.sway.max()),) * bool(diagnosis.sway.any()),
     )
 
 

@@ -22,6 +22,7 @@ DISTANCES = (*SPEEDS, *THROUGH_Z, "displacement", "diffusion_xy", "model_diffusi
 OF_STEPS = (*SPEEDS, "arrest_coefficient", "turning_angle", "direction_autocorrelation")
 # Differences that matter: in the share of noise that smoothing leaves, and in the sizes of two flaws.
 SMOOTHING, ROUNDING, WRONG_LINKS = 0.1, 0.03, 0.01
+SPOILED = 0.03  # in the share of squared steps that is missing, or the whole field's
 DEPTH = 0.1  # the same, in the depth of the stack
 
 
@@ -41,6 +42,9 @@ class Recordings:
         unfair = {
             "Their tracks were smoothed differently.": np.abs(self._gap(np.log(self._noise_left))) > SMOOTHING,
             "Wrong links are more common in one.": (self._size_gap("wrong links") > WRONG_LINKS) & (name not in SPEEDS),
+            "Tracks break at long steps more in one.": (self._lost_gap > SPOILED) & (name not in SPEEDS),
+            "The whole field moves more in one, with its stage or with a cue that changes.": (self._sway_gap > SPOILED)
+            & (name not in (*SPEEDS, *COLLECTIVE)),
             "Rounding to pixels weighs more in one.": (self._rounding_gap > ROUNDING) & (name not in DISTANCES),
             "The stage shook more in one.": (self._size_gap("shaking") > 0) & (name in COLLECTIVE),
             "Their stacks differ in depth.": (np.ptp(depths, axis=0) > DEPTH * depths.max(axis=0))
@@ -62,6 +66,8 @@ class Recordings:
         if name:
             slack = self._cut_by_border(name)
             slack = slack + 2 * self._size_gap("wrong links") + self._taken_with_jolts if name in DISTANCES else slack
+        if name in SPEEDS:
+            slack = slack + (self._lost_gap + self._sway_gap) * 0.7  # a step's length is the root of its square
         if not measure.is_share:
             return slack + self._length_gap * measure.of_length
         share = means[self.design.pairs].mean(axis=0).clip(1e-9, 1 - 1e-9)
@@ -100,6 +106,14 @@ class Recordings:
     @cached_property
     def _noise_left(self) -> Array:
         return np.array([own.weights @ own.weights if own else 1 for own in self.diagnosis.filters])
+
+    @cached_property
+    def _lost_gap(self) -> Array:
+        return np.abs(self._gap(self.diagnosis.lost_steps))
+
+    @cached_property
+    def _sway_gap(self) -> Array:
+        return np.abs(self._gap(self.diagnosis.sway))
 
     @cached_property
     def _rounding_gap(self) -> Array:

@@ -5,7 +5,7 @@
 """
 
 from .axes import Axes
-from .diagnosis import FLAWS, Diagnosis, Flaw, diagnose, repaired
+from .diagnosis import FLAWS, Diagnosis, Flaw, diagnose, repaired, unpadded
 from .dither import DITHER, dithered
 from .filming import Filming
 from .filters import Filter, away_from_ends, exponential_filter
@@ -14,5 +14,5 @@ from .smoothing import bend_spectra
 
 __all__ = [
     "DITHER", "FLAWS", "Axes", "Diagnosis", "Filming", "Filter", "Flaw", "away_from_ends", "bend_spectra", "diagnose",
-    "dithered", "exponential_filter", "flaw_notes", "phrase", "repaired",
+    "dithered", "exponential_filter", "flaw_notes", "phrase", "repaired", "unpadded",
 ]  # fmt: skip

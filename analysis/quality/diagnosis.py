@@ -15,10 +15,11 @@ from .. import AXES, Array, Tracks
 from ..inference import Replication
 from . import axes, ends, links, pixels, stage, strays
 from .axes import Axes
-from .evidence import Evidence
+from .evidence import Evidence, either, of_rows
 from .filming import Filming
 from .filters import Filter, away_from_ends
-from .footage import Footage
+from .footage import SAMPLED_CROWD, SAMPLED_POINTS, Footage
+from .padding import padded_rows
 from .smoothing import smoothing
 from .unevenness import Unevenness, unevenness
 
@@ -66,6 +67,7 @@ class Diagnosis:
     noise: Array
     digits: Array  # as `grid`, however fine
     _ends: ends.Ends
+    _padded: Array
 
     def found(self, flaw: Flaw) -> bool:
         """In any movie."""
@@ -79,8 +81,11 @@ class Diagnosis:
     def size(self, flaw: Flaw) -> float:
         """The mean over all points, with 0 for movies that lack the flaw. `size("wrong links")` is their share."""
         found, size, _ = self.evidence[flaw]
-        points = np.bincount(self.tracks.movie_index, self.tracks.lengths)
-        return float(np.average(np.where(found, np.nan_to_num(size), 0), weights=points))
+        return self.mean(np.where(found, np.nan_to_num(size), 0))
+
+    def mean(self, of_movies: Array) -> float:
+        """Over all points."""
+        return float(np.average(of_movies, weights=np.bincount(self.tracks.movie_index, self.tracks.lengths)))
 
     @property
     def reach(self) -> int:
@@ -94,9 +99,9 @@ class Diagnosis:
 
     @cached_property
     def filled(self) -> Array:
-        """A mask of the rows that were drawn on a straight line between measured ones, or copy the last one."""
+        """A mask of the rows that were drawn on a straight line between measured ones, or stand in for one."""
         rows = self._rows_with("filled gaps")
-        return rows & pixels.filled_rows(self._footage, self.digits) if rows.any() else rows
+        return rows & (self._padded | pixels.filled_rows(self._footage, self.digits)) if rows.any() else rows
 
     @cached_property
     def stray(self) -> Array:
@@ -115,7 +120,7 @@ class Diagnosis:
         mask = np.zeros(len(self.tracks.frame), bool)
         if self.found("wrong links"):
             mask[links.unsafe_links(self._encounters)] = True
-        return mask & self._rows_with("wrong links")
+        return mask & self._rows_with("wrong links") | self._upset
 
     @cached_property
     def breaks(self) -> Array:
@@ -159,6 +164,26 @@ class Diagnosis:
         return unevenness(replace(self._footage, tracks=self.steadied), usable, kind)
 
     @cached_property
+    def sway(self) -> Array:
+        """Per movie, the share of squared steps in which the whole field moves, if that changes smoothly; else 0.
+
+        It is no flaw either, since a cue may change.
+        """
+        tracks = self.tracks
+        crowd = len(tracks.frame) / (len(self.axes) * (np.ptp(tracks.frame) + 1))
+        stride = max(int(min(len(tracks.frame) / SAMPLED_POINTS, crowd / SAMPLED_CROWD)), 1)
+        rows = self.measured & np.repeat(np.arange(len(tracks.cells)) % stride == 0, tracks.lengths)
+        footage = replace(self._footage, tracks=self.steadied)
+        return stage.sway(footage if rows.all() or not rows.any() else footage.take(np.flatnonzero(rows)))
+
+    @cached_property
+    def lost_steps(self) -> Array:
+        """Per movie, the share of squared steps that a search radius has cut off by breaking the tracks there."""
+        if not self.found("broken tracks"):
+            return np.zeros(len(self.axes))
+        return ends.lost_to_radius(self._footage, self.breaks)
+
+    @cached_property
     def filming(self) -> Filming:
         """How to give a simulation on the same rows the same flaws."""
         return Filming(
@@ -173,8 +198,8 @@ class Diagnosis:
 
     @cached_property
     def measured(self) -> Array:
-        """A mask of the rows that `repaired` keeps: not filled, stray or doubled, and not before an unknown jolt."""
-        return ~(self.filled | self.stray | self.doubled | self._stage[1])
+        """The rows that `repaired` keeps: not filled, stray or doubled, nor before an unknown jolt or a break."""
+        return ~(self.filled | self.stray | self.doubled | self._stage[1] | self._upset)
 
     @cached_property
     def steadied(self) -> Tracks:
@@ -198,6 +223,17 @@ class Diagnosis:
     @cached_property
     def _repaired(self) -> Tracks:
         return self.steadied if self.measured.all() else self.steadied.take_rows(self.measured)
+
+    @cached_property
+    def _unpadded(self) -> Tracks:
+        return self.tracks.take_rows(~self._padded)
+
+    @cached_property
+    def _upset(self) -> Array:
+        mask = np.zeros(len(self.tracks.frame), bool)
+        if self.found("wrong links"):
+            mask[stage.upset_rows(self._footage)] = True
+        return mask & self._rows_with("wrong links")
 
     @property
     def _footage(self) -> Footage:
@@ -248,18 +284,31 @@ def repaired(tracks: Tracks) -> Tracks:
     make at once goes with the jolts. Ask the original for the grid: jolts move positions off it.
     """
     diagnosis = diagnose(tracks)
-    return diagnosis._repaired if any(map(diagnosis.found, UNDONE)) else tracks
+    return diagnosis._repaired if any(map(diagnosis.found, UNDONE)) or diagnosis._upset.any() else tracks
+
+
+def unpadded(tracks: Tracks) -> Tracks:
+    """Without the rows that only stand in for a cell that was not seen. No analysis has a use for those."""
+    diagnosis = diagnose(tracks.among.whole if tracks.among else tracks)
+    if not diagnosis._padded.any():
+        return tracks
+    seen, cells = diagnosis._unpadded, np.unique(diagnosis.tracks.cell_index[~diagnosis._padded])
+    return seen.group(tracks.among.members[cells]) if tracks.among else seen
 
 
 def _diagnosed(tracks: Tracks) -> Diagnosis:
     whole, evidence = Footage.of(tracks), dict[Flaw, Evidence]()
-    sample = whole if (rows := whole.sample()) is None else whole.take(rows)
+    padded = padded_rows(whole)
+    seen = whole.take(np.flatnonzero(~padded)) if padded.any() else whole
+    sample = seen if (rows := seen.sample()) is None else seen.take(rows)
     step_variance = sample.step_variance
     digits = pixels.grids(sample, sample.steps)
     evidence["filled gaps"] = pixels.filled_gaps(sample, digits)
     filled = evidence["filled gaps"].found[sample.movie]
     if filled.any():
         filled &= pixels.filled_rows(sample, digits)
+    points = np.bincount(tracks.movie_index, tracks.lengths)
+    evidence["filled gaps"] = either(evidence["filled gaps"], of_rows(whole.count(np.flatnonzero(padded)), points))
     evidence["shaking"] = stage.shaking(sample, len(tracks.frame) / whole.movies / (np.ptp(tracks.frame) + 1))
     if evidence["shaking"].found.any():
         sample = sample.moved(-stage.jolts(sample, evidence["shaking"].found)[0])
@@ -269,7 +318,8 @@ def _diagnosed(tracks: Tracks) -> Diagnosis:
     evidence["fewer dimensions"], directions = axes.dimensions(sample)
     evidence["noise"], noise = axes.noise(sample)
     encounters = links.Encounters.of(sample)
-    evidence["wrong links"] = links.wrong_links(encounters)
+    upset = of_rows(sample.count(stage.upset_rows(sample)), sample.count(sample.runs(1)))
+    evidence["wrong links"] = either(links.wrong_links(encounters), upset)
     evidence["double tracking"] = links.double_tracking(encounters)
     track_ends = ends.Ends(replace(whole), step_variance)  # without what was cached on the way
     evidence["broken tracks"] = ends.broken_tracks(track_ends)
@@ -287,4 +337,5 @@ def _diagnosed(tracks: Tracks) -> Diagnosis:
         noise=noise,
         digits=digits,
         _ends=track_ends,
+        _padded=padded,
     )

@@ -8,6 +8,7 @@ import pandas as pd
 import scipy
 
 from ..data import Array
+from ..numerics import norms, ratio
 from .evidence import Evidence, weigh_counts
 from .footage import Footage
 
@@ -16,6 +17,7 @@ BORDER_MATTERS = 0.25  # the same
 GAPS = (1, 2, 3)  # frames from an end to the start that may continue it
 REACH = 2.5  # root-mean-square steps, within which it lies after one frame
 SISTERS = 12  # the same, within which a dividing cell's second daughter starts
+CEILING = 0.995  # the quantile of the linked steps that stands for a search radius
 SAMPLED = 4000
 BLOCK = 50  # frames, and steps along x, that are sampled together
 EDGE = 0.01  # share of the points that lie beyond the edge, on each side
@@ -138,6 +140,18 @@ def broken_tracks(ends: Ends) -> Evidence:
     seen, chance = (footage.count(sample.continued(sample.last, later)[0]) for later in (1, -1))
     share = np.maximum(footage.count(sample.last), 1) / np.maximum(footage.count(ends.last), 1)
     return weigh_counts(seen, chance, ends.tracks_per_movie * share, BROKEN_MATTERS)
+
+
+def lost_to_radius(footage: Footage, breaks: Array) -> Array:
+    """Per movie, the share of squared steps that is missing because the tracker would link no longer ones."""
+    tracks, rows = footage.tracks, footage.runs(1)
+    last, first = breaks[:, np.diff(tracks.frame[breaks], axis=0)[0] == 1]
+    across, linked = norms(tracks.position[first] - tracks.position[last]), norms(footage.steps[rows])
+    ceiling = pd.Series(linked).groupby(footage.movie[rows]).quantile(CEILING).reindex(range(footage.movies))
+    above = footage.count(last, across > ceiling.to_numpy()[footage.movie[last]])
+    kept, lost = footage.count(rows, linked**2), footage.count(last, across**2)
+    share = 1 - ratio(kept * (footage.count(rows) + footage.count(last)), footage.count(rows) * (kept + lost))
+    return np.where(2 * above > footage.count(last), np.nan_to_num(share), 0)
 
 
 def border(ends: Ends) -> Evidence:

@@ -19,6 +19,20 @@ class Evidence(NamedTuple):
     z: Array
 
 
+def either(first: Evidence, second: Evidence) -> Evidence:
+    """Of a flaw that shows in two ways. Where only one finds it, size and z are that one's."""
+    both = first.found == second.found
+    size, z = (
+        np.where(both, np.fmax(*own), np.where(first.found, *own)) for own in zip(first[1:], second[1:], strict=True)
+    )
+    return Evidence(first.found | second.found, size, z)
+
+
+def of_rows(marked: Array, total: Array) -> Evidence:
+    """Per movie, for `marked` rows each of which is beyond chance already."""
+    return Evidence(marked > 0, ratio(marked, total), np.where(marked > 0, np.sqrt(marked), np.nan))
+
+
 def critical_z(movies: int) -> float:
     return float(-scipy.special.ndtri(BY_CHANCE / movies))
 

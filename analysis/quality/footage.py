@@ -56,6 +56,12 @@ class Footage:
         return frame_ranks(self.tracks.frame, self.movie)
 
     @cached_property
+    def movie_of_moment(self) -> Array:
+        movie = np.zeros(self.moment.max() + 1, int)
+        movie[self.moment] = self.movie
+        return movie
+
+    @cached_property
     def by_movie(self) -> list[Array]:
         """The rows of each movie."""
         return np.split(np.argsort(self.movie, kind="stable"), np.cumsum(self.count(slice(None)))[:-1])

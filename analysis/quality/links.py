@@ -8,7 +8,7 @@ import numpy as np
 from ..data import Array
 from ..kinematics import FrameTree, Steps
 from ..numerics import dot, norms, ratio, sum_by
-from .evidence import Evidence, weigh_counts
+from .evidence import Evidence, either, weigh_counts
 from .footage import Footage
 
 LINKS_MATTER = 0.02  # share of the links
@@ -143,7 +143,7 @@ def wrong_links(encounters: Encounters) -> Evidence:
     kinks = weigh_counts(smoother, smoother_by_chance, links, LINKS_MATTER, together=2)
     avoided = np.where(crossing <= NO_CROSSINGS * crossing_by_chance, crossing_by_chance, crossing)
     bounces = weigh_counts(avoided, crossing, links, LINKS_MATTER)
-    return Evidence(kinks.found | bounces.found, np.fmax(kinks.size, bounces.size), np.fmax(kinks.z, bounces.z))
+    return either(kinks, bounces)
 
 
 def unsafe_links(encounters: Encounters) -> Array:

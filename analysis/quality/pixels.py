@@ -15,6 +15,7 @@ FEWEST_MOVES = 20
 ON_GRID = 0.6  # the mean cosine of the steps' phase, which filled points bring down from 1
 # A point this much closer to the midpoint of its neighbours than is usual was calculated, not measured.
 STRAIGHT = 5e-3
+KEY_PERIODS = range(2, 11)  # frames from one clicked point to the next
 FINE = 0.1  # a grid below this share of the usual bend is only the file's number of digits
 
 
@@ -61,6 +62,7 @@ def filled_gaps(footage: Footage, grid: Array) -> Evidence:
     varying = np.maximum((footage.step_variance > 0).sum(axis=1), 1)
     chance = (near - exact) / ((7 / 3) ** varying - 1)  # on a grid, three values pass and seven are near
     held, frozen = map(footage.count, _repeats(footage, grid))
+    held += footage.count(_between_keys(footage, grid))
     found, size, z = weigh_counts(exact + held, chance, footage.count(footage.runs(2)), FILLING_MATTERS)
     return Evidence(found | (frozen > 0), size, z)
 
@@ -69,8 +71,24 @@ def filled_rows(footage: Footage, grid: Array) -> Array:
     """A mask of the points that lie midway between their neighbours, or stand in for a measurement."""
     rows, offset = _offsets(footage, grid)
     mask = np.zeros(len(footage.movie), bool)
-    mask[rows[offset <= 1]] = mask[_repeats(footage, grid)[0]] = True
+    mask[rows[offset <= 1]] = mask[_repeats(footage, grid)[0]] = mask[_between_keys(footage, grid)] = True
     return mask
+
+
+def _between_keys(footage: Footage, grid: Array) -> Array:
+    """Where tracks bend only in every nth frame, and otherwise by no more than their rounding: the other rows."""
+    rows, rounding = footage.runs(2) + 1, np.sum(grid[:, :2] ** 2, axis=1) / 2
+    rows = rows[rounding[footage.movie[rows]] > 0]
+    between, movie, age = np.zeros(len(rows), bool), footage.movie[rows], footage.tracks.age[rows]
+    squares = np.sum(footage.bends[rows, :2] ** 2, axis=1)
+    for period in KEY_PERIODS if len(rows) else ():
+        key = age % period == 0
+        at_keys, others = (
+            ratio(footage.count(rows[own], squares[own]), footage.count(rows[own])) for own in (key, ~key)
+        )
+        drawn = (others < 1.5 * rounding) & (at_keys > 3 * rounding) & (footage.count(rows[key]) >= FEWEST_MOVES)
+        between = np.where(drawn[movie], ~key, between)
+    return rows[between]
 
 
 def _repeats(footage: Footage, grid: Array) -> tuple[Array, Array]:

@@ -1,11 +1,13 @@
-"""Six flawed recordings that the methods were not designed for, of 60 frames with τ = 4 and D = 16 µm² a minute."""
+"""Flawed recordings that the methods were not designed for, of 60 frames with τ = 4 and D = 16 µm² a minute."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from amoeboid import Tracks
 from amoeboid.analysis.simulate import flawed
+from amoeboid.analysis.simulate.flawed.tracking import cut_before
 from amoeboid.analysis.simulate.planted import switching
 
 from ..declare import Calibration, Outcome, Truth, false_claim, finding, holds, significant
@@ -64,6 +66,68 @@ def bleached_bursts(seed: int, cells: int) -> Tracks:
     return with_steps_times(tracks, np.where(switching(tracks, seed + 1, dwell=10), 1, 0.25))
 
 
+def settling(tracks: Tracks) -> Tracks:
+    return in_plane(tracks, tracks.position @ [1, 1j] + (48 + 36j) * -np.expm1(-tracks.frame / 10))
+
+
+def swaying(tracks: Tracks) -> Tracks:
+    return in_plane(tracks, tracks.position @ [1, 1j] + (4.8 + 3.6j) * np.sin(2 * np.pi * tracks.frame / 20))
+
+
+def lost_at(tracks: Tracks) -> np.ndarray:
+    """For each row, the age at which every second cell is lost."""
+    return np.where(tracks.cell_index % 2, 10 + 7 * tracks.cell_index % (tracks.spans.max() - 20), tracks.spans.max())
+
+
+def held_to_the_end(tracks: Tracks) -> Tracks:
+    return replace(
+        tracks, position=tracks.position[np.arange(len(tracks.age)) - (tracks.age - lost_at(tracks)).clip(0)]
+    )
+
+
+def padded(tracks: Tracks) -> Tracks:
+    return replace(tracks, position=tracks.position * (tracks.age <= lost_at(tracks))[:, None])
+
+
+def within_radius(tracks: Tracks) -> Tracks:
+    return cut_before(tracks, np.roll(np.linalg.norm(tracks.steps, axis=1) > 4.5, 1))
+
+
+def paused(tracks: Tracks) -> Tracks:
+    kept = tracks.take_rows(tracks.frame // 10 != 2)
+    return replace(kept, frame=kept.frame - 10 * (kept.frame >= 30))
+
+
+def clicked(tracks: Tracks) -> Tracks:
+    tracks = tracks.take_rows(tracks.age <= tracks.spans.max() // 4 * 4)
+    rows, place = np.arange(len(tracks.age)), tracks.position @ [1, 1j]
+    drawn = np.interp(rows, rows[tracks.age % 4 == 0], place[tracks.age % 4 == 0])
+    return flawed.pixelated(in_plane(tracks, drawn), 0.65)
+
+
+def walkers_with(flaw: Callable[[Tracks], Tracks]) -> Truth:
+    return lambda seed, cells: flaw(flawed.walkers(seed, cells))
+
+
+def one_condition_with(flaw: Callable[[Tracks], Tracks]) -> Truth:
+    def truth(seed: int, cells: int) -> Tracks:
+        def dish(rng: np.random.Generator, factor: float) -> Tracks:
+            return flawed.walkers(rng, cells, 40, velocity=2 * factor)
+
+        return flawed.experiment(seed, {"sound": dish, "flawed": lambda *given: flaw(dish(*given))}, 4)
+
+    return truth
+
+
+MISHAPS = {
+    "the stage settles by 60 µm": settling,
+    "the stage sways by 6 µm": swaying,
+    "half of the cells are lost, and keep their last position": held_to_the_end,
+    "half of the cells are lost, and padded with zeros": padded,
+    "steps over 4.5 µm break the track": within_radius,
+    "filming pauses for 10 frames": paused,
+    "every fourth frame is clicked, and the rest drawn in whole pixels": clicked,
+}
 BLEACHING = "noise grows from 0.2 to 1.5, frame times jitter by 20%"
 RECORDINGS: dict[str, Truth] = {
     "10% of points repeat the last position": held,
@@ -101,3 +165,11 @@ CALIBRATIONS += [
         "fourth-order", f"stop and go, {BLEACHING}", bleached_bursts, [finding("bursts", significant())], 60, 50
     ),
 ]
+DIFFERS = [false_claim("any measure", significant("comparison"))]
+for about, flaw in MISHAPS.items():
+    CALIBRATIONS += [
+        Calibration("langevin", about, walkers_with(flaw), WALK, 60, 300),
+        Calibration(
+            "compare", f"in one condition, {about}", one_condition_with(flaw), DIFFERS, 50, 100, {"models": False}
+        ),
+    ]

@@ -31,7 +31,7 @@ STATUS_WORDS = {
     "unresolved": "not resolved",
     "still": "cells do not move",
     "misfit": "the model does not fit",
-    "unsafe links": "too many wrong links",
+    "unsafe links": "unsafe links",
     "mixed dimensions": "movies are too unlike",
     "failed": "no fit",
 }

@@ -22,6 +22,8 @@ TOO_SMOOTH = 0.05  # excess correlation of successive changes of step
 STILL = (1.1, 1.5)  # growth of the MSD over the tracks that is too little: always, and if chance explains it
 UNLIKE = 6  # the steps of the fastest tenth of the cells over those of the slowest
 LASTING = 0.85  # the steps of long tracks over those of all, below which that is worth saying
+SPOILS = 0.05  # the share of squared steps that may be missing, or the whole field's
+PLATEAU_ERROR = 0.06  # of its logarithm: cells that bounce off a wall overshoot it for a while
 LEVEL = 0.45  # the local exponent below which an MSD has levelled off
 
 
@@ -77,10 +79,23 @@ def support_of(fit: WalkFit) -> Support:
         return nothing("mixed dimensions", reason)
     if diagnosis.found("wrong links"):
         reason = (
-            f"About {diagnosis.size('wrong links'):.0%} of the links may join two different cells, which shortens the "
-            "time and lowers the diffusion coefficient. Track again from more frequent frames or fewer cells."
+            f"About {diagnosis.size('wrong links'):.0%} of the links may join two different cells, or cross a break in "
+            "the movie, which falsifies the time and the diffusion coefficient. The Quality page says what helps."
         )
         return nothing("unsafe links", reason)
+    if diagnosis.mean(diagnosis.lost_steps) > SPOILS:
+        reason = (
+            "Tracks break at their longest steps, so the fastest motion is missing. Track again with a larger search "
+            "radius, or use Join broken tracks."
+        )
+        return nothing("unsafe links", reason)
+    if recording.m == 1 and diagnosis.mean(diagnosis.sway) > SPOILS:
+        reason = (
+            f"The whole field moves together, by {diagnosis.mean(diagnosis.sway):.0%} of the squared steps, and not "
+            "steadily: a stage that settles or sways, a cue that changes, or a flock. For the cells' own motion, "
+            "remove each frame's mean step in the cleaning."
+        )
+        return nothing("misfit", reason)
     if moves.gaps.min() > recording.longest_lag:
         return Support(verdict="supported", dimensions=dimensions)
     spread = _spread(fit, fit.without_drift())
@@ -226,4 +241,5 @@ def _plateau(fit: WalkFit, spread: Spread) -> Estimate:
 
     with np.errstate(all="ignore"):
         found = jackknife(log_level(parts.sum(axis=0)), log_level(parts.sum(axis=0) - parts))
+    found = found._replace(low=found.low - PLATEAU_ERROR, high=found.high + PLATEAU_ERROR)
     return found.mapped(lambda value: moves.coordinates * np.exp(value))
