@@ -186,7 +186,9 @@ def _draw(page: Presentation, dataset: Dataset, name: str, opened: list[str]) ->
 def _settings_after(before: Mapping[str, Any], name: str, options: Any) -> dict[str, dict[str, Any]]:
     """Every analysis's options, once `name` has been used with these."""
     settings, changed = {**before, name: options.changed()}, options.changed()
-    carried = CARRIED_OVER & {spec.name for spec in options.offered()}
+    # Only what was changed here, or merely opening a page would clear what a project has set on the others.
+    edited = {spec.name for spec in options.offered() if changed.get(spec.name) != before.get(name, {}).get(spec.name)}
+    carried = CARRIED_OVER & edited
     for other in ANALYSES.values():
         shared = carried & {spec.name for spec in other.options.offered()}
         # A structure is a cue on some pages and makes zones on others, where it rules out other choices.

@@ -66,3 +66,9 @@ def test_opening_a_page_of_the_demo_leaves_the_others_on_its_structure():
     for name, analysis in ANALYSES.items():
         after = _settings_after(settings, name, analysis.options.of(settings.get(name, {})))
         assert {page: set(own) for page, own in after.items()} == {page: set(own) for page, own in settings.items()}
+
+
+def test_opening_a_page_leaves_what_only_another_has_and_a_change_carries_over():
+    settings, motion = {"tsne": {"seed": 4}}, ANALYSES["motion"].options
+    assert _settings_after(settings, "motion", motion()) == settings
+    assert _settings_after(settings, "motion", motion(seed=5))["tsne"] == {"seed": 5}
