@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from ..data import Array
-from ..numerics import norms
+from ..numerics import dot, norms
 from .evidence import Evidence, weigh_counts
 from .footage import Footage
 
 SHARP = 5  # times a track's median bend, which a Gaussian bend in a plane exceeds once in 30 million
 CANCEL = 4  # the difference of two steps over their sum
 ECHO = 0.6  # a stray point bends its neighbours half as much as itself
+GOES_ON = 0.5  # the share of a step that the next one repeats
 STRAYS_MATTER = 0.005  # share of the points
 
 
@@ -33,6 +34,10 @@ def stray_rows(footage: Footage, grid: Array) -> Array:
     sharpness = norms(footage.bends) / _usual_bend(footage, grid)
     before, after = np.roll(sharpness, 1), np.roll(sharpness, -1)
     stray = (sharpness > SHARP) & ~(sharpness < ECHO * np.fmax(before, after))
+    # A cell that sets off, stops or turns round also bends sharply, but its longer step is part of a run.
+    earlier, out, back, later = (np.roll(footage.steps, shift, axis=0) for shift in (2, 1, 0, -1))
+    squares = dot(out, out), dot(back, back)
+    stray &= ~(np.where(squares[0] > squares[1], dot(earlier, out), dot(back, later)) > GOES_ON * np.maximum(*squares))
     return stray | np.isnan(sharpness) & (np.roll(stray, 1) | np.roll(stray, -1))
 
 

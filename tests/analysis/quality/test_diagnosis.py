@@ -84,6 +84,17 @@ def test_pieces_and_doubles_of_one_cell_share_a_number(flaw):
     assert 57 <= len(cells) <= 63 and (cells == 1).mean() > 0.9
 
 
+def test_the_start_and_end_of_a_real_run_are_no_stray_points():
+    tracks = PLANTED["stray points"]
+    running = replace(
+        tracks,
+        position=tracks.position
+        + 20.0 * (tracks.frame - 20).clip(0, 5)[:, None] * (tracks.cell_index[:, None] % 10 == 0),
+    )
+    assert diagnose(running).found("stray points")
+    assert diagnose(running).stray[np.isin(tracks.frame, (20, 25)) & (tracks.cell_index % 10 == 0)].mean() < 0.2
+
+
 def test_stray_points_are_dropped_and_few_others():
     stray, planted = diagnose(PLANTED["stray points"]).stray, (PLANTED["stray points"].position != CLEAN.position)[:, 0]
     assert stray[planted].mean() > 0.9 and stray[~planted].mean() < 0.015
