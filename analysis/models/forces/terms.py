@@ -13,9 +13,9 @@ from ...numerics import norms, unit_vectors
 from .series import Series
 
 HIGHEST_DEGREE = {1: 11, 2: 7, 3: 4}  # by the number of coordinates
-EDGE = 0.001  # the share of points beyond it
+EDGE, THIN = 0.001, 0.03  # the shares of points beyond it, and where they are too few to place a jump among them
 # Over how many typical steps a wall fades, and the share of the points that lie within it.
-WALLS = (*((depth, EDGE) for depth in (0.5, 1, 2, 4, 8)), *((0.5, share) for share in (0.03, 0.1, 0.2, 0.35, 0.5)))
+WALLS = (*((depth, EDGE) for depth in (0.5, 1, 2, 4, 8)), *((0.5, share) for share in (THIN, 0.1, 0.2, 0.35, 0.5)))
 PLACES, CLOSEST = 120, 0.5  # at which a line may have jumps: how many, and how many typical steps apart
 ONE_SIDED = 0.9  # the length of the mean direction from a structure, from which a uniform force looks like its own
 
@@ -91,7 +91,7 @@ class Terms:
     @cached_property
     def places(self) -> list[Array]:
         """On each line, the even places of possible jumps, with its two ends. A jump takes about one space."""
-        ends = zip(self.edges[EDGE], self.edges[1 - EDGE], strict=True)
+        ends = zip(self.edges[THIN], self.edges[1 - THIN], strict=True)
         closest = CLOSEST * self.series.length
         return [np.linspace(low, high, int(np.clip((high - low) / closest, 2, PLACES))) for low, high in ends]
 
