@@ -70,7 +70,7 @@ class ForceFit:
         """
         value = quantity(self.values)
         slopes = np.zeros((len(self.quadratic.names), len(value)))
-        varied = [*(name for name in self.wider if isinstance(name, str)), *terms]
+        varied: list[Name] = [*(name for name in self.wider if isinstance(name, str)), *terms]
         for number, name in zip(self.quadratic.numbers(varied), varied, strict=True):
             slopes[number] = (
                 quantity(self.values | {name: self.values.get(name, 0) + DIFFERENCE}) - value

@@ -9,7 +9,7 @@ from ...numerics import sum_by
 from .likelihood import Forecast, Likelihood, Values
 from .terms import Term, Terms
 
-# The χ² from which a jump is worth a trial, and a pair of them. A smooth force reaches each about one time in ten.
+# The χ² from which a jump is worth a trial, and a pair of them.
 ONE, PAIR = 9.0, 14.0
 BESIDE = (1, 2, 5)  # places
 MOST_JUMPS = 5  # on a line

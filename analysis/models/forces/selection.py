@@ -16,7 +16,7 @@ from .terms import Term
 PER_DEGREE, PER_TERM = 8.0, 3.0
 MATTERS = 0.001  # the χ² per value that a term other than the force's must gain, however many values there are
 # What a nonlinear friction and kicks that grow must gain besides, to be kept together. The filter's own error can
-# gain 0.0015 there, since it takes the velocity as Gaussian.
+# gain nearly as much there, since it takes the velocity as Gaussian.
 TOGETHER = 0.0025
 
 
