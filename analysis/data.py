@@ -64,6 +64,7 @@ class Provenance:
     pixel_sizes: str = ""  # those that the user gave, in words
     polarity_axis: str = ""  # what the axis rests on, in words; empty for the table's own uropod
     shared_clock: bool = True  # False when start frames are unknown, which rules out pairing cells
+    coarse_z: float = 0  # the z step of masks over the cells' radius, where it is large enough to roughen their shapes
     simulated: bool = False
     drift_removed: bool = False
     # Per column of `cells` that we made: its `groups` in order, and the `measures` that defined them.

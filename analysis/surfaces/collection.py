@@ -57,6 +57,7 @@ class Collection:
     notes: list[str] = field(default_factory=list)
     unusable: dict[str, list[str]] = field(default_factory=dict)  # reason -> places
     smoothed: int = 0
+    coarse_z: float = 0
     dropped: Counter[str] = field(default_factory=Counter)  # what gives not even a position
 
     def add(
@@ -128,13 +129,17 @@ class Collection:
         elif len(shape):
             tracks = _in_lab(tracks, shape)
             notes.insert(0, NOT_SOUGHT)
-        origin = tracks.provenance
+        origin = replace(tracks.provenance, coarse_z=self.coarse_z)
         return replace(tracks, provenance=replace(origin, notes=(*origin.notes, *notes), polarity_axis=rests_on))
 
     def _provenance(self, notes: list[str], polarity_axis: str, dropping: bool) -> Provenance:
         dropped = {reason: len(places) for reason, places in self.unusable.items() if dropping}
         return Provenance(
-            format=self.format, dropped={**self.dropped, **dropped}, notes=tuple(notes), polarity_axis=polarity_axis
+            format=self.format,
+            dropped={**self.dropped, **dropped},
+            notes=tuple(notes),
+            polarity_axis=polarity_axis,
+            coarse_z=self.coarse_z,
         )
 
     def _unusable_notes(self, fate: str) -> list[str]:

@@ -38,8 +38,7 @@ def read_labels(
     files: Sequence[Source], acquisition: Acquisition = Acquisition(), opener: Opener = open_labels
 ) -> Tracks:
     """Read one movie of tracked labels, 2-D or 3-D: a file with a time axis, or a file per frame."""
-    name, (collection, links, radii, spacing, length_unit, stated) = files[0].name, _measure(files, acquisition, opener)
-    dimensions = len(spacing)
+    name, (collection, links, radii, _, length_unit, stated) = files[0].name, _measure(files, acquisition, opener)
     in_pieces = len(collection.unusable.get(IN_PIECES, ())) > len(radii) / 2
     if (links.were_never_made or in_pieces) and not acquisition.trust_labels:
         raise InputError(
@@ -49,11 +48,6 @@ def read_labels(
         )
     if links.swaps:
         collection.notes.append(f"In {links.swaps:,} of {links.steps:,} steps a label jumps to where another just was.")
-    if dimensions == 3 and radii and spacing[2] > COARSE_Z * np.median(radii):
-        collection.notes.append(
-            f"The z step is {spacing[2] / np.median(radii):.0%} of a cell's radius. That adds noise to the shape "
-            "variables, which can shorten the fastest fitted times."
-        )
     collection.rows.sort(key=lambda row: int(row.cell))
     interval = acquisition.frame_interval or stated.frame_interval
     return collection.tracks(replace(acquisition, frame_interval=interval), length_unit)
@@ -92,6 +86,12 @@ def _measure(files: Sequence[Source], acquisition: Acquisition, opener: Opener, 
             radii.append(radius)
         links.add(before, places)
         last_frame = frame
+    if len(spacing) == 3 and radii and (share := float(spacing[2] / np.median(radii))) > COARSE_Z:
+        collection.coarse_z = share
+        collection.notes.append(
+            f"The z step is {share:.0%} of a cell's radius. That adds noise to the shape variables and shortens their "
+            "fitted times, whose upper limits are raised for it."
+        )
     return _Movie(collection, links, radii, spacing, length_unit, stated)
 
 

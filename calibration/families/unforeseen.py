@@ -105,6 +105,14 @@ def clicked(tracks: Tracks) -> Tracks:
     return flawed.pixelated(in_plane(tracks, drawn), 0.65)
 
 
+def turned_pixels(tracks: Tracks) -> Tracks:
+    return in_plane(tracks, np.round(flawed.pixelated(tracks, 3.6).position @ [1, 1j] * (0.8 + 0.6j), 3))
+
+
+def filled_and_smoothed(tracks: Tracks) -> Tracks:
+    return flawed.moving_average(flawed.gaps_filled(tracks, 0), 3)
+
+
 def walkers_with(flaw: Callable[[Tracks], Tracks]) -> Truth:
     return lambda seed, cells: flaw(flawed.walkers(seed, cells))
 
@@ -173,3 +181,9 @@ for about, flaw in MISHAPS.items():
             "compare", f"in one condition, {about}", one_condition_with(flaw), DIFFERS, 50, 100, {"models": False}
         ),
     ]
+HIDDEN = {"steps of 0.7 pixels, then rotated": turned_pixels, "gaps are filled, then smoothed": filled_and_smoothed}
+CALIBRATIONS += [
+    Calibration(analysis, about, walkers_with(flaw), outcomes, 60, runs)
+    for analysis, outcomes, runs in (("langevin", WALK, 300), ("fourth-order", BURSTS, 100))
+    for about, flaw in HIDDEN.items()
+]

@@ -23,6 +23,8 @@ def time_rows(fit: LangevinFit, uncertainty: Uncertainty) -> list[Row]:
     (time, low, high, *_), resolved = uncertainty.times(span)
     # A misfit that is too small to withhold the longest time for still says how far off it may be.
     low[0], high[0] = low[0] / fit.misfit.size, high[0] * fit.misfit.size
+    # Slices leave errors that outlast a frame. Times come out short by up to about twice the step's share.
+    high *= 1 + 2 * fit.sector.tracks.provenance.coarse_z
     high[0] = max(high[0], fit.upper_limit) if fit.upper_limit < span else np.inf
     resolved[0] &= fit.upper_limit < span
     columns = {

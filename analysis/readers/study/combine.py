@@ -82,6 +82,7 @@ def combine(inputs: Mapping[str, Tracks], files: Mapping[str, str], notes: Seque
         notes=tuple(filter(None, (loss, *_notes(inputs, cells), *notes, *_lookalikes(cells)))),
         loss=loss,
         polarity_axis="; ".join(dict.fromkeys(filter(None, (origin.polarity_axis for origin in origins)))),
+        coarse_z=max(origin.coarse_z for origin in origins),
         shared_clock=all(origin.shared_clock for origin in origins),
         drift_removed=any(origin.drift_removed for origin in origins),
     )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import amoeboid
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.dynamics.langevin.analysis import LangevinOptions, langevin
 from amoeboid.analysis.errors import FitError, UnsuitableData
@@ -163,3 +164,11 @@ def test_tracks_alone_get_a_walk_and_their_measurements_a_sector():
 
 def test_smoothed_tracks_get_no_time_for_a_sector_with_velocities():
     assert rates("langevin: sector 1 of T cells under a 3-point average, 10 cells", 2)["withheld: longest time"] == 1
+
+
+def test_coarse_slices_raise_the_upper_limits_and_nothing_else():
+    fine = amoeboid.simulate("tcells", cells=4, frames=80)
+    coarse = replace(fine, provenance=replace(fine.provenance, coarse_z=0.3))
+    before, after = (langevin(own, replace(POOLED, sectors=(2,))).tables["times"] for own in (fine, coarse))
+    assert after["high"].tolist() == pytest.approx((1.6 * before["high"]).tolist())
+    pd.testing.assert_frame_equal(before.drop(columns="high"), after.drop(columns="high"))
