@@ -20,6 +20,7 @@ from .uropods import annotated_uropods, stated_interval
 
 NO_SHAPES = f"{NO_AXIS} found, since no boundary gives a shape; the tracks can be analysed."
 NOT_SOUGHT = f"{NO_AXIS} sought in a tracker's tracks, {IN_LAB}. To seek one, set polarity to 'always'."
+SAME_MEASURE = 0.05  # a count of pixels differs by less from the area within their smoothed outline
 
 
 class Measured(NamedTuple):
@@ -169,11 +170,24 @@ def _with_measures(tracks: Tracks, measured: Sequence[Measured | None]) -> tuple
     area, elongation, centroid, shape, previews = map(np.array, zip(*(own or missing for own in measured), strict=True))
     constant = template(tracks.dimensions).degrees.argmin()
     previews[:, constant] += (centroid - tracks.position) / cell_radius(area, tracks.dimensions)[:, None]
-    columns = {
-        name: np.where(np.isnan(values), tracks.columns.get(name, np.nan), values)
-        for name, values in (("area", area), ("elongation", elongation))
-    }
-    return replace(tracks, columns={**tracks.columns, **columns, **as_columns(previews)}), shape
+    tracks = _with_column(_with_column(tracks, "area", area), "elongation", elongation)
+    return replace(tracks, columns={**tracks.columns, **as_columns(previews)}), shape
+
+
+def _with_column(tracks: Tracks, name: str, values: Array) -> Tracks:
+    """A table's column of this name fills the gaps if it agrees. In another unit or sense, it is kept apart."""
+    own = tracks.columns.get(name, np.full(len(values), np.nan))
+    both = np.isfinite(own + values)
+    if np.isnan(own).all() or (both.any() and np.median(np.abs(own[both] / values[both] - 1)) <= SAME_MEASURE):
+        return replace(tracks, columns={**tracks.columns, name: np.where(np.isnan(values), own, values)})
+    apart = f"{name}_in_table"
+    note = f"The table's {name} is not that of the boundaries, and is kept as {apart}."
+    return replace(
+        tracks,
+        columns={**tracks.columns, name: values, apart: own},
+        measurement_units={apart if key == name else key: unit for key, unit in tracks.measurement_units.items()},
+        provenance=replace(tracks.provenance, notes=(*tracks.provenance.notes, note)),
+    )
 
 
 def _in_lab(tracks: Tracks, shape: Array) -> Tracks:

@@ -9,7 +9,7 @@ from skimage.draw import polygon
 from skimage.measure import find_contours
 
 from amoeboid.analysis.couplings.second_order import second_order
-from amoeboid.analysis.data import SHAPE_COLUMNS
+from amoeboid.analysis.data import SHAPE_COLUMNS, Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.numerics import mesh_shape
 from amoeboid.analysis.simulate.persistent import simulate_persistent
@@ -143,6 +143,16 @@ def test_a_fan_on_a_trackers_tracks_gets_that_axis_too():
     boundaries = [partial(closed_outline, vertices) for cell in cells for vertices in cell.vertices]
     tracks = Collection("").onto(replace(tracks, columns={}), boundaries, "always")
     assert axis_errors(tracks, np.concatenate([cell.uropods for cell in cells])).max() < 8
+
+
+@pytest.mark.parametrize(("factor", "gap", "apart"), [(1.01, 16.16, None), (4, np.nan, 64)])
+def test_a_tables_area_fills_in_for_a_missing_boundary_only_if_it_agrees(factor, gap, apart):
+    table = pd.DataFrame({"cell": "a", "frame": range(3), "x": 2.0, "y": 2.0, "area": 16.0 * factor})
+    square = np.array([(0, 0), (4, 0), (4, 4), (0, 4)]) @ np.array([(0.8, 0.6), (-0.6, 0.8)])
+    boundary = partial(closed_outline, square)
+    tracks = Collection("").onto(Tracks.from_table(table), [boundary, None, boundary], "auto")
+    assert tracks.columns["area"] == pytest.approx([16, gap, 16], nan_ok=True)
+    assert tracks.columns.get("area_in_table", [None])[0] == apart
 
 
 def test_a_narrow_front_leads():
