@@ -37,7 +37,7 @@ def present_cut(findings: Findings, colours: dict[str, str]) -> Page:
         first = empty[empty["group"] == empty["group"].iloc[0]]
         where = listed(list(first["condition"])) if len(first) <= MOST_DRAWN else count(len(first), "condition")
         headline += f" None is “{first['group'].iloc[0]}” in {where}."
-    details.append("A threshold parts any cells, so this does not show that there are kinds. Populations tests that.")
+    details.append("A threshold parts any cells, so this does not show that there are kinds. The Kinds tab tests that.")
     tables = {name: own if several else own.drop(columns="condition") for name, own in findings.tables.items()}
     sections.append(Section(key="shares", title="Shares", table=headed(tables["shares"], SHARES)))
     sections.append(_tracks(findings, list(totals.index)))

@@ -163,6 +163,7 @@ def test_a_change_over_cells_is_not_set_against_no_change_over_repeats():
     (answer,) = page.answers
     assert "interval over 20 cells in a and over 3 repeats in b." in page.sections[0].caption
     assert answer.headline.startswith("In a, dye rises")
+    assert "(adjusted p = " in answer.headline
     assert "over 20 cells)" in answer.headline
     assert answer.details[0].startswith("In b, dye lies between 10.2 and 11.")
     assert answer.details[0].endswith("over 3 repeats).")
