@@ -33,6 +33,14 @@ STORIES = {
         {"remove_jolts": True},
         ("Frame", "Stage position ({})"),
     ),
+    "sway": Story(
+        "Swaying field",
+        "The whole field moves, smoothly but not steadily; the curves are its path, without its drift.",
+        "If it is the stage, speed, persistence and diffusion are wrong. A changing cue or a flock looks the same.",
+        "Only if it is the stage: Remove drift per frame takes it out, with any directed migration.",
+        {"remove_drift": "per frame"},
+        ("Frame", "Position of the field ({})"),
+    ),
     "rounding": Story(
         "Rounded positions",
         "Steps take only a few values, as when positions are rounded to pixels, parts of a pixel or slices.",
@@ -76,6 +84,14 @@ STORIES = {
         "There are fewer cells than tracks, and long lags are lost.",
         "Let the tracker close gaps, or use Join broken tracks.",
         {"join_pieces": True},
+    ),
+    "lost steps": Story(
+        "Long steps lost",
+        "The lengths of steps stop short where they should tail off, and tracks end there.",
+        "Speed, persistence and diffusion come out too low.",
+        "Track again with a larger search radius. If short tracks were kept, Join broken tracks brings most back.",
+        {"join_pieces": True},
+        ("Length of a step ({})", "% of steps"),
     ),
     "double tracking": Story(
         "Cells tracked twice",

@@ -8,17 +8,13 @@ import pandas as pd
 
 from .. import AXES, Array, Options, Tracks, Units
 from ..kinematics import thinned_paths
-from ..numerics import evenly
-from ..quality import FLAWS, Axes, Diagnosis, Flaw, bend_spectra, diagnose, phrase
+from ..numerics import evenly, norms
+from ..quality import FLAWS, Axes, Diagnosis, Flaw, bend_spectra, diagnose, field_path, phrase
 from ..result import Findings, per_condition
 
 DRAWN_TRACKS = 300
 DRAWN_POINTS = 8000
 MARKS = 1500
-SWAYS = (
-    "A whole field moves together, by up to {:.0%} of the squared steps, and not steadily. A cue that changes, or a "
-    "flock, does that. If it is the stage, remove each frame's mean step in the cleaning."
-)
 LAGS = np.arange(1, 11)
 
 
@@ -67,7 +63,6 @@ def quality(tracks: Tracks, options: QualityOptions) -> Findings:
         },
         drawings=drawings,
         units=Units(tracks.length_unit),
-        warnings=(SWAYS.format(diagnosis.sway.max()),) * bool(diagnosis.sway.any()),
     )
 
 
@@ -85,15 +80,20 @@ def _evidence(diagnosis: Diagnosis, flaw: Flaw, movie: int) -> dict[str, pd.Data
     inside = np.repeat(tracks.movie_index == movie, tracks.lengths)
     own = tracks.take_rows(inside)
     match flaw:
-        case "shaking":
+        case "shaking" | "sway":
             frames, rows = np.unique(own.frame, return_index=True)
-            curves = pd.DataFrame(diagnosis.jolts[inside][rows], columns=list(AXES[: own.dimensions]), index=frames)
+            place = diagnosis.jolts[inside] if flaw == "shaking" else field_path(own)
+            curves = pd.DataFrame(place[rows], columns=list(AXES[: own.dimensions]), index=frames)
             return {"curves": curves.iloc[evenly(len(curves), MARKS)].reset_index(names="at")}
         case "rounding":
             grid, steps = diagnosis.grid[movie], own.steps[own.has_step]
             edges = (np.arange(-25, 27) - 0.5) * grid.max() / 8
             shares = {AXES[k]: 100 * np.histogram(steps[:, k], edges)[0] / len(steps) for k in np.flatnonzero(grid)}
             return {"curves": pd.DataFrame({"at": (edges[1:] + edges[:-1]) / 2, **shares})}
+        case "lost steps":
+            shares, edges = np.histogram(norms(own.steps[own.has_step]), 25)
+            lengths = np.append(edges[1:], edges[-1] + np.diff(edges)[:4].cumsum()) - (edges[1] - edges[0]) / 2
+            return {"curves": pd.DataFrame({"at": lengths, "the track": np.pad(100 * shares / shares.sum(), (0, 4))})}
         case "smoothing":
             alike = np.array([other is diagnosis.filters[movie] for other in diagnosis.filters])
             return {"curves": bend_spectra(tracks.take_cells(alike[tracks.movie_index]), diagnosis.filters[movie])}

@@ -11,7 +11,7 @@ import pandas as pd
 from .. import AXES, SAME_INTERVAL, SHAPE_COLUMNS, SURFACE_PREFIX, Array, InputError, Settings, Tracks, option
 from ..kinematics import FEWEST_CELLS, shared_motion, without_motion
 from ..parts import NO_CONDITION
-from ..quality import diagnose
+from ..quality import diagnose, padding
 from .relinking import PIECE, cut_after, rejoined
 from .span import spans_at_least
 
@@ -101,7 +101,7 @@ def cell_of_key(key: str) -> tuple[str, str]:
 def clean(tracks: Tracks, cleaning: Cleaning = Cleaning()) -> Cleaned:
     """Apply the steps of `cleaning` that are switched on, and count what each drops.
 
-    The order is: cells left out by hand, time window, region and border, projection, repairs, drift, thinning,
+    The order is: padding, cells left out by hand, time window, region and border, projection, repairs, drift, thinning,
     minimum length, minimum span. So limits refer to the frames and positions of the file, still cells help to estimate
     the drift, and a cell that only drifts does not pass for motile. A dropped point leaves a gap.
 
@@ -109,6 +109,8 @@ def clean(tracks: Tracks, cleaning: Cleaning = Cleaning()) -> Cleaned:
     """
     _check_fits(tracks, cleaning)
     log = _Log(tracks)
+    if cleaning.changed() and (padded := padding(tracks)).any():  # once moved or cut, it could not be told
+        log.keep_original("padding", ~padded)
     for step, keep in _selections(tracks, cleaning):
         log.keep_original(step, keep)
     if cleaning.project_xy and tracks.dimensions == 3:

@@ -39,12 +39,13 @@ class Recordings:
     def reasons(self, measure: Compared) -> Array:
         """For each pair, why it cannot be compared fairly in this measure; empty if it can."""
         name, depths = measure.like, self._means(self._per_width[:, 2:].sum(axis=1))[self.design.pairs]
+        lost, sway = self._size_gap("lost steps"), self._size_gap("sway")
         unfair = {
             "Their tracks were smoothed differently.": np.abs(self._gap(np.log(self._noise_left))) > SMOOTHING,
             "Wrong links are more common in one.": (self._size_gap("wrong links") > WRONG_LINKS) & (name not in SPEEDS),
-            "Tracks break at long steps more in one.": (self._lost_gap > SPOILED) & (name not in SPEEDS),
-            "The whole field moves more in one, with its stage or with a cue that changes.": (self._sway_gap > SPOILED)
-            & (name not in (*SPEEDS, *COLLECTIVE)),
+            "Tracks break at long steps more in one.": (lost > SPOILED) & (name not in SPEEDS),
+            "The field sways more in one, with its stage, a cue or as a flock.": (sway > SPOILED)
+            & (name not in SPEEDS),
             "Rounding to pixels weighs more in one.": (self._rounding_gap > ROUNDING) & (name not in DISTANCES),
             "The stage shook more in one.": (self._size_gap("shaking") > 0) & (name in COLLECTIVE),
             "Their stacks differ in depth.": (np.ptp(depths, axis=0) > DEPTH * depths.max(axis=0))
@@ -67,7 +68,7 @@ class Recordings:
             slack = self._cut_by_border(name)
             slack = slack + 2 * self._size_gap("wrong links") + self._taken_with_jolts if name in DISTANCES else slack
         if name in SPEEDS:
-            slack = slack + (self._lost_gap + self._sway_gap) * 0.7  # a step's length is the root of its square
+            slack = slack + self._size_gap("lost steps") + 0.7 * self._size_gap("sway")
         if not measure.is_share:
             return slack + self._length_gap * measure.of_length
         share = means[self.design.pairs].mean(axis=0).clip(1e-9, 1 - 1e-9)
@@ -106,14 +107,6 @@ class Recordings:
     @cached_property
     def _noise_left(self) -> Array:
         return np.array([own.weights @ own.weights if own else 1 for own in self.diagnosis.filters])
-
-    @cached_property
-    def _lost_gap(self) -> Array:
-        return np.abs(self._gap(self.diagnosis.lost_steps))
-
-    @cached_property
-    def _sway_gap(self) -> Array:
-        return np.abs(self._gap(self.diagnosis.sway))
 
     @cached_property
     def _rounding_gap(self) -> Array:

@@ -23,7 +23,7 @@ def limit_of(tracks: Tracks, m: int = 1) -> Row:
     A walk that merely misfits is no limit here, since the measured MSD needs no model.
     """
     support = Support(verdict="supported", dimensions=2)
-    unsafe = diagnose(tracks).found("wrong links") or diagnose(tracks).lost_steps.any()
+    unsafe = diagnose(tracks).found("wrong links") or diagnose(tracks).found("lost steps")
     if unsafe or not _keeps_spreading(tracks, tracks.position[:, SECTOR_AXES[m]]):
         with suppress(UnsuitableData):
             support = support_of(fit_walk(tracks, m))

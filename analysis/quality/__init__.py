@@ -10,9 +10,12 @@ from .dither import DITHER, dithered
 from .filming import Filming
 from .filters import Filter, away_from_ends, exponential_filter
 from .notes import flaw_notes, phrase
+from .placeholders import padding
 from .smoothing import bend_spectra
+from .stage import field_path
 
 __all__ = [
     "DITHER", "FLAWS", "Axes", "Diagnosis", "Filming", "Filter", "Flaw", "away_from_ends", "bend_spectra", "diagnose",
-    "dithered", "exponential_filter", "flaw_notes", "phrase", "repaired", "unpadded",
+    "dithered", "exponential_filter", "field_path", "flaw_notes", "padding", "phrase",
+    "repaired", "unpadded",
 ]  # fmt: skip

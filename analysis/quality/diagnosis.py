@@ -19,18 +19,20 @@ from .evidence import Evidence, either, of_rows
 from .filming import Filming
 from .filters import Filter, away_from_ends
 from .footage import SAMPLED_CROWD, SAMPLED_POINTS, Footage
-from .padding import padded_rows
+from .placeholders import padding
 from .smoothing import smoothing
 from .unevenness import Unevenness, unevenness
 
 Flaw = Literal[
     "shaking",
+    "sway",
     "rounding",
     "smoothing",
     "filled gaps",
     "stray points",
     "wrong links",
     "broken tracks",
+    "lost steps",
     "double tracking",
     "border",
     "fewer dimensions",
@@ -38,7 +40,15 @@ Flaw = Literal[
 ]
 FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 UNDONE: tuple[Flaw, ...] = ("shaking", "filled gaps", "stray points", "double tracking")
-NEED_A_CLOCK: tuple[Flaw, ...] = ("shaking", "wrong links", "broken tracks", "double tracking", "border")
+NEED_A_CLOCK: tuple[Flaw, ...] = (
+    "shaking",
+    "sway",
+    "wrong links",
+    "broken tracks",
+    "lost steps",
+    "double tracking",
+    "border",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,8 +61,9 @@ class Diagnosis:
     Attributes
     ----------
     evidence : per flaw, each movie's `found`, `size` and `z`. A size is a share: of the steps' variance (shaking,
-        rounding, noise), the points (filled gaps, strays, doubles), the links (wrong links) or the tracks (broken
-        tracks, border). That of smoothing is its reach in frames, and that of fewer dimensions how many are empty.
+        rounding, noise), their squares (sway, lost steps), the points (filled gaps, strays, doubles), the links (wrong
+        links) or the tracks (broken tracks, border). That of smoothing is its reach in frames, and that of fewer
+        dimensions how many are empty.
     grid : (movies, dimensions), the spacing to which positions were rounded, or 0.
     filters : per movie, the smoothing that fits best, or None.
     axes : per movie, the directions along which cells move.
@@ -81,11 +92,8 @@ class Diagnosis:
     def size(self, flaw: Flaw) -> float:
         """The mean over all points, with 0 for movies that lack the flaw. `size("wrong links")` is their share."""
         found, size, _ = self.evidence[flaw]
-        return self.mean(np.where(found, np.nan_to_num(size), 0))
-
-    def mean(self, of_movies: Array) -> float:
-        """Over all points."""
-        return float(np.average(of_movies, weights=np.bincount(self.tracks.movie_index, self.tracks.lengths)))
+        points = np.bincount(self.tracks.movie_index, self.tracks.lengths)
+        return float(np.average(np.where(found, np.nan_to_num(size), 0), weights=points))
 
     @property
     def reach(self) -> int:
@@ -164,26 +172,6 @@ class Diagnosis:
         return unevenness(replace(self._footage, tracks=self.steadied), usable, kind)
 
     @cached_property
-    def sway(self) -> Array:
-        """Per movie, the share of squared steps in which the whole field moves, if that changes smoothly; else 0.
-
-        It is no flaw either, since a cue may change.
-        """
-        tracks = self.tracks
-        crowd = len(tracks.frame) / (len(self.axes) * (np.ptp(tracks.frame) + 1))
-        stride = max(int(min(len(tracks.frame) / SAMPLED_POINTS, crowd / SAMPLED_CROWD)), 1)
-        rows = self.measured & np.repeat(np.arange(len(tracks.cells)) % stride == 0, tracks.lengths)
-        footage = replace(self._footage, tracks=self.steadied)
-        return stage.sway(footage if rows.all() or not rows.any() else footage.take(np.flatnonzero(rows)))
-
-    @cached_property
-    def lost_steps(self) -> Array:
-        """Per movie, the share of squared steps that a search radius has cut off by breaking the tracks there."""
-        if not self.found("broken tracks"):
-            return np.zeros(len(self.axes))
-        return ends.lost_to_radius(self._footage, self.breaks)
-
-    @cached_property
     def filming(self) -> Filming:
         """How to give a simulation on the same rows the same flaws."""
         return Filming(
@@ -223,6 +211,16 @@ class Diagnosis:
     @cached_property
     def _repaired(self) -> Tracks:
         return self.steadied if self.measured.all() else self.steadied.take_rows(self.measured)
+
+    @property
+    def _thinned(self) -> Footage:
+        """The repaired rows of cells from all over each field. A patch of a flow would seem to move as one."""
+        tracks = self.tracks
+        crowd = len(tracks.frame) / (len(self.axes) * (np.ptp(tracks.frame) + 1))
+        stride = max(int(min(len(tracks.frame) / SAMPLED_POINTS, crowd / SAMPLED_CROWD)), 1)
+        rows = self.measured & np.repeat(np.arange(len(tracks.cells)) % stride == 0, tracks.lengths)
+        footage = replace(self._footage, tracks=self.steadied)
+        return footage if rows.all() or not rows.any() else footage.take(np.flatnonzero(rows))
 
     @cached_property
     def _unpadded(self) -> Tracks:
@@ -298,7 +296,7 @@ def unpadded(tracks: Tracks) -> Tracks:
 
 def _diagnosed(tracks: Tracks) -> Diagnosis:
     whole, evidence = Footage.of(tracks), dict[Flaw, Evidence]()
-    padded = padded_rows(whole)
+    padded = padding(tracks)
     seen = whole.take(np.flatnonzero(~padded)) if padded.any() else whole
     sample = seen if (rows := seen.sample()) is None else seen.take(rows)
     step_variance = sample.step_variance
@@ -324,11 +322,11 @@ def _diagnosed(tracks: Tracks) -> Diagnosis:
     track_ends = ends.Ends(replace(whole), step_variance)  # without what was cached on the way
     evidence["broken tracks"] = ends.broken_tracks(track_ends)
     evidence["border"] = ends.border(track_ends)
+    unknown = Evidence(np.zeros(whole.movies, bool), *np.full((2, whole.movies), np.nan))
     if not tracks.provenance.shared_clock:
-        unknown = Evidence(np.zeros(whole.movies, bool), *np.full((2, whole.movies), np.nan))
         evidence.update(dict.fromkeys(NEED_A_CLOCK, unknown))
-    ordered = {flaw: evidence[flaw] for flaw in FLAWS}
-    return Diagnosis(
+    ordered = {flaw: evidence.get(flaw, unknown) for flaw in FLAWS}
+    diagnosis = Diagnosis(
         tracks=tracks,
         evidence=ordered,
         grid=grid,
@@ -339,3 +337,7 @@ def _diagnosed(tracks: Tracks) -> Diagnosis:
         _ends=track_ends,
         _padded=padded,
     )
+    if tracks.provenance.shared_clock:  # these show in what is left once the rest is repaired
+        ordered["sway"] = stage.sway(diagnosis._thinned)
+        ordered["lost steps"] = ends.lost_steps(track_ends, diagnosis.measured)
+    return diagnosis

@@ -8,8 +8,8 @@ import pandas as pd
 import scipy
 
 from ..data import Array
-from ..numerics import norms, ratio
-from .evidence import Evidence, weigh_counts
+from ..numerics import dot, ratio
+from .evidence import Evidence, of_rows, weigh_counts
 from .footage import Footage
 
 BROKEN_MATTERS = 0.2  # share of the tracks
@@ -17,7 +17,8 @@ BORDER_MATTERS = 0.25  # the same
 GAPS = (1, 2, 3)  # frames from an end to the start that may continue it
 REACH = 2.5  # root-mean-square steps, within which it lies after one frame
 SISTERS = 12  # the same, within which a dividing cell's second daughter starts
-CEILING = 0.995  # the quantile of the linked steps that stands for a search radius
+LOST_MATTERS = 0.05  # share of the squared steps
+FEWEST_LOST = 10
 SAMPLED = 4000
 BLOCK = 50  # frames, and steps along x, that are sampled together
 EDGE = 0.01  # share of the points that lie beyond the edge, on each side
@@ -142,16 +143,28 @@ def broken_tracks(ends: Ends) -> Evidence:
     return weigh_counts(seen, chance, ends.tracks_per_movie * share, BROKEN_MATTERS)
 
 
-def lost_to_radius(footage: Footage, breaks: Array) -> Array:
-    """Per movie, the share of squared steps that is missing because the tracker would link no longer ones."""
-    tracks, rows = footage.tracks, footage.runs(1)
-    last, first = breaks[:, np.diff(tracks.frame[breaks], axis=0)[0] == 1]
-    across, linked = norms(tracks.position[first] - tracks.position[last]), norms(footage.steps[rows])
-    ceiling = pd.Series(linked).groupby(footage.movie[rows]).quantile(CEILING).reindex(range(footage.movies))
-    above = footage.count(last, across > ceiling.to_numpy()[footage.movie[last]])
-    kept, lost = footage.count(rows, linked**2), footage.count(last, across**2)
-    share = 1 - ratio(kept * (footage.count(rows) + footage.count(last)), footage.count(rows) * (kept + lost))
-    return np.where(2 * above > footage.count(last), np.nan_to_num(share), 0)
+def lost_steps(ends: Ends, measured: Array) -> Evidence:
+    """The size is the share of squared steps that is missing because the tracker would link no longer ones.
+
+    The squares then stop at a ceiling where they should tail off, and a track ends for each that is missing.
+    """
+    footage, ended = ends.footage, ends.footage.count(ends.last)
+    if ended.max() < FEWEST_LOST:
+        return of_rows(0 * ended, ends.tracks_per_movie)
+    rows, ceiling = np.flatnonzero(footage.tracks.has_step & measured & np.roll(measured, -1)), np.zeros(footage.movies)
+    steps = footage.tracks.steps.take(rows, axis=0)
+    squares = dot(steps, steps)
+    np.maximum.at(ceiling, footage.movie[rows], squares)
+    height = ratio(squares, ceiling[footage.movie[rows]])
+    above = [footage.count(rows[height > share]) for share in (0.6, 0.8, 0.96)]
+    fading = np.nan_to_num(ratio(above[1], above[0] - above[1])).clip(1e-3, 0.7)  # over a fifth of the ceiling
+    lost = above[1] * fading / (1 - fading)
+    length = ceiling * (1 - 0.2 / np.log(fading))
+    linked, kept = footage.count(rows), footage.count(rows, squares)
+    size = 1 - ratio(kept * (linked + lost), linked * (kept + lost * length))
+    abrupt = above[2] > np.maximum(above[1] * fading / 10, 2)
+    found = abrupt & (lost >= FEWEST_LOST) & (ended > lost / 4) & (size >= LOST_MATTERS)
+    return Evidence(found, size * abrupt, np.sqrt(lost * abrupt))
 
 
 def border(ends: Ends) -> Evidence:

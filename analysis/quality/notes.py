@@ -7,12 +7,14 @@ from .diagnosis import Diagnosis, Flaw, diagnose
 
 _PHRASES: dict[Flaw, str] = {
     "shaking": "the stage shakes ({size:.0%} of the steps' variance)",
+    "sway": "the whole field sways ({size:.0%} of the squared steps), with its stage, a changing cue or as a flock",
     "rounding": "positions are rounded to a grid",
     "smoothing": "tracks were smoothed over about {frames:.0f} frames",
     "filled gaps": "{size:.1%} of the points were filled in, by straight lines, copies or zeros",
     "stray points": "{size:.1%} of the points lie far off their tracks",
     "wrong links": "{size:.0%} of the links or more seem to join different cells, or to cross a break in the movie",
     "broken tracks": "{size:.0%} of the tracks continue another one",
+    "lost steps": "the longest steps were not linked ({size:.0%} of the squared steps)",
     "double tracking": "{size:.0%} of the points repeat a cell that is tracked twice, or stuck to another",
     "border": "{size:.0%} of the tracks are cut off by the border",
     "fewer dimensions": "cells move in fewer dimensions than the file has",

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..data import Array
+from ..data import Array, Tracks
 from ..kinematics import FEWEST_CELLS, SECTOR_AXES
 from ..numerics import cell_means, dot, norms, ratio, sum_by
 from .evidence import Evidence, critical_z, either, weigh
@@ -73,8 +73,8 @@ def shaking(footage: Footage, cells_per_frame: float) -> Evidence:
     return either(found[0], found[-1])
 
 
-def sway(footage: Footage) -> Array:
-    """Per movie whose two halves move alike beyond a steady drift: the share of squared steps that all have in common.
+def sway(footage: Footage) -> Evidence:
+    """The halves move alike beyond a steady drift. The size is the share of squared steps that all have in common.
 
     A stage that settles, a cue that changes and a flock all do that, and the tracks cannot tell them apart.
     """
@@ -84,9 +84,11 @@ def sway(footage: Footage) -> Array:
     square, once, twice = footage.mean(products, footage.runs(3)).T
     fading = np.nan_to_num(ratio(twice, once)).clip(0, 0.99)
     variance *= 1 + 2 * np.nan_to_num(ratio(once, square)) ** 2 / (1 - fading**2)  # since cells keep their course
-    found, size, _ = weigh(shared, variance + (1e-6 * whole) ** 2, whole, SWAY_MATTERS)
+    found, size, z = weigh(shared, variance + (1e-6 * whole) ** 2, whole, SWAY_MATTERS)
     recorded = footage.mean(footage.steps**2, footage.runs(1)).sum(axis=1)
-    return np.where(found, 1 - (1 - size) * ratio(footage.step_variance.sum(axis=1), recorded), 0)
+    return Evidence(
+        found, np.where(found, 1 - (1 - size) * ratio(footage.step_variance.sum(axis=1), recorded), size), z
+    )
 
 
 def upset_rows(footage: Footage) -> Array:
@@ -136,6 +138,11 @@ def jolts(footage: Footage, shaken: Array) -> tuple[Array, Array]:
     place = (np.cumsum(jolt, axis=0) - jolt)[footage.moment]
     place -= footage.mean(place, np.arange(len(place)))[footage.movie]
     return place * shaken[footage.movie, None], tracks.has_step & (shaken[movie] & ~known)[footage.moment]
+
+
+def field_path(movie: Tracks) -> Array:
+    """For each row of one movie, where all cells together have got to, less their drift."""
+    return jolts(Footage.of(movie), np.ones(1, bool))[0]
 
 
 def _knocks(jolt: Array, known: Array, movie: Array) -> Array:

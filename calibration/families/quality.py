@@ -34,9 +34,10 @@ def one_per_movie(rng: np.random.Generator, cells: int) -> Tracks:
     return flawed.joined([walkers(rng, 1) for _ in range(cells)])
 
 
-def clean(about: str, truth: Truth, cells: int = 60) -> Calibration:
+def clean(about: str, truth: Truth, cells: int = 60, but: str = "") -> Calibration:
     runs = RUNS if cells < 1000 else 100
-    return Calibration("quality", about, truth, [false_claim("any flaw", holds("flaws", "found"))], cells, runs)
+    accused = false_claim("any flaw" + f" but {but}" * bool(but), holds("flaws", "found", f"flaw != '{but}'"))
+    return Calibration("quality", about, truth, [accused], cells, runs)
 
 
 def planted(flaw: str, about: str, truth: Truth, cells: int = 60) -> Calibration:
@@ -60,8 +61,8 @@ CALIBRATIONS = [
     clean("motion blur without noise", recorded(walkers, blur=True, noise=0)),
     clean("a movie for each cell", recorded(one_per_movie), 20),
     clean("round wells", recorded(flawed.in_wells)),
-    clean("a swirling flow", recorded(flawed.swirling), 150),
-    clean("aligning cells", partial(simulate, "aligning"), 100),
+    clean("a swirling flow", recorded(flawed.swirling), 150, but="sway"),
+    clean("aligning cells", partial(simulate, "aligning"), 100, but="sway"),
     clean("a crowd, rightly linked", recorded(crowd, spread=0.5), 150),
     clean("polar cells with shapes", partial(simulate, "tcells"), 10),
     planted("shaking", "the stage jitters by 2 µm", recorded(walkers, flawed.shaken)),

@@ -93,6 +93,11 @@ def within_radius(tracks: Tracks) -> Tracks:
     return cut_before(tracks, np.roll(np.linalg.norm(tracks.steps, axis=1) > 4.5, 1))
 
 
+def long_within_radius(tracks: Tracks) -> Tracks:
+    pieces = within_radius(tracks)
+    return pieces.take_cells(pieces.lengths >= 10)
+
+
 def paused(tracks: Tracks) -> Tracks:
     kept = tracks.take_rows(tracks.frame // 10 != 2)
     return replace(kept, frame=kept.frame - 10 * (kept.frame >= 30))
@@ -133,6 +138,7 @@ MISHAPS = {
     "half of the cells are lost, and keep their last position": held_to_the_end,
     "half of the cells are lost, and padded with zeros": padded,
     "steps over 4.5 µm break the track": within_radius,
+    "steps over 4.5 µm break the track, and pieces under 10 points are dropped": long_within_radius,
     "filming pauses for 10 frames": paused,
     "every fourth frame is clicked, and the rest drawn in whole pixels": clicked,
 }
@@ -174,7 +180,11 @@ CALIBRATIONS += [
     ),
 ]
 DIFFERS = [false_claim("any measure", significant("comparison"))]
+NAMED = {swaying: "sway", settling: "sway", within_radius: "lost steps", padded: "filled gaps", paused: "wrong links"}
 for about, flaw in MISHAPS.items():
+    if flaw in NAMED:
+        named = finding(NAMED[flaw], holds("flaws", "found", f"flaw == '{NAMED[flaw]}'"), 0.9)
+        CALIBRATIONS.append(Calibration("quality", about, walkers_with(flaw), [named], 60, 300))
     CALIBRATIONS += [
         Calibration("langevin", about, walkers_with(flaw), WALK, 60, 300),
         Calibration(

@@ -20,6 +20,8 @@ WITHHELD = {
     "steep": "The force changes too much within one step to be measured, as at a hard wall. Film more often.",
     "misfit": "No force is given: the cells have a longer memory, or are held more closely, than the model describes.",
     "wrong links": "No force is given, since links that join different cells would pass for one.",
+    "lost steps": "No force is given, since the missing long steps would pass for friction.",
+    "sway": "No force is given, since the whole field moves in a way that changes with time.",
     "still": "No force is given, since the cells hardly move beyond the noise.",
     "failed": "No force is given, since its fit did not settle.",
 }

@@ -1,6 +1,6 @@
 """Which numbers of a fit may be reported, and how far the method itself may be off."""
 
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,8 @@ BEYOND_CHANCE = 2.5  # standard errors
 # The method's own error, as a share of a curve: always, at a stride, per unit of roughness, and of misfit.
 ALWAYS, STRIDED, PER_ROUGHNESS, PER_MISFIT = 0.02, 0.05, 0.1, 1.0
 
-Reason = Literal["", "wrong links", "still", "steep", "misfit", "coarse frames", "failed"]
+Reason = Literal["", "wrong links", "lost steps", "sway", "still", "steep", "misfit", "coarse frames", "failed"]
+SPOILING: Final = ("wrong links", "lost steps", "sway")
 
 
 class Support(NamedTuple):
@@ -41,8 +42,9 @@ def support_of(fit: ForceFit, diagnosis: Diagnosis) -> Support:
         return np.diag(own.friction) + own.drag(1.0)
 
     rate, roughness, misfit = fit.estimates(friction)[0], fit.likelihood.roughness(fit.values), _misfit(fit)
-    if diagnosis.found("wrong links"):
-        return Support("wrong links")
+    for flaw in SPOILING:
+        if diagnosis.found(flaw):
+            return Support(flaw)
     variances = fit.quadratic.forecast.variances.mean(axis=0)
     if (variances < 1.2 * fit.dynamics.noise).all():
         return Support("still")

@@ -22,7 +22,7 @@ TOO_SMOOTH = 0.05  # excess correlation of successive changes of step
 STILL = (1.1, 1.5)  # growth of the MSD over the tracks that is too little: always, and if chance explains it
 UNLIKE = 6  # the steps of the fastest tenth of the cells over those of the slowest
 LASTING = 0.85  # the steps of long tracks over those of all, below which that is worth saying
-SPOILS = 0.05  # the share of squared steps that may be missing, or the whole field's
+SPOILS = 0.04  # the share of squared steps that may be missing, or the whole field's
 PLATEAU_ERROR = 0.06  # of its logarithm: cells that bounce off a wall overshoot it for a while
 LEVEL = 0.45  # the local exponent below which an MSD has levelled off
 
@@ -83,15 +83,15 @@ def support_of(fit: WalkFit) -> Support:
             "the movie, which falsifies the time and the diffusion coefficient. The Quality page says what helps."
         )
         return nothing("unsafe links", reason)
-    if diagnosis.mean(diagnosis.lost_steps) > SPOILS:
+    if diagnosis.size("lost steps") > SPOILS:
         reason = (
             "Tracks break at their longest steps, so the fastest motion is missing. Track again with a larger search "
             "radius, or use Join broken tracks."
         )
         return nothing("unsafe links", reason)
-    if recording.m == 1 and diagnosis.mean(diagnosis.sway) > SPOILS:
+    if recording.m == 1 and diagnosis.size("sway") > SPOILS:
         reason = (
-            f"The whole field moves together, by {diagnosis.mean(diagnosis.sway):.0%} of the squared steps, and not "
+            f"The whole field moves together, by {diagnosis.size('sway'):.0%} of the squared steps, and not "
             "steadily: a stage that settles or sways, a cue that changes, or a flock. For the cells' own motion, "
             "remove each frame's mean step in the cleaning."
         )

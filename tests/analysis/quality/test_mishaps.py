@@ -41,7 +41,9 @@ def test_steps_across_a_pause_are_unsafe_and_no_part_of_the_speed():
     )
 
 
-@pytest.mark.parametrize("flaw", [unforeseen.settling, unforeseen.swaying, unforeseen.within_radius, unforeseen.paused])
+@pytest.mark.parametrize(
+    "flaw", [unforeseen.settling, unforeseen.swaying, unforeseen.long_within_radius, unforeseen.paused]
+)
 def test_the_time_is_withheld_and_the_speed_holds_that_of_the_cells(flaw):
     tables = amoeboid.run("motion", flaw(CLEAN)).tables
     speed, true = tables.get("corrected_speed", tables["speed"]).iloc[0], amoeboid.run("motion", CLEAN).tables["speed"]
@@ -50,8 +52,8 @@ def test_the_time_is_withheld_and_the_speed_holds_that_of_the_cells(flaw):
 
 
 def test_a_steady_drift_is_no_sway_and_random_breaks_lose_no_long_steps():
-    assert not diagnose(replace(CLEAN, position=CLEAN.position + 3.0 * CLEAN.frame[:, None])).sway.any()
-    assert not diagnose(flawed.broken(CLEAN, 1)).lost_steps.any()
+    assert not diagnose(replace(CLEAN, position=CLEAN.position + 3.0 * CLEAN.frame[:, None])).found("sway")
+    assert not diagnose(flawed.broken(CLEAN, 1)).found("lost steps")
 
 
 def test_a_focus_that_jitters_is_judged_by_the_steps_along_z():
@@ -60,3 +62,12 @@ def test_a_focus_that_jitters_is_judged_by_the_steps_along_z():
         np.random.default_rng(1).normal(0, 0.5, 60)[tracks.frame], [0, 0, 1]
     )
     assert diagnose(replace(tracks, position=position)).found("shaking")
+
+
+@pytest.mark.parametrize("drift", ["steady", "per frame"])
+def test_padding_is_no_part_of_a_drift_that_is_removed(drift):
+    found, true = (
+        amoeboid.read(own.to_table()[["cell", "frame", "x", "y"]], remove_drift=drift)
+        for own in (unforeseen.padded(CLEAN), CLEAN.take_rows(~LOST))
+    )
+    assert np.allclose(found.position, true.position)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data import Array
+from ..data import Array, Tracks
 from ..numerics import norms
 from .footage import Footage
 
@@ -10,16 +10,15 @@ LEAP = 10  # times the movie's mean step
 LONGER = 2  # times the longest rest within a track of the movie, and as many frames again
 
 
-def padded_rows(footage: Footage) -> Array:
+def padding(tracks: Tracks) -> Array:
     """A mask of the rows of one position that a track leaps to or from, or that begin or end it for too long.
 
     Cells can rest on one pixel, but then they do so in the middle of tracks too.
     """
-    tracks, mask = footage.tracks, np.zeros(len(footage.movie), bool)
     x = tracks.position[:, 0]
     if not (x[1:] == x[:-1]).any():
-        return mask
-    length = norms(tracks.steps)
+        return np.zeros(len(x), bool)
+    footage, length = Footage.of(tracks), norms(tracks.steps)
     first, last = np.flatnonzero(np.diff(length == 0, prepend=False)).reshape(-1, 2).T
     cell, movie = tracks.cell_index[first], footage.movie[first]
     opens, closes = first == tracks.starts[cell], last == tracks.starts[cell + 1] - 1
