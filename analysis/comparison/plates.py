@@ -23,7 +23,8 @@ def well_tables(study: Study, control: str | None) -> dict[str, pd.DataFrame]:
     if measure is None or (places := _places(cells)) is None:
         return {}
     named = {name.lower(): name for name in cells}
-    plate = (cells["repeat"] + " " + cells[named["plate"]]).str.strip() if "plate" in named else cells["repeat"]
+    plate = cells[named.get("plate", "repeat")]
+    plate = plate.where(plate == cells["repeat"], (cells["repeat"] + " " + plate).str.strip())
     groups = places.assign(plate=plate, condition=per_track["condition"]).groupby(
         ["plate", "row", "column", "condition"], sort=False
     )

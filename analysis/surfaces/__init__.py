@@ -3,7 +3,7 @@
 from .acquisition import Acquisition, Source, by_frame
 from .axis import READING, about_given_axis, in_lab_frame, why_no_axis
 from .boundary import Boundary, closed_outline
-from .collection import Collection
+from .collection import IN_TABLE, Collection, kept_apart
 from .correction import correct_axis
 from .label_files import NUMPY, PNG, LabelArray, Labels, Opener, is_movie, open_labels
 from .labels import read_labels, unlinked_labels

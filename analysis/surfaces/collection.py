@@ -18,6 +18,7 @@ from .boundary import Boundary, Unusable
 from .preview import as_columns, cell_radius, fit_preview, template
 from .uropods import annotated_uropods, stated_interval
 
+IN_TABLE = "_in_table"
 NO_SHAPES = f"{NO_AXIS} found, since no boundary gives a shape; the tracks can be analysed."
 NOT_SOUGHT = f"{NO_AXIS} sought in a tracker's tracks, {IN_LAB}. To seek one, set polarity to 'always'."
 SAME_MEASURE = 0.05  # a count of pixels differs by less from the area within their smoothed outline
@@ -180,11 +181,17 @@ def _with_column(tracks: Tracks, name: str, values: Array) -> Tracks:
     both = np.isfinite(own + values)
     if np.isnan(own).all() or (both.any() and np.median(np.abs(own[both] / values[both] - 1)) <= SAME_MEASURE):
         return replace(tracks, columns={**tracks.columns, name: np.where(np.isnan(values), own, values)})
-    apart = f"{name}_in_table"
+    tracks = kept_apart(tracks, name)
+    return replace(tracks, columns={**tracks.columns, name: values})
+
+
+def kept_apart(tracks: Tracks, name: str) -> Tracks:
+    """With a table's column renamed, so that it is not pooled with what boundaries give under that name."""
+    apart = f"{name}{IN_TABLE}"
     note = f"The table's {name} is not that of the boundaries, and is kept as {apart}."
     return replace(
         tracks,
-        columns={**tracks.columns, name: values, apart: own},
+        columns={apart if key == name else key: values for key, values in tracks.columns.items()},
         measurement_units={apart if key == name else key: unit for key, unit in tracks.measurement_units.items()},
         provenance=replace(tracks.provenance, notes=(*tracks.provenance.notes, note)),
     )

@@ -7,7 +7,7 @@ from functools import cache
 
 from ...data import Array
 from ...errors import InputError, NoTracks
-from ...surfaces import Match, Unlinked
+from ...surfaces import IN_TABLE, Match, Unlinked, kept_apart
 from ..inputs import MASK_NAME, Input
 from ..options import ReadOptions
 from ..spots import InputTracks
@@ -38,6 +38,11 @@ def lend_shapes(
             + f" They fit if its lengths are multiplied by {match.scale:.4g}."
             * (match.scale not in unlinked.scales)
         )
+    apart = {name for part in parts.values() for name in part.tracks.columns if name.endswith(IN_TABLE)}
+    for found in [found for found in parts if notes and _lacks_shapes(found, parts[found])]:
+        # A table that got no shapes measures as the other tables do.
+        for name in sorted({name.removesuffix(IN_TABLE) for name in apart} & set(parts[found].tracks.columns)):
+            parts[found] = replace(parts[found], tracks=kept_apart(parts[found].tracks, name))
     return notes
 
 

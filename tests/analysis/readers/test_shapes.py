@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import amoeboid
 from amoeboid.analysis.errors import InputError
 from amoeboid.analysis.readers import read
 from amoeboid.analysis.simulate.surfaces import OutlineSimulation, SurfaceSimulation, crawling_cells
@@ -40,3 +41,16 @@ def test_meshes_and_outlines_keep_the_unit_that_they_state(write, tmp_path):
         stating("units um", "units um", "units nm")
     outlines = outline_table(crawling_cells(OutlineSimulation(cells=1, frames=3)))
     assert read(write(outlines.rename(columns={"x": "x (um)", "y": "y (um)"}))).length_unit == "µm"
+
+
+def test_a_table_without_masks_keeps_its_area_apart_as_the_one_with_masks_does(tmp_path):
+    cells = crawling_cells(OutlineSimulation(cells=3, frames=6))
+    for movie in "ab":
+        (tmp_path / movie).mkdir()
+    write_label_movie(tmp_path / "a/masks.tif", cells, (0.5, 0.5), 5)
+    table = amoeboid.read(tmp_path / "a/masks.tif").to_table()
+    table = table[["cell", "frame", "x", "y"]].assign(area=4 * table["area"])
+    table.to_csv(tmp_path / "a/tracks.csv", index=False)
+    table.assign(x=table["x"] + 500).to_csv(tmp_path / "b/tracks.csv", index=False)
+    found = amoeboid.read(tmp_path, frame_interval="5s").to_table().groupby("movie")
+    assert found["area"].count().tolist() == [18, 0] and found["area_in_table"].count().tolist() == [18, 18]
