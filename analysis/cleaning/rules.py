@@ -119,8 +119,8 @@ def clean(tracks: Tracks, cleaning: Cleaning = Cleaning()) -> Cleaned:
     drift = pd.DataFrame(columns=["movie", "frame", "cells", "estimated", *AXES[: log.tracks.dimensions]])
     if cleaning.remove_drift != "no":
         motion = shared_motion(log.tracks, steady=cleaning.remove_drift == "steady")
-        drift = motion.table
-        log.change(f"drift removal ({cleaning.remove_drift})", without_motion(log.tracks, motion), _drift_note(drift))
+        drift, note = motion.table, _drift_note(motion.table, cleaning.remove_drift == "per frame")
+        log.change(f"drift removal ({cleaning.remove_drift})", without_motion(log.tracks, motion), note)
     if (strides := _strides(log.tracks, cleaning)).max() > 1:
         log.change("frames skipped", *_thinned(log.tracks, strides))
     if cleaning.min_points > 1:
@@ -266,13 +266,15 @@ def _projected(tracks: Tracks) -> tuple[Tracks, str]:
     return replace(tracks, position=tracks.position[:, :2].copy(), columns=columns), note
 
 
-def _drift_note(drift: pd.DataFrame) -> str:
+def _drift_note(drift: pd.DataFrame, per_frame: bool) -> str:
     steps, missed = drift["cells"].sum(), drift["cells"][~drift["estimated"]].sum()
     if missed == steps:
         raise InputError(
             f"Drift cannot be told from the cells' own motion: that takes {FEWEST_CELLS} cells moving in one movie."
         )
     note = "Drift was removed, and with it any migration that the cells of a movie share."
+    if (lost := drift["estimated"].sum() / steps) > 0.05 and per_frame:
+        note += f" With so few cells in a frame, {lost:.0%} of the variance of their own steps went with it."
     if missed:
         note += f" {missed:,} of {steps:,} steps had fewer than {FEWEST_CELLS} cells beside them and were left as read."
     return note
