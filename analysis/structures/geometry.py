@@ -140,13 +140,15 @@ def nearest_moving(
     targets: Array, target_frame: Array, target_cell: Array, places: Array, frame: Array, cell: Array | None
 ) -> Nearest:
     """To the `targets` of each place's own frame, other than the place's own `cell`."""
-    found, frames = Nearest.absent(*places.shape), np.unique(target_frame)
-    order, target_order = np.argsort(frame, kind="stable"), np.argsort(target_frame, kind="stable")
-    low, high = (np.searchsorted(frame[order], frames, side) for side in ("left", "right"))
-    present = np.split(target_order, np.searchsorted(target_frame[target_order], frames[1:]))
+    found, frames = Nearest.absent(*places.shape), np.intersect1d(frame, target_frame)
+
+    def by_frame(times: Array) -> list[Array]:
+        order = np.argsort(times, kind="stable")
+        low, high = (np.searchsorted(times[order], frames, side) for side in ("left", "right"))
+        return [order[first:stop] for first, stop in zip(low, high, strict=True)]
+
     which = np.full(len(places), -1)
-    for first, stop, own in zip(low, high, present, strict=False):
-        rows = order[first:stop]
+    for rows, own in zip(by_frame(frame), by_frame(target_frame), strict=True):
         two = np.append(own, -1)[_tree(targets[own]).query(places[rows], 2)[1]]
         which[rows] = two[:, 0] if cell is None else np.where(target_cell[two[:, 0]] == cell[rows], *two.T[::-1])
     rows = np.flatnonzero(which >= 0)

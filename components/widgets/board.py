@@ -12,6 +12,7 @@ from amoeboid.analysis import Options, Settings
 from amoeboid.analysis.cleaning import Cleaning
 from amoeboid.analysis.groups import NamedCut
 from amoeboid.analysis.models import MODEL_CHOICE
+from amoeboid.analysis.models.forces import ForceChoice
 from amoeboid.analysis.motility import CueOptions
 from amoeboid.analysis.parts import ZoneOptions
 from amoeboid.analysis.result import Result
@@ -40,6 +41,7 @@ CARRIED_OVER = {
     *MODEL_CHOICE,
     *(spec.name for spec in fields(CueOptions)),
     "control",
+    "overlay",
     "zones",
     "bands",
     "split_parts",
@@ -191,8 +193,9 @@ def _settings_after(before: Mapping[str, Any], name: str, options: Any) -> dict[
     carried = CARRIED_OVER & edited
     for other in ANALYSES.values():
         shared = carried & {spec.name for spec in other.options.offered()}
-        # A structure is a cue on some pages and makes zones on others, where it rules out other choices.
-        if not any(isinstance(options, base) and issubclass(other.options, base) for base in (CueOptions, ZoneOptions)):
+        # A structure is a cue, makes zones or exerts a force, and each use rules out other choices.
+        uses = CueOptions, ZoneOptions, ForceChoice
+        if not any(isinstance(options, base) and issubclass(other.options, base) for base in uses):
             shared -= {"structure"}
         own = {key: value for key, value in settings.get(other.name, {}).items() if key not in shared}
         settings[other.name] = own | {key: changed[key] for key in shared if key in changed}
