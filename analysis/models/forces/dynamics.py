@@ -92,6 +92,14 @@ class Dynamics:
         """The linear friction, averaged over the axes."""
         return float(np.diag(self.friction).mean())
 
+    @property
+    def smear(self) -> float:
+        """The part of the `noise` that follows a cell's kicks, as a share of them: 1/120 with an open shutter.
+
+        It goes on smoothly through a jitter of 0, where the search starts, and stays as slight beyond.
+        """
+        return -self.jitter / 10 / (1 + max(self.jitter / -BLURRED, 0))
+
     def drag(self, square: Array | float) -> Array:
         """The part that depends on the squared speed per axis."""
         return self.rising * square + self.falling / np.sqrt(1 + square)

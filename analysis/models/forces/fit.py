@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import Array, FitError
 from ...inference import Estimate, jackknife
-from .dynamics import BY_SPEED, PARAMETERS, Dynamics
+from .dynamics import BLURRED, BY_SPEED, PARAMETERS, Dynamics
 from .jumps import likely_jumps, too_jagged, with_neighbours
 from .likelihood import DIFFERENCE, Likelihood, Name, Quadratic, Values
 from .selection import supported
@@ -143,9 +143,12 @@ def _with_some_jitter(quadratic: Quadratic, values: Values) -> Values:
     names = [*values, "jitter"]
     own = quadratic.numbers(names)
     change, variance = (_top(quadratic, own) - _top(quadratic, own[:-1]))[own], quadratic.inverse(own)[-1, -1]
-    # Less than none is the blur of an open shutter, which many recordings lack, so it needs more evidence.
-    evident = 1 if change[-1] > 0 else change[-1] ** 2 / (change[-1] ** 2 + variance)
-    change *= evident * USUAL_JITTER**2 / (USUAL_JITTER**2 + variance)
+    if (best := change[-1]) >= 0 or not variance > 0:
+        change *= USUAL_JITTER**2 / (USUAL_JITTER**2 + variance)
+    else:
+        # Less than none is blur. A shutter is mostly open for a moment or all the time, so the evidence for any
+        # blur is taken as that for all of it, as far as the data allow.
+        change *= max(BLURRED * -np.expm1(-(best**2) / variance / 2), best - np.sqrt(variance)) / best
     found = {name: values.get(name, 0.0) + more for name, more in zip(names, change.tolist(), strict=True)}
     return {n: float(np.clip(v, *PARAMETERS[n][:2])) if isinstance(n, str) else v for n, v in found.items()}
 

@@ -79,7 +79,7 @@ def foretell(
 
     On the way to a row the force is `force + stiffness @ (x − anchor)`. `gap` is the time that this takes: 0 where the
     filter starts afresh, and −1 where it also meets a new cell. `speed_variance` is a tuple so that the loops over
-    axes are unrolled. `shape` holds `rising`, `falling`, `growing`, `jitter`, `spread` and `inertia`.
+    axes are unrolled. `shape` holds `rising`, `falling`, `growing`, `jitter`, `smear`, `spread`, `inertia`.
     The friction is linearised anew in each of the `substeps`, whose flow is that of a shorter time, doubled so often.
 
     Returns, for the `counted` rows, each coordinate's error, its variance, and by how many SDs the forecast changes
@@ -87,7 +87,7 @@ def foretell(
     """
     d, rows, count = len(speed_variance), len(gap), len(terms)
     n, span, h = 2 * d, 1 / substeps, 1 / (substeps << doublings)
-    rising, falling, growing, jitter, spread, inertia = shape
+    rising, falling, growing, jitter, smear, spread, inertia = shape
     nonlinear = rising != 0 or falling != 0 or growing != 0
     kept, written = np.count_nonzero(counted), 0
     errors, variances, factors = np.empty((kept + 1, d)), np.empty((kept + 1, d)), np.ones(rows)
@@ -97,10 +97,13 @@ def foretell(
     drag, pull, system, yields = _small((d, d)), _small((d, d)), _small((d, d)), _small((d, d))
     answer, square, steep = _small((n, d)), _small((n, n)), _small((d, d))
     change, turn = np.zeros((n, count)), np.zeros((n, count))
-    factor, learnt, size = 1.0, 0.0, 1.0
+    factor, earlier, later, latest, learnt, size = 1.0, 1.0, 1.0, 1.0, 0.0, 1.0
     for row in range(rows):
         if gap[row] < 0:
-            factor, learnt = 1.0, 0.0
+            earlier, later, latest, learnt = 1.0, 1.0, 1.0, 0.0
+        # A cell's kicks are learnt from its past alone, or its weight would depend on the error that it weighs.
+        # That leaves out the last two errors too, since one misplaced point makes three large ones in a row.
+        factor, earlier, later = earlier, later, latest
         factors[row] = factor
         if gap[row] <= 0:
             change.fill(0.0)
@@ -191,7 +194,8 @@ def foretell(
                     for term in range(count):
                         change[i, term] = turn[i, term]
         for axis in range(d):
-            error, variance = position[row, axis] - mean[axis], max(cover[axis, axis] + noise[axis], TINY)
+            unsharp = max(noise[axis] + smear * (size - 1) * kicks[axis, axis], 0.0)
+            error, variance = position[row, axis] - mean[axis], max(cover[axis, axis] + unsharp, TINY)
             errors[written, axis], variances[written, axis] = error, variance
             for term in range(count):
                 turn[0, term] = change[axis, term]
@@ -204,10 +208,9 @@ def foretell(
                     cover[i, j] -= gain[i] * gain[j] * variance
                 for term in range(count):
                     change[i, term] -= gain[i] * turn[0, term]
-            # A cell's kicks are learnt from its past alone, or its weight would depend on the error that it weighs.
-            telling = max(variance - noise[axis], 0.0) / (variance + noise[axis])
+            telling = max(variance - unsharp, 0.0) / (variance + unsharp)
             learnt += telling * telling / 2
             surprise = min(error * error / variance, LARGEST_SURPRISE) - 1
-            factor *= 1 + telling * spread / 2 / (1 + spread * learnt) * surprise
+            latest *= 1 + telling * spread / 2 / (1 + spread * learnt) * surprise
         written += counted[row]
     return errors[:kept], variances[:kept], slopes[:kept], factors

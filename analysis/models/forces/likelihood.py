@@ -214,7 +214,7 @@ class Likelihood:
             own.friction,
             own.kicks,
             own.noise,
-            np.array([own.rising, own.falling, own.growing, jitter, own.spread, own.inertia]),
+            np.array([own.rising, own.falling, own.growing, jitter, own.smear, own.spread, own.inertia]),
             self.substeps,
             self.doublings,
         )

@@ -45,7 +45,7 @@ def test_the_filter_settles_on_the_variance_that_the_riccati_equation_gives():
     forecast = scipy.linalg.solve_discrete_are(flow.T, np.eye(2, 1), steady - flow @ steady @ flow.T, noise)
     zero, gap = np.zeros((rows, 1)), np.r_[-1, np.ones(rows - 1, int)]
     field = zero, np.full((rows, 1, 1), -stiffness), np.empty((0, 1, rows))
-    dynamics = np.array([[friction]]), np.array([[kicks]]), np.array([noise]), np.array([0, 0, 0, 0, 0, 1.0])
+    dynamics = np.array([[friction]]), np.array([[kicks]]), np.array([noise]), np.array([0, 0, 0, 0, 0, 0, 1.0])
     variances = foretell((1.0,), zero, gap, gap > 0, zero, *field, *dynamics, 2, 7)[1]
     assert variances[-1, 0] == pytest.approx(forecast[0, 0] + noise, rel=1e-4)
 
