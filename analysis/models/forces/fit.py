@@ -147,8 +147,9 @@ def _with_some_jitter(quadratic: Quadratic, values: Values) -> Values:
         change *= USUAL_JITTER**2 / (USUAL_JITTER**2 + variance)
     else:
         # Less than none is blur. A shutter is mostly open for a moment or all the time, so the evidence for any
-        # blur is taken as that for all of it, as far as the data allow.
-        change *= max(BLURRED * -np.expm1(-(best**2) / variance / 2), best - np.sqrt(variance)) / best
+        # blur is taken as that for all of it, as far as the data allow and can tell the two apart.
+        evident, distinct = -np.expm1(-np.square([best, BLURRED]) / variance / 2)
+        change *= max(BLURRED * evident * distinct, best - np.sqrt(variance)) / best
     found = {name: values.get(name, 0.0) + more for name, more in zip(names, change.tolist(), strict=True)}
     return {n: float(np.clip(v, *PARAMETERS[n][:2])) if isinstance(n, str) else v for n, v in found.items()}
 

@@ -1,32 +1,13 @@
 """The compiled filter that foretells each point of a track from those before it. Times are in strides."""
 
-from typing import Any
-
 import numba
 import numpy as np
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from ... import Array
+from .lanes import WIDTH, at_least, at_most, first, load, root, small, store
 
 LARGEST_SURPRISE = 12.0  # a squared error, in variances, beyond which a cell's kicks are not raised further
 TINY = 1e-9
-LARGEST_MATRIX = 36
-
-
-@intrinsic
-def _on_stack(_: Any) -> Any:
-    """Room for a small array, which the compiler may keep in registers. It lasts as long as its function runs."""
-
-    def allocate(context: Any, builder: Any, *_: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_data_type(numba.float64), LARGEST_MATRIX)
-
-    return numba.types.CPointer(numba.float64)(), allocate
-
-
-@numba.njit(inline="always")
-def _small(shape: Any) -> Array:
-    return numba.carray(_on_stack(), shape)  # type: ignore[call-arg]
 
 
 @numba.njit(inline="always")
@@ -52,10 +33,10 @@ def _carry(cover: Array, flow: Array, added: Array, size: float, work: Array, n:
 
 
 @numba.njit(inline="always")
-def _drag(square: float, rising: float, falling: float) -> tuple[float, float]:
+def _drag(square: float, rising: float, falling: float, falls: bool) -> tuple[float, float]:
     """The nonlinear part of `Dynamics.drag`, and its slope."""
-    root = 1 / np.sqrt(1 + square) if falling else 0.0
-    return rising * square + falling * root, rising - falling * root**3 / 2
+    share = 1 / root(1 + square) if falls else 0.0
+    return rising * square + falling * share, rising - falling * share * share * share / 2
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "arcp"}, error_model="numpy")
@@ -68,9 +49,9 @@ def foretell(
     force: Array,
     stiffness: Array,
     terms: Array,
-    friction: Array,
-    kicks: Array,
-    noise: Array,
+    frictions: Array,
+    all_kicks: Array,
+    noises: Array,
     shape: Array,
     substeps: int,
     doublings: int,
@@ -81,21 +62,29 @@ def foretell(
     filter starts afresh, and −1 where it also meets a new cell. `speed_variance` is a tuple so that the loops over
     axes are unrolled. `shape` holds `rising`, `falling`, `growing`, `jitter`, `smear`, `spread`, `inertia`.
     The friction is linearised anew in each of the `substeps`, whose flow is that of a shorter time, doubled so often.
+    It runs `WIDTH` models at once: they are the last axis of `frictions` to `shape`, and of the errors and variances.
 
     Returns, for the `counted` rows, each coordinate's error, its variance, and by how many SDs the forecast changes
     with each of the force's `terms` (terms, axes, rows); and for all rows the factor on the cell's kicks, as learnt.
+    These last two are of the first model.
     """
     d, rows, count = len(speed_variance), len(gap), len(terms)
     n, span, h = 2 * d, 1 / substeps, 1 / (substeps << doublings)
-    rising, falling, growing, jitter, smear, spread, inertia = shape
-    nonlinear = rising != 0 or falling != 0 or growing != 0
+    rising, falling, growing, jitter = load(shape, 0), load(shape, 1), load(shape, 2), load(shape, 3)
+    smear, spread, inertia = load(shape, 4), load(shape, 5), load(shape, 6)
+    nonlinear, falls = shape[:3].any(), shape[1].any()
+    friction, kicks, noise = small((d, d)), small((d, d)), small(d)
+    for i in range(d):
+        noise[i] = load(noises, i)
+        for j in range(d):
+            friction[i, j], kicks[i, j] = load(frictions, i * d + j), load(all_kicks, i * d + j)
     kept, written = np.count_nonzero(counted), 0
-    errors, variances, factors = np.empty((kept + 1, d)), np.empty((kept + 1, d)), np.ones(rows)
-    slopes, here, spring = np.empty((kept + 1, d, count)), np.empty((d, count)), _small((d, d))
-    mean, push, gain = _small(n), _small(d), _small(n)
-    cover, flow, added, work = _small((n, n)), _small((n, n)), _small((n, n)), _small((n, n))
-    drag, pull, system, yields = _small((d, d)), _small((d, d)), _small((d, d)), _small((d, d))
-    answer, square, steep = _small((n, d)), _small((n, n)), _small((d, d))
+    errors, variances, factors = np.empty((kept + 1, d, WIDTH)), np.empty((kept + 1, d, WIDTH)), np.ones(rows)
+    slopes, here, spring = np.empty((kept + 1, d, count)), np.empty((d, count)), small((d, d))
+    mean, push, gain = small(n), small(d), small(n)
+    cover, flow, added, work = small((n, n)), small((n, n)), small((n, n)), small((n, n))
+    drag, pull, system, yields = small((d, d)), small((d, d)), small((d, d)), small((d, d))
+    answer, square, steep = small((n, d)), small((n, n)), small((d, d))
     change, turn = np.zeros((n, count)), np.zeros((n, count))
     factor, earlier, later, latest, learnt, size = 1.0, 1.0, 1.0, 1.0, 0.0, 1.0
     for row in range(rows):
@@ -104,7 +93,7 @@ def foretell(
         # A cell's kicks are learnt from its past alone, or its weight would depend on the error that it weighs.
         # That leaves out the last two errors too, since one misplaced point makes three large ones in a row.
         factor, earlier, later = earlier, later, latest
-        factors[row] = factor
+        factors[row] = first(factor)
         if gap[row] <= 0:
             change.fill(0.0)
             for i in range(n):
@@ -118,18 +107,18 @@ def foretell(
             for j in range(d):
                 spring[i, j] = inertia * stiffness[row, i, j]
             for term in range(count):
-                here[i, term] = inertia * terms[term, i, row]
+                here[i, term] = first(inertia) * terms[term, i, row]
         for substep in range(gap[row] * substeps):
             if nonlinear or substep == 0:
                 # The friction is averaged over what is unknown of the velocity, halfway through the substep.
                 known, unknown, kicked, linear = 0.0, 0.0, 0.0, 0.0
                 for i in range(d):
-                    known, unknown = known + mean[d + i] ** 2 / d, unknown + cover[d + i, d + i] / d
+                    known, unknown = known + mean[d + i] * mean[d + i] / d, unknown + cover[d + i, d + i] / d
                     kicked, linear = kicked + kicks[i, i] / d, linear + friction[i, i] / d
-                extra, slope = _drag(known + unknown, rising, falling)
+                extra, slope = _drag(known + unknown, rising, falling, falls)
                 size = factor * (1 + growing * (known + unknown - 1))
-                left = 1 / max(1 + span * (linear + extra + 2 * slope * (known + unknown) / d), 0.5)
-                extra, slope = _drag(known + left * (unknown + size * kicked * span / 2), rising, falling)
+                left = 1 / at_least(1 + span * (linear + extra + 2 * slope * (known + unknown) / d), 0.5)
+                extra, slope = _drag(known + left * (unknown + size * kicked * span / 2), rising, falling, falls)
                 for i in range(d):
                     for j in range(d):
                         unsure = left * (cover[d + i, d + j] + size * kicks[i, j] * span / 2)
@@ -185,21 +174,22 @@ def foretell(
             if count:
                 for i in range(n):
                     for term in range(count):
-                        total = 0.0
+                        moved = 0.0
                         for j in range(d):
-                            total += flow[i, j] * change[j, term] + flow[i, d + j] * change[d + j, term]
-                            total += answer[i, j] * here[j, term]
-                        turn[i, term] = total
+                            moved += first(flow[i, j]) * change[j, term] + first(flow[i, d + j]) * change[d + j, term]
+                            moved += first(answer[i, j]) * here[j, term]
+                        turn[i, term] = moved
                 for i in range(n):
                     for term in range(count):
                         change[i, term] = turn[i, term]
         for axis in range(d):
-            unsharp = max(noise[axis] + smear * (size - 1) * kicks[axis, axis], 0.0)
-            error, variance = position[row, axis] - mean[axis], max(cover[axis, axis] + unsharp, TINY)
-            errors[written, axis], variances[written, axis] = error, variance
+            unsharp = at_least(noise[axis] + smear * (size - 1) * kicks[axis, axis], 0.0)
+            error, variance = position[row, axis] - mean[axis], at_least(cover[axis, axis] + unsharp, TINY)
+            store(errors, written * d + axis, error)
+            store(variances, written * d + axis, variance)
             for term in range(count):
                 turn[0, term] = change[axis, term]
-                slopes[written, axis, term] = turn[0, term] / np.sqrt(variance)
+                slopes[written, axis, term] = turn[0, term] / np.sqrt(first(variance))
             for i in range(n):
                 gain[i] = cover[i, axis] / variance
             for i in range(n):
@@ -207,10 +197,10 @@ def foretell(
                 for j in range(n):
                     cover[i, j] -= gain[i] * gain[j] * variance
                 for term in range(count):
-                    change[i, term] -= gain[i] * turn[0, term]
-            telling = max(variance - unsharp, 0.0) / (variance + unsharp)
+                    change[i, term] -= first(gain[i]) * turn[0, term]
+            telling = at_least(variance - unsharp, 0.0) / (variance + unsharp)
             learnt += telling * telling / 2
-            surprise = min(error * error / variance, LARGEST_SURPRISE) - 1
+            surprise = at_most(error * error / variance, LARGEST_SURPRISE) - 1
             latest *= 1 + telling * spread / 2 / (1 + spread * learnt) * surprise
         written += counted[row]
     return errors[:kept], variances[:kept], slopes[:kept], factors

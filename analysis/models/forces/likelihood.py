@@ -36,6 +36,11 @@ class Forecast(NamedTuple):
     factors: Array
 
     @property
+    def first(self) -> "Forecast":
+        """That of the first of several models."""
+        return self._replace(errors=self.errors[..., 0].copy(), variances=self.variances[..., 0].copy())
+
+    @property
     def misfit(self) -> float:
         """−2 ln likelihood."""
         with np.errstate(all="ignore"):  # a trial step may run away
@@ -120,23 +125,20 @@ class Likelihood:
 
     def forecast(self, values: Values) -> Forecast:
         if (key := (self.substeps, self.doublings, *values.items())) not in self._last_forecast:
-            self._last_forecast = {key: self._forecast(values, self._field(values), [])}
+            self._last_forecast = {key: self._forecasts([values], self._field(values), []).first}
         return self._last_forecast[key]
 
     @np.errstate(all="ignore")
     def quadratic(self, values: Values, names: Sequence[Name]) -> Quadratic:
         """The terms' effect on the filter's own gain is left out, which costs no bias, since the past alone sets it."""
         terms, others = [n for n in names if isinstance(n, Term)], [n for n in names if isinstance(n, str)]
-        field = self._field(values)
-        here = self._forecast(values, field, terms)
+        nudged = [values | {name: values.get(name, 0) + DIFFERENCE} for name in others]
+        each = self._forecasts([values, *nudged], self._field(values), terms)
+        here = each.first
         spread, count = np.sqrt(here.variances), len(others)
-        of_mean, of_variance = np.empty((2, count, *spread.shape))
-        for number, name in enumerate(others):
-            there = self._forecast(values | {name: values.get(name, 0) + DIFFERENCE}, field, [])
-            np.subtract(here.errors, there.errors, out=of_mean[number])
-            np.subtract(there.variances, here.variances, out=of_variance[number])
-        of_mean *= 1 / (DIFFERENCE * spread)
-        of_variance *= 1 / (DIFFERENCE * np.sqrt(2) * here.variances)
+        of_mean, of_variance = here.errors[..., None] - each.errors, each.variances - here.variances[..., None]
+        of_mean *= 1 / (DIFFERENCE * spread[..., None])
+        of_variance *= 1 / (DIFFERENCE * np.sqrt(2) * here.variances[..., None])
         errors, groups = here.errors / spread, run_starts(self.series.group[self._counted])
         informations, scores = (
             np.zeros((len(groups) - 1, len(names), len(names))),
@@ -145,7 +147,7 @@ class Likelihood:
         for information, score, (first, stop) in zip(informations, scores, pairwise(groups), strict=True):
             error = errors[first:stop].ravel()
             pull = error.clip(-HUBER, HUBER)
-            mean, variance = (own[:, first:stop].reshape(count, -1).T for own in (of_mean, of_variance))
+            mean, variance = (own[first:stop].reshape(len(error), -1)[:, 1:] for own in (of_mean, of_variance))
             mean = np.hstack([mean, here.slopes[first:stop].reshape(len(error), -1)])
             information[:], score[:] = mean.T @ mean, pull @ mean
             information[:count, :count] += variance.T @ variance
@@ -196,26 +198,28 @@ class Likelihood:
             self._means[term] = total / (2 * len(total))
         return self._means[term]
 
-    def _forecast(self, values: Values, field: tuple[Array, Array], terms: Sequence[Term]) -> Forecast:
-        from .kernel import foretell
+    def _forecasts(self, models: Sequence[Values], field: tuple[Array, Array], terms: Sequence[Term]) -> Forecast:
+        """The errors and variances have a last axis for the `models`, which share a force. The rest is the first's."""
+        from .kernel import WIDTH, foretell
 
-        series, own = self.series, self.dynamics(values)
+        series = self.series
         means = np.array([self._mean(term) for term in terms]).reshape(len(terms), *series.position.shape[::-1])
+        path = tuple(series.step_variance), series.position, series.gap, series.counted, series.anchor, *field
+        numbers, found = [self._numbers(self.dynamics(own)) for own in models], list[Forecast]()
+        for first in range(0, len(models), WIDTH):
+            filled = (numbers[first:] + numbers[:1] * WIDTH)[:WIDTH]
+            lanes = (np.stack(own, axis=-1) for own in zip(*filled, strict=True))
+            found.append(
+                Forecast(*foretell(*path, means[:0] if first else means, *lanes, self.substeps, self.doublings))
+            )
+        errors, variances = (
+            np.concatenate([own[part][..., : len(models) - n * WIDTH] for n, own in enumerate(found)], axis=-1)
+            for part in (0, 1)
+        )
+        return found[0]._replace(errors=errors, variances=variances)
+
+    def _numbers(self, own: Dynamics) -> tuple[Array, ...]:
         # Kicks that come once in a substep move the cell a little less than those that come all the time.
         jitter = own.jitter + 1 / (self.substeps << self.doublings) ** 2 / (12 + own.rate**2)
-        forecast = foretell(
-            tuple(series.step_variance),
-            series.position,
-            series.gap,
-            series.counted,
-            series.anchor,
-            *field,
-            means,
-            own.friction,
-            own.kicks,
-            own.noise,
-            np.array([own.rising, own.falling, own.growing, jitter, own.smear, own.spread, own.inertia]),
-            self.substeps,
-            self.doublings,
-        )
-        return Forecast(*forecast)
+        shape = np.array([own.rising, own.falling, own.growing, jitter, own.smear, own.spread, own.inertia], float)
+        return own.friction.astype(float), own.kicks, own.noise.astype(float), shape

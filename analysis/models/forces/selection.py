@@ -15,9 +15,9 @@ from .terms import Term
 # In χ²: what a choice costs for each degree, and for each term that it brings in. One term alone so needs z = 3.3.
 PER_DEGREE, PER_TERM = 8.0, 3.0
 MATTERS = 0.001  # the χ² per value that a term other than the force's must gain, however many values there are
-# What a nonlinear friction and kicks that grow must gain besides, to be kept together. The filter's own error can
-# gain nearly as much there, since it takes the velocity as Gaussian.
-TOGETHER = 0.0025
+# What kicks that grow must gain besides, alone and for each nonlinear friction. The filter's own error can gain nearly
+# as much there, since it takes the velocity as Gaussian, and is late to learn which cells are fast.
+ALONE, TOGETHER = 0.001, 0.0025
 
 
 class Choice(NamedTuple):
@@ -76,7 +76,7 @@ class _Search:
         self.positive = np.array([isinstance(name, str) and PARAMETERS[name].low == 0 for name in quadratic.names])
         self.positive[list(kept)] = False
         self.by_speed = {name: number for number, name in enumerate(quadratic.names) if name in BY_SPEED}
-        self.together = TOGETHER * quadratic.forecast.errors.size
+        self.size = quadratic.forecast.errors.size
 
     def members(self, choices: Sequence[Choice]) -> frozenset[int]:
         return self.kept.union(*(choice.members for choice in choices))
@@ -88,7 +88,7 @@ class _Search:
             _, top, failed = scipy.linalg.lapack.dposv(self.information.take(own, 0).take(own, 1), target)
             self.gains[members] = -np.inf if failed or (top[self.positive[own]] < 0).any() else float(top @ target)
             by_speed = [name for name, number in self.by_speed.items() if number in members]
-            self.gains[members] -= self.together * (len(by_speed) - 1) * ("growing" in by_speed)
+            self.gains[members] -= self.size * (ALONE + TOGETHER * (len(by_speed) - 1)) * ("growing" in by_speed)
         return self.gains[members] - self.per_term * len(members) - sum(choice.cost for choice in choices)
 
     def improved(self, choices: list[Choice], offered: Sequence[Choice]) -> list[Choice]:
