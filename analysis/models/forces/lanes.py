@@ -12,7 +12,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
+from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
+
+intrinsic: Any = numba.extending.intrinsic  # whose annotations would have callers pass the typing context
 
 WIDTH = 8
 LARGEST_MATRIX = 36
@@ -126,4 +128,4 @@ def _on_stack(_: Any) -> Any:
 @numba.njit(inline="always")
 def small(shape: Any) -> Any:
     """An array of lanes, which the compiler may keep in registers. It lasts as long as its function runs."""
-    return numba.carray(_on_stack(), shape)  # type: ignore[call-arg]
+    return numba.carray(_on_stack(), shape)

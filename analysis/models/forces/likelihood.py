@@ -204,14 +204,13 @@ class Likelihood:
 
         series = self.series
         means = np.array([self._mean(term) for term in terms]).reshape(len(terms), *series.position.shape[::-1])
-        path = tuple(series.step_variance), series.position, series.gap, series.counted, series.anchor, *field
+        path: Any = tuple(series.step_variance), series.position, series.gap, series.counted, series.anchor, *field
         numbers, found = [self._numbers(self.dynamics(own)) for own in models], list[Forecast]()
         for first in range(0, len(models), WIDTH):
             filled = (numbers[first:] + numbers[:1] * WIDTH)[:WIDTH]
             lanes = (np.stack(own, axis=-1) for own in zip(*filled, strict=True))
-            found.append(
-                Forecast(*foretell(*path, means[:0] if first else means, *lanes, self.substeps, self.doublings))
-            )
+            given: Any = (*path, means[:0] if first else means, *lanes, self.substeps, self.doublings)
+            found.append(Forecast(*foretell(*given)))
         errors, variances = (
             np.concatenate([own[part][..., : len(models) - n * WIDTH] for n, own in enumerate(found)], axis=-1)
             for part in (0, 1)
