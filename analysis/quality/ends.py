@@ -19,6 +19,8 @@ REACH = 2.5  # root-mean-square steps, within which it lies after one frame
 SISTERS = 12  # the same, within which a dividing cell's second daughter starts
 LOST_MATTERS = 0.05  # share of the squared steps
 FEWEST_LOST = 10
+TOUCHING = 6  # tracks with a step within 2% of the longest, as in one of a thousand movies without a ceiling
+OUTLIERS = 0.01  # the share of steps below which a ceiling cuts off only outliers, such as false links
 SAMPLED = 4000
 BLOCK = 50  # frames, and steps along x, that are sampled together
 EDGE = 0.01  # share of the points that lie beyond the edge, on each side
@@ -156,14 +158,15 @@ def lost_steps(ends: Ends, measured: Array) -> Evidence:
     squares = dot(steps, steps)
     np.maximum.at(ceiling, footage.movie[rows], squares)
     height = ratio(squares, ceiling[footage.movie[rows]])
-    above = [footage.count(rows[height > share]) for share in (0.6, 0.8, 0.96)]
+    above = [footage.count(rows[height > share]) for share in (0.6, 0.8)]
+    touching = footage.count(footage.tracks.starts[np.unique(footage.tracks.cell_index[rows[height > 0.96]])])
     fading = np.nan_to_num(ratio(above[1], above[0] - above[1])).clip(1e-3, 0.7)  # over a fifth of the ceiling
     lost = above[1] * fading / (1 - fading)
     length = ceiling * (1 - 0.2 / np.log(fading))
     linked, kept = footage.count(rows), footage.count(rows, squares)
     size = 1 - ratio(kept * (linked + lost), linked * (kept + lost * length))
-    abrupt = above[2] > np.maximum(above[1] * fading / 10, 2)
-    found = abrupt & (lost >= FEWEST_LOST) & (ended > lost / 4) & (size >= LOST_MATTERS)
+    abrupt = touching >= np.maximum(above[1] * fading / 12, TOUCHING)
+    found = abrupt & (lost >= np.maximum(FEWEST_LOST, OUTLIERS * linked)) & (ended > lost / 4) & (size >= LOST_MATTERS)
     return Evidence(found, size * abrupt, np.sqrt(lost * abrupt))
 
 
