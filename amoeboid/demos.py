@@ -82,7 +82,7 @@ SIMULATORS = {
         structures={"tumour": "type = tumour"},
         options={
             # Pages that share an option all need it: opening one carries its choice over to the others.
-            **{name: {"structure": "tumour"} for name in ("overview", "direction", "compare", "forces")},
+            **{name: {"structure": "tumour"} for name in ("overview", "direction", "compare", "forces", "model-check")},
             "contacts": {"structure": "tumour", "contact_distance": 20},
             **{
                 name: {"structure": "tumour", "bands": (0, 30, 80, 130, 180, 230, 300)}

@@ -18,7 +18,9 @@ CROWD = flawed.walkers(0, 150, velocity=3, field=300)
 PLANTED = {
     "shaking": flawed.shaken(CLEAN, 1),
     "sway": unforeseen.swaying(CLEAN),
-    "lost steps": (PIECES := unforeseen.within_radius(CLEAN)).take_cells(PIECES.frame[PIECES.starts[:-1]] == 0),
+    "lost steps": (PIECES := unforeseen.within_radius(flawed.walkers(0, 200))).take_cells(
+        PIECES.frame[PIECES.starts[:-1]] == 0
+    ),
     "rounding": flawed.pixelated(CLEAN, 2.27),
     "smoothing": flawed.moving_average(CLEAN),
     "filled gaps": flawed.gaps_filled(CLEAN, 1),
