@@ -91,9 +91,9 @@ def _evidence(diagnosis: Diagnosis, flaw: Flaw, movie: int) -> dict[str, pd.Data
             shares = {AXES[k]: 100 * np.histogram(steps[:, k], edges)[0] / len(steps) for k in np.flatnonzero(grid)}
             return {"curves": pd.DataFrame({"at": (edges[1:] + edges[:-1]) / 2, **shares})}
         case "lost steps":
-            shares, edges = np.histogram(norms(own.steps[own.has_step]), 25)
+            counts, edges = np.histogram(norms(own.steps[own.has_step]), 25)
             lengths = np.append(edges[1:], edges[-1] + np.diff(edges)[:4].cumsum()) - (edges[1] - edges[0]) / 2
-            return {"curves": pd.DataFrame({"at": lengths, "the track": np.pad(100 * shares / shares.sum(), (0, 4))})}
+            return {"curves": pd.DataFrame({"at": lengths, "the track": np.pad(100 * counts / counts.sum(), (0, 4))})}
         case "smoothing":
             alike = np.array([other is diagnosis.filters[movie] for other in diagnosis.filters])
             return {"curves": bend_spectra(tracks.take_cells(alike[tracks.movie_index]), diagnosis.filters[movie])}
