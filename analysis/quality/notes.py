@@ -7,7 +7,7 @@ from .diagnosis import Diagnosis, Flaw, diagnose
 
 _PHRASES: dict[Flaw, str] = {
     "shaking": "the stage shakes ({size:.0%} of the steps' variance)",
-    "sway": "the whole field sways ({size:.0%} of the squared steps), with its stage, a changing cue or as a flock",
+    "sway": "a stage, a changing cue or a flock sways the whole field ({size:.0%} of the squared steps)",
     "rounding": "positions are rounded to a grid",
     "smoothing": "tracks were smoothed over about {frames:.0f} frames",
     "filled gaps": "{size:.1%} of the points were filled in, by straight lines, copies or zeros",
