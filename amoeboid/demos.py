@@ -81,7 +81,6 @@ SIMULATORS = {
         first_page="relation",
         structures={"tumour": "type = tumour"},
         options={
-            # Pages that share an option all need it: opening one carries its choice over to the others.
             **{name: {"structure": "tumour"} for name in ("overview", "direction", "compare", "forces", "model-check")},
             "contacts": {"structure": "tumour", "contact_distance": 20},
             **{

@@ -100,9 +100,8 @@ def _motion(tracks: Tracks, options: MotionOptions) -> Findings:
         tables |= {f"corrected_{name}": table for name, table in corrected.items()}
     speed = tables.get("corrected_speed", tables["speed"])
     speed["low"] *= np.sqrt(1 - recording.size("sway"))  # it may be the stage that sways
-    speed["high"] /= 1 - recording.size(
-        "lost steps"
-    )  # not its root: the fastest cells' short pieces are often dropped too
+    # Not its root: the fastest cells' short pieces are often dropped too.
+    speed["high"] /= 1 - recording.size("lost steps")
     no_steps = "No track has points in two consecutive frames, so there is no step speed."
     drawn = np.random.default_rng(options.seed).permutation(np.flatnonzero(tracks.lengths > 1))[:DRAWN_TRACKS]
     return Findings(
