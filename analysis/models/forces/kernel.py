@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from ... import Array
-from .lanes import WIDTH, at_least, at_most, first, load, root, small, store
+from ...numerics.lanes import DOUBLE_WIDTH, at_least, at_most, first, load, root, small, store
 
 LARGEST_SURPRISE = 12.0  # a squared error, in variances, beyond which a cell's kicks are not raised further
 TINY = 1e-9
@@ -62,7 +62,7 @@ def foretell(
     filter starts afresh, and −1 where it also meets a new cell. `speed_variance` is a tuple so that the loops over
     axes are unrolled. `shape` holds `rising`, `falling`, `growing`, `jitter`, `smear`, `spread`, `inertia`.
     The friction is linearised anew in each of the `substeps`, whose flow is that of a shorter time, doubled so often.
-    It runs `WIDTH` models at once: they are the last axis of `frictions` to `shape`, and of the errors and variances.
+    It runs `DOUBLE_WIDTH` models at once: the last axis of `frictions` to `shape`, and of the errors and variances.
 
     Returns, for the `counted` rows, each coordinate's error, its variance, and by how many SDs the forecast changes
     with each of the force's `terms` (terms, axes, rows); and for all rows the factor on the cell's kicks, as learnt.
@@ -79,7 +79,11 @@ def foretell(
         for j in range(d):
             friction[i, j], kicks[i, j] = load(frictions, i * d + j), load(all_kicks, i * d + j)
     kept, written = np.count_nonzero(counted), 0
-    errors, variances, factors = np.empty((kept + 1, d, WIDTH)), np.empty((kept + 1, d, WIDTH)), np.ones(rows)
+    errors, variances, factors = (
+        np.empty((kept + 1, d, DOUBLE_WIDTH)),
+        np.empty((kept + 1, d, DOUBLE_WIDTH)),
+        np.ones(rows),
+    )
     slopes, here, spring = np.empty((kept + 1, d, count)), np.empty((d, count)), small((d, d))
     mean, push, gain = small(n), small(d), small(n)
     cover, flow, added, work = small((n, n)), small((n, n)), small((n, n)), small((n, n))

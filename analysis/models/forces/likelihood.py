@@ -200,19 +200,19 @@ class Likelihood:
 
     def _forecasts(self, models: Sequence[Values], field: tuple[Array, Array], terms: Sequence[Term]) -> Forecast:
         """The errors and variances have a last axis for the `models`, which share a force. The rest is the first's."""
-        from .kernel import WIDTH, foretell
+        from .kernel import DOUBLE_WIDTH, foretell
 
         series = self.series
         means = np.array([self._mean(term) for term in terms]).reshape(len(terms), *series.position.shape[::-1])
         path: Any = tuple(series.step_variance), series.position, series.gap, series.counted, series.anchor, *field
         numbers, found = [self._numbers(self.dynamics(own)) for own in models], list[Forecast]()
-        for first in range(0, len(models), WIDTH):
-            filled = (numbers[first:] + numbers[:1] * WIDTH)[:WIDTH]
+        for first in range(0, len(models), DOUBLE_WIDTH):
+            filled = (numbers[first:] + numbers[:1] * DOUBLE_WIDTH)[:DOUBLE_WIDTH]
             lanes = (np.stack(own, axis=-1) for own in zip(*filled, strict=True))
             given: Any = (*path, means[:0] if first else means, *lanes, self.substeps, self.doublings)
             found.append(Forecast(*foretell(*given)))
         errors, variances = (
-            np.concatenate([own[part][..., : len(models) - n * WIDTH] for n, own in enumerate(found)], axis=-1)
+            np.concatenate([own[part][..., : len(models) - n * DOUBLE_WIDTH] for n, own in enumerate(found)], axis=-1)
             for part in (0, 1)
         )
         return found[0]._replace(errors=errors, variances=variances)

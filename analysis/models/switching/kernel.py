@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from ... import Array
+from ...numerics.lanes import SINGLE_WIDTH, Lanes, if_less, load, root, size_of, spread, store, sum_of
 from .emission import (
     ACROSS,
     ALONG,
@@ -27,9 +28,8 @@ from .emission import (
     WEIGHT_2,
     WIDE,
 )
-from .lanes import WIDTH, Lanes, if_less, load, root_of, size_of, spread, store, sum_of
 
-assert NODES == WIDTH
+assert NODES == SINGLE_WIDTH
 TINY = 1e-20
 FAINT = 1e-15  # no slot becomes less probable, so that none underflows
 CORE_ENDS = 0.56  # its power is still far from underflow
@@ -157,7 +157,7 @@ def _step(dots: tuple[float, ...], table: Array, at: int) -> tuple[Lanes, ...]:
     one, two = load(table, at + WEIGHT_1), load(table, at + WEIGHT_2)
     with_one, with_two = one * p11 + two * p12, one * p12 + two * p22
     square = size_of(one * with_one + two * with_two) + 1e-10
-    inverse = 1 / root_of(square)
+    inverse = 1 / root(square)
     reach, along = square * inverse, (one * p01 + two * p02) * inverse
     across = size_of(p00 - along * along)
     pull = load(table, at + PUSH) - load(table, at + BEND) * across

@@ -6,8 +6,9 @@ import pytest
 import scipy
 
 import amoeboid
-from amoeboid.analysis.models.forces.kernel import WIDTH, foretell
+from amoeboid.analysis.models.forces.kernel import foretell
 from amoeboid.analysis.models.linear import LinearLangevin
+from amoeboid.analysis.numerics.lanes import DOUBLE_WIDTH
 from amoeboid.analysis.simulate import Crowd, flawed
 from amoeboid.analysis.simulate.forced import double_well, forced, ledge, round_wall, spring
 from amoeboid.analysis.simulate.output import tracks_of
@@ -46,7 +47,7 @@ def test_the_filter_settles_on_the_variance_that_the_riccati_equation_gives():
     zero, gap = np.zeros((rows, 1)), np.r_[-1, np.ones(rows - 1, int)]
     field = zero, np.full((rows, 1, 1), -stiffness), np.empty((0, 1, rows))
     dynamics = np.array([[friction]]), np.array([[kicks]]), np.array([noise]), np.array([0, 0, 0, 0, 0, 0, 1.0])
-    scales = np.arange(1.0, WIDTH + 1)  # each lane has kicks and noise of its own size
+    scales = np.arange(1.0, DOUBLE_WIDTH + 1)  # each lane has kicks and noise of its own size
     lanes = (own[..., None] * scales**power for own, power in zip(dynamics, (0, 1, 1, 0), strict=True))
     variances = foretell((1.0,), zero, gap, gap > 0, zero, *field, *lanes, 2, 7)[1]
     assert variances[-1, 0] == pytest.approx(scales * (forecast[0, 0] + noise), rel=1e-4)
