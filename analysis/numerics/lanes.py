@@ -1,7 +1,7 @@
 """A row of 8 doubles or 16 singles as one value in compiled code, with the arithmetic of a number.
 
 Loops this short defeat the compiler's vectoriser. LLVM splits a row on a processor with narrower registers.
-Numba's cache does not notice a change of this file: touch the kernels that import it too.
+Numba's cache does not notice a change of this file: delete the `__pycache__` of the kernels that import it.
 """
 
 import operator
@@ -139,35 +139,40 @@ def sum_of(_: Any, lanes: Any) -> Any:
 
 
 def _row_in(array: Any) -> _Row:
-    assert array.layout == "C"
     return {row.number: row for row in (_DOUBLES, _SINGLES)}[array.dtype]
 
 
-def _address(context: Any, code: ir.IRBuilder, array: Any, given: Any) -> ir.Value:
-    start = context.make_array(array)(context, code, given[0]).data
-    return code.gep(code.bitcast(start, _row_in(array).vector.as_pointer()), [given[1]])
+def _address(context: Any, code: ir.IRBuilder, signature: Any, given: Any) -> ir.Value:
+    array, place = signature.args[:2]
+    held, pointer = context.make_array(array)(context, code, given[0]), _row_in(array).vector.as_pointer()
+    if isinstance(place, types.UniTuple):
+        row, column = cgutils.unpack_tuple(code, given[1])
+        start = cgutils.pointer_add(code, held.data, code.mul(row, code.extract_value(held.strides, 0)))
+        return code.bitcast(code.gep(start, [column]), pointer)
+    assert array.layout == "C"
+    return code.gep(code.bitcast(held.data, pointer), [context.cast(code, given[1], place, types.intp)])
 
 
 @intrinsic
-def load(_: Any, array: Any, number: Any) -> Any:
-    """A row of a contiguous array whose last axis is the lanes. Rows count through all other axes."""
+def load(_: Any, array: Any, place: Any) -> Any:
+    """From a (row, column) of a matrix with contiguous rows, or by number from an array whose last axis is lanes."""
     row = _row_in(array)
 
-    def generate(context: Any, code: ir.IRBuilder, _: Any, given: Any) -> ir.Value:
-        return code.load(_address(context, code, array, given), align=row.number.bitwidth // 8, typ=row.vector)
+    def generate(context: Any, code: ir.IRBuilder, signature: Any, given: Any) -> ir.Value:
+        return code.load(_address(context, code, signature, given), align=row.number.bitwidth // 8, typ=row.vector)
 
-    return row(array, types.intp), generate
+    return row(array, place), generate
 
 
 @intrinsic
-def store(_: Any, array: Any, number: Any, value: Any) -> Any:
+def store(_: Any, array: Any, place: Any, value: Any) -> Any:
     row = _row_in(array)
 
-    def generate(context: Any, code: ir.IRBuilder, _: Any, given: Any) -> ir.Value:
-        code.store(given[2], _address(context, code, array, given), align=row.number.bitwidth // 8)
+    def generate(context: Any, code: ir.IRBuilder, signature: Any, given: Any) -> ir.Value:
+        code.store(given[2], _address(context, code, signature, given), align=row.number.bitwidth // 8)
         return context.get_dummy_value()
 
-    return types.none(array, types.intp, row), generate
+    return types.none(array, place, row), generate
 
 
 @intrinsic

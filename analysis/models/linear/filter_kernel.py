@@ -9,7 +9,8 @@ have converged share one node.
 import numpy as np
 
 from ... import Array
-from .matrix_kernel import LANES, add, add_product, kernel, padded, set_product, sweep
+from ...numerics.lanes import DOUBLE_WIDTH
+from .matrix_kernel import add, add_product, kernel, padded, set_product, sweep
 
 CONVERGED = 1e-11
 # A step's code is (j << PATTERN_BITS) + pattern: it spans 2^j frames, and bit i says that variable i was seen.
@@ -121,7 +122,7 @@ def _filter_pieces(
     # A row for each step and column: padding, innovation, −precision · innovation, state, and the next observations.
     # A step writes up to the state, so all that does not wait for the step before is done in loops of its own.
     wide, lead = forward.shape[2], forward.shape[2] - size
-    rows, shifted = np.zeros(((longest + 1) * columns, wide + k + LANES)), np.zeros(forward.shape)
+    rows, shifted = np.zeros(((longest + 1) * columns, wide + k + DOUBLE_WIDTH)), np.zeros(forward.shape)
     for node in range(1, len(forward)):
         add(shifted[node, :, lead - k :], forward[node, :, size : size + k], 1.0)
         add(shifted[node, :, lead:], forward[node, :, :size], 1.0)

@@ -8,13 +8,10 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from ... import Array
+from ...numerics.lanes import DOUBLE_WIDTH, load, store
 
-LANES = 8  # LLVM splits them on a processor with narrower registers
 _compiled = partial(
     numba.njit, cache=True, fastmath={"contract", "reassoc"}, error_model="numpy", no_cfunc_wrapper=True
 )
@@ -26,65 +23,29 @@ inner = _typed()
 
 @_typed("i8(i8)")
 def padded(columns: int) -> int:
-    return -(-columns // LANES) * LANES
-
-
-def _product_function(module: ir.Module, adds: bool) -> ir.Function:
-    """Takes the addresses of three matrices, their strides in bytes, the product's three sizes and a factor."""
-    whole, real = ir.IntType(64), ir.DoubleType()
-    vector = ir.VectorType(real, LANES)
-    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * 3 + [whole] * 7 + [real])
-    function = cgutils.get_or_insert_function(module, signature, f"small_product_{adds}")
-    if not function.is_declaration:
-        return function
-    function.linkage = "internal"
-    function.attributes.add("noinline")
-    out, first, second, out_row, first_row, first_column, second_row, rows, middle, columns, factor = function.args
-    code = ir.IRBuilder(function.append_basic_block())
-
-    def address(start: ir.Value, kind: ir.Type, *moves: tuple[ir.Value, ir.Value]) -> ir.Value:
-        for index, stride in moves:
-            start = code.gep(start, [code.mul(index, stride)])
-        return code.bitcast(start, kind.as_pointer())
-
-    def spread(value: ir.Value) -> ir.Value:
-        one = code.insert_element(vector(ir.Undefined), value, whole(0))
-        return code.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
-
-    def add(total: ir.Value, scalar: ir.Value, values: ir.Value) -> ir.Value:
-        return code.fadd(total, code.fmul(spread(scalar), values, flags=["contract"]), flags=["contract"])
-
-    # Two rows at a time hide each other's latency. An odd last row is paired with itself.
-    with cgutils.for_range_slice(code, whole(0), rows, whole(2)) as (row, _):
-        pair = row, code.add(row, code.zext(code.icmp_signed("<", code.add(row, whole(1)), rows), whole))
-        with cgutils.for_range_slice(code, whole(0), columns, whole(LANES)) as (column, _):
-            totals = [cgutils.alloca_once_value(code, vector(None)) for _ in pair]
-            with cgutils.for_range(code, middle) as loop:
-                values = code.load(address(second, vector, (loop.index, second_row), (column, whole(8))), align=8)
-                for own, total in zip(pair, totals, strict=True):
-                    scalar = code.load(address(first, real, (own, first_row), (loop.index, first_column)))
-                    code.store(add(code.load(total), scalar, values), total)
-            targets = [address(out, vector, (own, out_row), (column, whole(8))) for own in pair]
-            before = [code.load(target, align=8) if adds else vector(None) for target in targets]
-            for target, old, total in zip(targets, before, totals, strict=True):
-                code.store(add(old, factor, code.load(total)), target, align=8)
-    code.ret_void()
-    return function
+    return -(-columns // DOUBLE_WIDTH) * DOUBLE_WIDTH
 
 
 def _product(adds: bool) -> Any:
-    def typed(typing: Any, out: Any, first: Any, second: Any, factor: Any) -> Any:
-        def generate(context: Any, code: ir.IRBuilder, signature: Any, given: Any) -> None:
-            arrays = [context.make_array(signature.args[i])(context, code, given[i]) for i in range(3)]
-            strides = [cgutils.unpack_tuple(code, own.strides) for own in arrays]
-            sizes = *cgutils.unpack_tuple(code, arrays[1].shape), code.extract_value(arrays[0].shape, 1)
-            starts = [code.bitcast(own.data, cgutils.voidptr_t) for own in arrays]
-            function = _product_function(code.module, adds)
-            code.call(function, [*starts, strides[0][0], *strides[1], strides[2][0], *sizes, given[3]])
+    # As a call, which passes and counts three arrays, it makes the likelihood up to half as slow again.
+    @_typed("void(f8[:, :], f8[:, :], f8[:, :], f8)", _nrt=False, forceinline=True)
+    def product(out: Array, first: Array, second: Array, factor: float) -> None:
+        rows, middle = first.shape
+        # Two rows at a time hide each other's latency. An odd last row is paired with itself.
+        for row in range(0, rows, 2):
+            other = min(row + 1, rows - 1)
+            for column in range(0, out.shape[1], DOUBLE_WIDTH):
+                upper, lower = 0.0, 0.0
+                for term in range(middle):
+                    values = load(second, (term, column))
+                    upper, lower = upper + first[row, term] * values, lower + first[other, term] * values
+                upper, lower = factor * upper, factor * lower
+                if adds:
+                    upper, lower = upper + load(out, (row, column)), lower + load(out, (other, column))
+                store(out, (row, column), upper)
+                store(out, (other, column), lower)
 
-        return numba.void(out, first, second, numba.float64), generate
-
-    return intrinsic(typed)
+    return product
 
 
 # (out, first, second, factor): `out` becomes, or gains, factor · first @ second. `first` may be any view, and its shape
