@@ -77,6 +77,6 @@ def significant(table: str = "tests", where: str = "") -> Question:
     return holds(table, "significant", where)
 
 
-def covers(table: str, where: str, value: float) -> Question:
+def covers(table: str, where: str, value: float, prefix: str = "") -> Question:
     """Whether the row's interval holds the true value. A number that is withheld is no answer."""
-    return holds(table, f"low <= {value} <= high", f"({where}) and low <= high")
+    return holds(table, f"{prefix}low <= {value} <= {prefix}high", f"({where}) and {prefix}low <= {prefix}high")

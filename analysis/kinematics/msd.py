@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks, report_progress
-from ..inference import Estimate, Replication, RunningAverage, deal, jackknife, skewed, widened_by_flow
+from ..inference import Estimate, Replication, RunningAverage, deal, jackknife, skewed, uneven_freedom, widened_by_flow
 from ..numerics import (
     LaggedSums,
     gathered,
@@ -109,7 +109,7 @@ def _local_exponent(lags: Array, sums: Array, pairs: Array) -> Estimate:
     msd = ratio(*(own.sum(axis=0) - np.vstack([0 * own[0], own[without]]) for own in (sums, pairs)))
     logs = np.log(np.where(msd > 0, msd, np.nan))
     slopes = (logs[:, after] - logs[:, before]) / np.log(lags[after] / lags[before])
-    return jackknife(slopes[0], slopes[1:])
+    return jackknife(slopes[0], slopes[1:], uneven_freedom(sums[without, 0]) if sums[:, 0].any() else None)
 
 
 def default_lags(tracks: Tracks) -> tuple[int, int]:

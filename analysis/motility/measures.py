@@ -8,7 +8,17 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks, UnsuitableData, report_progress
-from ..inference import MOST_GROUPS, Estimate, Replication, deal, jackknife, ragged_average, skewed, widened_by_flow
+from ..inference import (
+    MOST_GROUPS,
+    Estimate,
+    Replication,
+    deal,
+    jackknife,
+    ragged_average,
+    skewed,
+    uneven_freedom,
+    widened_by_flow,
+)
 from ..kinematics import (
     curve_table,
     default_lags,
@@ -147,7 +157,8 @@ def _msd_measures(
         _, sums, pairs = msd.grouped(group)
         without = read(ratio(sums.sum(axis=0) - sums, pairs.sum(axis=0) - pairs))
         whole = read(ratio(sums.sum(axis=0), pairs.sum(axis=0))[None])
-        return {name: jackknife(value, without[name]) for name, (value,) in whole.items()}
+        freedom = uneven_freedom(sums[:, fit_lag]) if sums[:, fit_lag].any() else None  # fast cells outweigh the rest
+        return {name: jackknife(value, without[name], freedom) for name, (value,) in whole.items()}
 
     found = over(deal(weights, int(np.clip(np.count_nonzero(weights), 1, MOST_GROUPS))))
     if replication.joins_tracks:

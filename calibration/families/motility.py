@@ -46,6 +46,9 @@ SPEED = scipy.stats.lognorm(0.5, scale=np.exp(-0.25)).expect(lambda speed: np.sq
 MOTION = [
     coverage("speed", covers("speed", "tracks > 0", SPEED)),
     *(coverage(f"MSD at lag {lag}", covers("msd", f"lag == {lag}", 2 * variance(lag))) for lag in (1, 10)),
+    coverage(
+        "exponent at lag 4", covers("msd", "lag == 4", np.log(variance(6) / variance(2)) / np.log(3), "exponent_")
+    ),
 ]
 MEASURES = [
     "displacement",

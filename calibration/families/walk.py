@@ -67,6 +67,10 @@ def speed(value: float) -> Outcome:
     return coverage("speed", covers("walk", quantity("speed"), value / MINUTE))
 
 
+def radius_covered(value: float) -> Outcome:
+    return coverage("radius", covers("walk", quantity("confinement_radius"), value))
+
+
 def verdict(name: str, m: int = 1) -> Callable[..., bool | None]:
     return holds("times", f"verdict == '{name}'", longest(m))
 
@@ -80,11 +84,7 @@ FREE = false_claim("confined", verdict("confined"))
 NO_TIME = false_claim("a time", holds("times", f"{OK} or low > 0", longest()))
 BROWNIAN = [NO_TIME, short_diffusion(2)]
 NO_D = withheld("τ and D", holds("walk", OK, quantity("diffusion")), at_least=0.93)
-CONFINED = [
-    NO_D,
-    finding("confined", verdict("confined"), 0.9),
-    coverage("radius", covers("walk", quantity("confinement_radius"), 25)),
-]
+CONFINED = [NO_D, finding("confined", verdict("confined"), 0.9), radius_covered(25)]
 AVERAGED, PIXELS = treated(flawed.moving_average, 3), treated(flawed.pixelated, 3.6)
 BROWNIAN_AVERAGED = treated(flawed.moving_average, 3, time=0)
 CHANNELS = partial(flawed.in_channels, angle=30)
@@ -117,6 +117,14 @@ CALIBRATIONS = [
     case("a 3-point moving average", AVERAGED, [*right(given=0.9), SPEED]),
     case("Brownian, a 3-point moving average", BROWNIAN_AVERAGED, BROWNIAN),
     case("wells of radius 25", flawed.in_wells, CONFINED),
+    *(
+        case(f"wells of radius {radius}", partial(flawed.in_wells, radius=radius), [NO_D, radius_covered(radius)])
+        for radius in (5, 30)
+    ),
+    *(
+        case(f"an MSD that grows as the power {power}", partial(flawed.subdiffusive, exponent=power), [NO_D, FREE], n)
+        for power, n in ((0.2, 60), (0.4, 10), (0.4, 60), (0.6, 60))
+    ),
     case(f"a square of side {BOX}", recorded(bouncing), EARLY, 200, 60),
     case("7% wrong links", crowded, [NO_D], 150),
     case("z is only noise", flawed.flat, [*right(given=0.9), finding("still along z", verdict("still", 0), 0.9)]),

@@ -65,6 +65,7 @@ def _diffusion(rows: dict[Any, Any], settings: Any, units: Units) -> str:
     elif along:
         apart = f" It is {scale.value(rows['diffusion_xy'].pooled)} in xy, and {scale.value(along.pooled)} along z."
     caveat = " Cells are persistent at these lags: the Overview says which value to report." * int(exponent > 1.2)
+    caveat += " With so low an exponent, that value falls with the lag, so quote the lag too." * int(exponent < 0.8)
     return (
         f"Up to a lag of {duration(settings.fit_lag * units.per_frame, units)}, the MSD exponent is {number(exponent)} "
         f"(1 is a random walk, 2 a straight run) and the diffusion from the MSD{place} {scale.value(diffusion.pooled)} "

@@ -24,7 +24,7 @@ UNLIKE = 6  # the steps of the fastest tenth of the cells over those of the slow
 LASTING = 0.85  # the steps of long tracks over those of all, below which that is worth saying
 SPOILS = 0.04  # the share of squared steps that may be missing, or the whole field's
 PLATEAU_ERROR = 0.06  # of its logarithm: cells that bounce off a wall overshoot it for a while
-LEVEL = 0.45  # the local exponent below which an MSD has levelled off
+LEVEL = 0.5  # the local exponent below which an MSD may have levelled off
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,15 +214,19 @@ def _is_still(spread: Spread) -> bool:
 
 
 def _levels_off(spread: Spread) -> bool:
-    """Whether the MSD ends flat, and falls short of going on as it rose to half its level by more than chance."""
+    """Whether the MSD ends flat, and falls short of going on as it rose to half its level by more than chance.
+
+    It could have gone on as a line or as a power of the lag. A low power looks flat, but has no plateau.
+    """
     lags, msd, pairs, late = spread.lags, spread.msd, spread.pairs.sum(axis=0), spread.late
     early = spread.early
     if not early[1:].any():
         return False
     (level, end), (before, middle) = (np.average([msd[own], lags[own]], 1, pairs[own]) for own in (late, early))
     half = max(int(np.argmax(msd - msd[0] >= (level - msd[0]) / 2)), 1)
-    continued = msd[0] + (msd[half] - msd[0]) * (lags - lags[0]) / (lags[half] - lags[0])
-    short = (msd < continued * np.minimum(spread.by_chance[0], 1 / MISFIT))[half:].any()
+    line = msd[0] + (msd[half] - msd[0]) * (lags - lags[0]) / (lags[half] - lags[0])
+    power = msd[0] * (msd[half] / msd[0]) ** (np.log(lags / lags[0]) / np.log(lags[half] / lags[0]))
+    short = (msd < np.minimum(line, power) * np.minimum(spread.by_chance[0], 1 / MISFIT))[half:].any()
     return bool(short and level < before * (end / middle) ** LEVEL)
 
 

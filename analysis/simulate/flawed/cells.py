@@ -68,6 +68,14 @@ def straight(seed: Seed, cells: int = 60, frames: int = 60, *, speed: float = 1.
     return replace(tracks, position=tracks.position + np.column_stack([travel.real, travel.imag]))
 
 
+def subdiffusive(seed: Seed, cells: int = 60, frames: int = 60, *, exponent: float = 0.4, noise: float = 0.3) -> Tracks:
+    """Fractional Brownian motion, as in an elastic matrix: along each axis the MSD is 4 lag^exponent, without limit."""
+    rng, times = np.random.default_rng(seed), np.arange(1.0, frames + 1)
+    covariance = 2 * (times[:, None] ** exponent + times**exponent - np.abs(times[:, None] - times) ** exponent)
+    tracks, paths = still(rng, cells, frames, noise=noise), rng.standard_normal((cells, frames, 2))
+    return replace(tracks, position=tracks.position + (np.linalg.cholesky(covariance) @ paths).reshape(-1, 2))
+
+
 def in_channels(
     seed: Seed,
     cells: int = 60,

@@ -137,6 +137,15 @@ def test_confined_cells_get_their_plateau_and_no_diffusion_coefficient(movies):
     assert run.tables["cells"]["time"].isna().all() and "cells are confined" in repr(run)
 
 
+@pytest.mark.parametrize("exponent", [0.2, 0.4])
+def test_a_spread_that_grows_as_a_low_power_gets_no_plateau(exponent):
+    tracks = flawed.subdiffusive(0, 300, exponent=exponent, noise=0)
+    msd = amoeboid.run("motion", tracks).tables["msd"].set_index("lag")["msd"]
+    assert msd[[1, 20]].tolist() == pytest.approx([8, 8 * 20**exponent], rel=0.06)
+    walk = amoeboid.run("langevin", tracks).tables["walk"].set_index("quantity")
+    assert "plateau" not in walk.index and np.isnan(walk["estimate"]["diffusion"])
+
+
 @pytest.mark.parametrize(
     ("verdict", "m", "make"),
     [
