@@ -133,7 +133,8 @@ def _evidence(row: Any, area: str) -> list[str]:
         return [near, "To test whether the whole field moves together, set Remove drift to no."]
     shared = f"({p_value(row['p_shared'])}, {size})"
     if row["verdict"] == "no evidence":
-        return [f"No shared change of direction shows {shared}. {near}", "This does not prove cells independent."]
+        unseen = f"No shared change of direction shows at the {LEVEL:.0%} level {shared}. {near}"
+        return [unseen, "This does not prove cells independent."]
     cause = f"The likeliest cause is {CAUSES[row['cause']]}."
     if row["shared_size"] > LARGE_SHARED_MOTION:
         cause += " The effect is large, and adds to every speed: check the movie for stage motion."
