@@ -102,6 +102,20 @@ def one_cell_each(*, seed: int, cells: int) -> Tracks:
     return unequal(seed=seed, cells=1, movies=cells)
 
 
+def circling_case(turn: float) -> Calibration:
+    """D₅ and D are sums of the steps' covariances."""
+    lags = np.arange(500)
+    covariance = 2.5**2 / 2 * np.cos(turn * lags) * np.exp(-(0.3**2) * lags / 2)
+    short, long = covariance.cumsum()[[5, -1]] - covariance[0] / 2
+    wrong = holds("walk", f"{OK} and not low <= {long / MINUTE} <= high", quantity("diffusion"))
+    outcomes = [
+        false_claim("still", verdict("still")),
+        false_claim("a D whose interval misses", wrong),
+        short_diffusion(short),
+    ]
+    return case(f"cells circle by {turn} rad a frame", partial(flawed.circling, turn=turn), outcomes)
+
+
 def bouncing(tracks: Tracks, rng: np.random.Generator) -> Tracks:
     """Off the walls of a square, which take 2⟨|v|³⟩ / (⟨v²⟩ BOX) a frame from the velocity's correlation."""
     position = tracks.position + rng.uniform(0, 2 * BOX, (len(tracks.cells), 2))[tracks.cell_index]
@@ -125,6 +139,7 @@ CALIBRATIONS = [
         case(f"an MSD that grows as the power {power}", partial(flawed.subdiffusive, exponent=power), [NO_D, FREE], n)
         for power, n in ((0.2, 60), (0.4, 10), (0.4, 60), (0.6, 60))
     ),
+    *map(circling_case, (0.05, 0.15, 0.35)),
     case(f"a square of side {BOX}", recorded(bouncing), EARLY, 200, 60),
     case("7% wrong links", crowded, [NO_D], 150),
     case("z is only noise", flawed.flat, [*right(given=0.9), finding("still along z", verdict("still", 0), 0.9)]),

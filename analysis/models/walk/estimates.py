@@ -67,7 +67,8 @@ def estimate_walk(fit: WalkFit, support: Support) -> WalkEstimates:
     if every_frame and (support.short_lags or support.verdict == "still"):
         found = replace(found, noise=either(lambda walk: walk.noise, logarithmic=False))
     if support.short_lags:
-        found = replace(found, diffusion_5=refits_of(model).diffusion(lambda walk: walk.diffusion_within(SHORT_LAG)))
+        diffusion = refits_of(model).diffusion(lambda walk: walk.diffusion_within(SHORT_LAG))
+        found = replace(found, diffusion_5=_reaching(diffusion, support.short_misfit))
     # The speed over one frame follows from longer moves only if these are persistent.
     if support.short_lags and (every_frame or fit.walk.times[-1] > fit.moves.lens.shortest_time):
         speed = either(lambda walk: np.sqrt(support.dimensions * replace(walk, noise=0).msd(1)))
@@ -110,10 +111,10 @@ def _long_lags(fit: WalkFit, model: str, refits_of: Callable[[str], Refits], mis
         diffusion = diffusion._replace(low=min(diffusion.low, diffusion_of("one").low))
     if (lagging := fit.lagging) and not np.isnan(times[0].value):
         # A filter that is too light to be established may still have lengthened the time.
-        times[0] = _lowered(times[0], lagging.walk.times[0])
-        diffusion = _lowered(diffusion, lagging.walk.diffusion)
+        times[0] = _reaching(times[0], min(lagging.walk.times[0] / times[0].value, 1))
+        diffusion = _reaching(diffusion, min(lagging.walk.diffusion / diffusion.value, 1))
     # A misfit that is too small to withhold them for still says how far off they may be.
-    factor = 1 if np.isnan(times[0].value) else max(misfit, 1 / misfit)
+    factor = 1 if np.isnan(times[0].value) else misfit
     times[0], diffusion = _widened(times[0], factor), _widened(diffusion, factor)
     return WalkEstimates(
         times=times,
@@ -126,12 +127,13 @@ def _long_lags(fit: WalkFit, model: str, refits_of: Callable[[str], Refits], mis
 
 
 def _widened(estimate: Estimate, factor: float) -> Estimate:
+    factor = max(factor, 1 / factor)
     return estimate._replace(low=estimate.low / factor, high=estimate.high * factor)
 
 
-def _lowered(estimate: Estimate, other: float) -> Estimate:
-    """With the lower limit moved towards an `other` value, and half as far again, since that is less certain."""
-    return estimate._replace(low=estimate.low * min(other / estimate.value, 1) ** 1.5)
+def _reaching(estimate: Estimate, factor: float) -> Estimate:
+    """With one limit moved towards a rival value, `factor` times this, and half as far again: that is less certain."""
+    return estimate._replace(low=estimate.low * min(factor, 1) ** 1.5, high=estimate.high * max(factor, 1) ** 1.5)
 
 
 def _second_time(fit: WalkFit) -> tuple[bool, bool]:

@@ -12,8 +12,9 @@ from ... import Array, Tracks, UnsuitableData
 from ...inference import CONVINCING
 from ...kinematics import PLACES, SECTOR_AXES
 from ...numerics import maximise
-from ...quality import Filter, exponential_filter
+from ...quality import exponential_filter
 from ..options import TimeScales
+from ..spread import MISFIT
 from ..store import remembered
 from .lens import Lagging
 from .likelihood import (
@@ -125,18 +126,21 @@ def fit_walk(tracks: Tracks, m: int = 1, noise: bool = True, model: TimeScales =
     Raises `UnsuitableData` if there are too few steps, or no random motion.
     """
     fit = _fit(Recording(tracks, m), noise, model)
-    if light_filter := _light_filter(fit):
-        with suppress(UnsuitableData):
-            return _fit(Recording(tracks, m, light_filter), noise, model)
+    with suppress(UnsuitableData):
+        return _behind_light_filter(fit, model) or fit
     return fit
 
 
-def _light_filter(fit: WalkFit) -> Filter | None:
+def _behind_light_filter(fit: WalkFit, model: TimeScales) -> WalkFit | None:
     if not (lagging := fit.lagging) or FILTER_MATTERS * lagging.walk.times[0] > fit.walk.times[0]:
         return None
     if sure_advantage(lagging.fits["lagging"], fit.fits["one"]) < CONVINCING:
         return None
-    return exponential_filter(-np.expm1(-1 / max(lagging.walk.times[1], LIGHTEST_FILTER)))
+    light_filter = exponential_filter(-np.expm1(-1 / max(lagging.walk.times[1], LIGHTEST_FILTER)))
+    beyond = _fit(replace(fit.recording, light_filter=light_filter), fit.noise, model)
+    # Cells that circle or swing have smooth paths too, but they do not spread as the walk behind a filter would.
+    found, foretold = (own.walk.diffusion_within(int(fit.recording.span)) for own in (beyond, lagging))
+    return beyond if MISFIT * found > foretold else None
 
 
 def _fit(recording: Recording, noise: bool, model: TimeScales) -> WalkFit:

@@ -7,18 +7,19 @@ from typing import Literal
 import numpy as np
 
 from ... import Array
-from ...inference import UNKNOWN, Estimate, jackknife, ragged_average
-from ...numerics import dot, ratio, squared_displacements, sum_by, well_sampled
+from ...inference import UNKNOWN, Estimate, jackknife
+from ...numerics import squared_displacements, sum_by, well_sampled
 from ..spread import MISFIT, Spread, judged_lags, matters
 from .fit import WalkFit
 from .moves import GROUP
+from .turning import circling, too_smooth
 
 Verdict = Literal["supported", "still", "confined", "misfit", "unsafe links", "mixed dimensions"]
 
 SHORT_LAG = 5  # frames over which diffusion is measured when its long-time value is out of reach
+SHORT_LAGS = SHORT_LAG + np.arange(2)  # between which that is the MSD's slope
 RELAXED = 5  # times τ: the lag beyond which a misfit must also be one of the MSD's slope, and so of D
 SLOPE_MISFIT = 2
-TOO_SMOOTH = 0.05  # excess correlation of successive changes of step
 STILL = (1.1, 1.5)  # growth of the MSD over the tracks that is too little: always, and if chance explains it
 UNLIKE = 6  # the steps of the fastest tenth of the cells over those of the slowest
 LASTING = 0.85  # the steps of long tracks over those of all, below which that is worth saying
@@ -36,7 +37,8 @@ class Support:
     reason : why not, and what can be reported instead, in plain words.
     dimensions : the number of axes that D, the speed and the plateau refer to: 1 along z and in channels, or 2.
     short_lags : whether the speed and the diffusion over five frames hold, as they may if the rest does not.
-    misfit : the measured MSD over the fitted one, at the lag where they differ most beyond chance; else 1.
+    misfit : the measured MSD over the fitted one, where they differ most beyond chance or circling says so; else 1.
+    short_misfit : the measured diffusion over five frames over the fitted one, be it by chance or not.
     holds_to, early_misfit : of a walk that fails only at long lags: the last lag before, and its `misfit` up to there.
     plateau : the level of a confined MSD, summed over those axes, less its noise.
     """
@@ -46,6 +48,7 @@ class Support:
     reason: str = ""
     short_lags: bool = True
     misfit: float = 1.0
+    short_misfit: float = 1.0
     holds_to: int = 0
     early_misfit: float = 1.0
     plateau: Estimate = UNKNOWN
@@ -105,10 +108,11 @@ def support_of(fit: WalkFit) -> Support:
         return nothing(
             "still", "Cells get no farther with time: their steps are noise. Only the noise can be reported."
         )
-    misfit, mattering = _misfit(fit, spread)
+    fitted, misfit, mattering = _misfit(fit, spread)
     worst = np.abs(np.log(misfit) * (mattering if mattering.any() else 1)).argmax()
     short_lags = not mattering[spread.lags <= SHORT_LAG + 1].any() and moves.lens.stride <= SHORT_LAG + 1
-    found = partial(Support, dimensions=dimensions, short_lags=short_lags, misfit=float(misfit[worst]))
+    largest, short = float(misfit[worst]), _short_misfit(spread, fitted)
+    found = partial(Support, dimensions=dimensions, short_lags=short_lags, misfit=largest, short_misfit=short)
     if _levels_off(own):
         reason = "The spread levels off, so there is no long-time diffusion. Report the plateau and its size."
         return found(verdict="confined", reason=reason, plateau=_plateau(fit, own))
@@ -120,21 +124,27 @@ def support_of(fit: WalkFit) -> Support:
             f"{', the speed and the diffusion over five frames' * short_lags}."
         )
         early = np.abs(np.log(misfit[: mattering.argmax()]))
-        holds_to = int(spread.lags[len(early) - 1]) if short_lags and len(early) and not _too_smooth(fit) else 0
+        holds_to = int(spread.lags[len(early) - 1]) if short_lags and len(early) and not too_smooth(fit) else 0
         return found(verdict="misfit", reason=reason, holds_to=holds_to, early_misfit=np.exp(early.max(initial=0)))
-    if _too_smooth(fit):
+    if too_smooth(fit):
         reason = (
             "The tracks are smoother than any persistent walk. Use unsmoothed tracks, or report the measured curve."
         )
         return nothing("misfit", reason)
-    return found(verdict="supported")
+    if matters(cut := circling(fit)):
+        reason = (
+            "Cells keep turning the same way, so in the long run they spread less than the fitted walk. Report the "
+            "measured curve, the speed and the diffusion over five frames."
+        )
+        return found(verdict="misfit", reason=reason)
+    return found(verdict="supported", misfit=max(largest, 1 / cut, key=lambda own: abs(np.log(own))))
 
 
 def _spread(fit: WalkFit, position: Array) -> Spread:
     """From the stride to nearly the span of a typical track, at the lags that enough tracks reach."""
     recording, first = fit.recording, int(fit.moves.gaps.min())
     last = max(round(0.9 * recording.longest_lag), first)
-    lags = judged_lags(first, last)
+    lags = np.union1d(judged_lags(first, last), SHORT_LAGS.clip(first, last))
     sums, pairs = np.zeros((2, len(fit.moves.movie), len(lags)))
     for batch in squared_displacements(position, recording.frame, recording.starts, last):
         held, cells = lags[lags < batch.sums.shape[1]], recording.cell[recording.starts[batch.cells]]
@@ -145,8 +155,8 @@ def _spread(fit: WalkFit, position: Array) -> Spread:
     return Spread(lags[kept], sums, pairs[:, kept], recording.coordinates, fit.scales**2)
 
 
-def _misfit(fit: WalkFit, spread: Spread) -> tuple[Array, Array]:
-    """At each lag: the measured MSD over the fitted one, or 1 if chance explains it; and whether that matters."""
+def _misfit(fit: WalkFit, spread: Spread) -> tuple[Array, Array, Array]:
+    """At each lag: the fitted MSD; the measured one over that, or 1 if chance explains it; and whether that matters."""
     lags, msd, pairs = spread.lags, spread.msd, spread.pairs.sum(axis=0)
     # The fitted drift has taken some of the cells' own motion with it.
     taken = fit.fits[fit.model].drift_variance[fit.moves.movie] @ spread.pairs / pairs * lags**2
@@ -158,7 +168,12 @@ def _misfit(fit: WalkFit, spread: Spread) -> tuple[Array, Array]:
         measured_slope, slope = np.polyfit(lags[late], np.column_stack([msd, fitted])[late], 1, w=pairs[late] ** 0.5)[0]
         if slope / SLOPE_MISFIT < measured_slope < slope * SLOPE_MISFIT:
             mattering &= ~relaxed
-    return misfit, mattering
+    return fitted, misfit, mattering
+
+
+def _short_misfit(spread: Spread, fitted: Array) -> float:
+    measured, expected = (np.diff(own[np.isin(spread.lags, SHORT_LAGS)]) for own in (spread.msd, fitted))
+    return float(measured[0] / expected[0]) if (measured > 0).any() and (expected > 0).any() else 1.0
 
 
 def _cause(fit: WalkFit, spread: Spread, worst: int, slower: bool) -> str:
@@ -189,22 +204,6 @@ def _cause(fit: WalkFit, spread: Spread, worst: int, slower: bool) -> str:
     else:
         why = "They lose their course sooner than it does"
     return f"{why}: their spread grows as time to the power {power:.1f}, and the walk's as {free:.1f}.{leaving}"
-
-
-def _too_smooth(fit: WalkFit) -> bool:
-    """A fit that has no noise left to give up follows such tracks by too long a time, which the MSD hardly shows."""
-    recording, walk = fit.recording, fit.walk
-    if fit.imposed or not fit.noise or recording.lens.stride > 1 or not walk.is_noiseless:
-        return False
-    bends = np.diff(np.where(recording.joined[:, None], np.diff(recording.position, axis=0), np.nan), axis=0)
-    rows = np.flatnonzero(np.isfinite(bends[1:, 0] + bends[:-1, 0]))
-    first, second = bends[rows], bends[rows + 1]
-    products = np.column_stack([dot(first, second), (dot(first, first) + dot(second, second)) / 2])
-    product, square = sum_by(recording.cell[rows], products).T
-    variance, next_, after = walk.step_covariance(np.arange(3))
-    fitted = ratio(2 * next_ - variance - after, 2 * (variance - next_))
-    excess = ragged_average(ratio(product, square) - fitted, square)
-    return bool(excess.value > max(TOO_SMOOTH, 3 / np.sqrt(max(first.size, 1))) and not excess.low < 0)
 
 
 def _is_still(spread: Spread) -> bool:

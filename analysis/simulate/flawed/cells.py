@@ -76,6 +76,17 @@ def subdiffusive(seed: Seed, cells: int = 60, frames: int = 60, *, exponent: flo
     return replace(tracks, position=tracks.position + (np.linalg.cholesky(covariance) @ paths).reshape(-1, 2))
 
 
+def circling(
+    seed: Seed, cells: int = 60, frames: int = 60, *, turn: float = 0.35, wobble: float = 0.3, noise: float = 0.3
+) -> Tracks:
+    """Each cell turns left or right. Steps of 2.5 that are k apart have the cosine cos(turn k) exp(−wobble² k / 2)."""
+    rng = np.random.default_rng(seed)
+    turns = rng.normal(rng.choice([-turn, turn], (cells, 1)), wobble, (cells, frames))
+    paths = (2.5 * np.exp(1j * (turns.cumsum(axis=1) + rng.uniform(0, 2 * np.pi, (cells, 1))))).cumsum(axis=1)
+    tracks = still(rng, cells, frames, noise=noise)
+    return replace(tracks, position=tracks.position + paths.view(float).reshape(-1, 2))
+
+
 def in_channels(
     seed: Seed,
     cells: int = 60,

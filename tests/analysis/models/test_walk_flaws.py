@@ -137,6 +137,13 @@ def test_confined_cells_get_their_plateau_and_no_diffusion_coefficient(movies):
     assert run.tables["cells"]["time"].isna().all() and "cells are confined" in repr(run)
 
 
+@pytest.mark.parametrize(("turn", "diffusion_5"), [(0.05, 15.07), (0.35, 7.86)])
+def test_circling_cells_are_neither_still_nor_given_the_diffusion_of_straight_ones(turn, diffusion_5):
+    fit = fit_model(flawed.circling(0, 200, turn=turn))[1]
+    assert fit.support.verdict == "misfit" and np.isnan(fit.estimates.diffusion.value)
+    assert fit.estimates.diffusion_5.low < diffusion_5 < fit.estimates.diffusion_5.high
+
+
 @pytest.mark.parametrize("exponent", [0.2, 0.4])
 def test_a_spread_that_grows_as_a_low_power_gets_no_plateau(exponent):
     tracks = flawed.subdiffusive(0, 300, exponent=exponent, noise=0)
