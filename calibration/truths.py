@@ -124,6 +124,7 @@ RECORDINGS = {
     "an exponential average": lambda seed, cells: flawed.exponential_average(flawed.walkers(seed, cells)),
     "a stage that shakes by 2 µm": lambda seed, cells: flawed.shaken(flawed.walkers(seed, cells), stream(seed)),
     "filled gaps": lambda seed, cells: flawed.gaps_filled(flawed.walkers(seed, cells), stream(seed)),
+    "wells of radius 8": lambda seed, cells: flawed.in_wells(seed, cells, radius=8),
     "broken tracks": lambda seed, cells: flawed.broken(flawed.walkers(seed, cells), stream(seed), 0.05),
 }
 

@@ -94,7 +94,7 @@ def present(findings: Findings, options: VariabilityOptions) -> Page:
     details.append(f"A difference here is one that lasts longer than {window}; it need not be permanent.")
     if tests["level"].iloc[0] != "cells":
         details.append(f"Cells are compared within their movie. Changes within cells: {tested_over(tests)}.")
-    return Page(headline=_headline(tests, leading, options.alpha), details=details, sections=sections)
+    return Page(headline=_headline(tests, handed, leading, options.alpha), details=details, sections=sections)
 
 
 def _as_quoted(tests: pd.DataFrame, units: Units) -> pd.DataFrame:
@@ -105,9 +105,11 @@ def _as_quoted(tests: pd.DataFrame, units: Units) -> pd.DataFrame:
     return tests.assign(**scaled, factor=factor, unit=np.where(speed, pace.unit, tests["unit"]))
 
 
-def _headline(tests: pd.DataFrame, leading: list[dict], alpha: float) -> str:
+def _headline(tests: pd.DataFrame, handed: pd.DataFrame, leading: list[dict], alpha: float) -> str:
     significant, cells = matters(tests), tested_over(tests).partition(",")[0]
     if not significant.any():
+        if matters(handed).any():
+            return f"The {cells} differ more than by chance only in chirality (left- or right-handedness)."
         if tests["significant"].any():
             return f"The {cells} differ more than by chance, but too little to matter (effect under {NEGLIGIBLE})."
         if (tests["p_adjusted"] <= alpha).any():

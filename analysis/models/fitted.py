@@ -28,6 +28,11 @@ class SectorModel(ABC):
         return ""
 
     @property
+    def confined(self) -> bool:
+        """Whether the cells meet walls, which its simulations lack."""
+        return False
+
+    @property
     @abstractmethod
     def rates(self) -> Array:
         """The complex decay rates, slowest first."""

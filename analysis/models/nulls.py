@@ -9,6 +9,8 @@ from ..kinematics import Sector, measurement_columns
 from ..quality import DITHER, diagnose, dithered
 from .fitted import FittedModel, SectorModel
 
+AT_WALLS = "Where cells are confined, bursts cannot be told from their meeting a wall, so none are claimed there."
+
 
 def gaussian_null(model: FittedModel, seed: int) -> tuple[FittedModel, tuple[str, ...]]:
     """The model of the `repaired` tracks, for a test that would take rounding for the cells' behaviour; and warnings.

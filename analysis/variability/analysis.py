@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import FitError, UnsuitableData, option, report_progress
-from ..models import FittedModel, ModelOptions, per_model
+from ..models import AT_WALLS, FittedModel, ModelOptions, per_model
 from ..quality import diagnose, repaired
 from ..result import Findings
 from .design import FEWEST_RUNS, compared_cells
@@ -61,11 +61,13 @@ def variability(model: FittedModel, options: VariabilityOptions) -> Findings:
     if size is not None and np.isfinite(size.x[np.isfinite(sectors[0].x).all(axis=1)]).all():
         sectors.insert(0, size)
     chosen = [sector for sector in sectors if sector.m in options.sectors] or sectors
-    fits, warnings = [], list(design.replication.warnings)
+    fits, walled, warnings = [], [], list(design.replication.warnings)
     for number, sector in enumerate(chosen):
         report_progress(number / (len(chosen) + 1), f"Simulating identical cells in sector {sector.m}")
         try:
-            fits.append(identical_cells(model.of(sector), design, options.simulations, options.seed))
+            fit = model.of(sector)
+            fits.append(identical_cells(fit, design, options.simulations, options.seed))
+            walled += [sector.m] * fit.confined
         except (FitError, UnsuitableData) as error:
             warnings.append(f"{'Size' if sector is size else f'Sector {sector.m}'} is left out. {error}")
     if not fits:
@@ -74,6 +76,10 @@ def variability(model: FittedModel, options: VariabilityOptions) -> Findings:
         warnings.append(f"{short:,} of the tracks have under {FEWEST_RUNS + 3} usable frames, and are left out.")
     report_progress(len(chosen) / (len(chosen) + 1), "Comparing cells")
     found = study(fits, tracks, options.seed)
+    if walled:
+        temporal = found.tables["temporal"]
+        temporal.loc[temporal["m"].isin(walled), "p"] = np.nan
+        warnings.append(AT_WALLS)
     frames = np.array([design.window, design.memory_window])
     windows = {"used_for": ["variability", "memory"], "frames": frames, "time": frames * tracks.units.per_frame}
     return replace(found, tables={**found.tables, "windows": pd.DataFrame(windows)}, warnings=tuple(warnings))

@@ -9,7 +9,7 @@ from amoeboid import simulate
 from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.planted import switching, walks, with_stretch
 
-from ..declare import Calibration, false_claim, finding, significant
+from ..declare import Calibration, false_claim, finding, holds, significant
 from ..truths import (
     in_movies,
     recorded,
@@ -66,6 +66,7 @@ far_apart = partial(simulate, "persistent", frames=30, persistence=(20, 0.5), di
 in_space = partial(walks, frames=40, dimensions=3)
 STEADY, FOUND = [false_claim("any test", significant())], [finding("any test", significant())]
 QUIET = [*STEADY, false_claim("chirality", significant("chirality"))]
+NO_BURSTS = [false_claim("bursts", holds("tests", "significant and pattern == 'bursts'"))]
 COUPLED = significant(where="kind == 'xuu'")
 of_brightness = partial(Calibration, "third-order", cells=60, runs=100, options={"measurements": "brightness"})
 
@@ -102,6 +103,7 @@ CALIBRATIONS = [
     fourth("3-D walks on a shaking stage", partial(in_space, shake=0.7), QUIET, 15, 100),
     *recorded("fourth-order", QUIET, "channels", "steps of 0.7 pixels", "z in slices of 5"),
     *recorded("fourth-order", QUIET, "a 5-point average", runs=100),
+    *recorded("fourth-order", NO_BURSTS, "wells of radius 8"),
     fourth("6 movies that each turn their own way", partial(in_movies, movie=own_turning), QUIET[1:], 180, 100),
     fourth("walks that stop and go", stop_and_go, FOUND, 30, 50),
 ]

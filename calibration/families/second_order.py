@@ -44,6 +44,11 @@ def turning(seed, cells):
     return with_steps_times(tracks, np.exp(0.07j * tracks.frame))
 
 
+def speeding(seed, truth=persistent, **changes):
+    tracks = truth(seed, **changes)
+    return with_steps_times(tracks, np.interp(tracks.frame, [0, 30], [0.3, 1.7]))
+
+
 def measured(seed, cells, frames, follows):
     """Measurements a and b in cells of unequal amplitudes and means. `follows` says what b takes from a."""
     tracks, rng = persistent(seed, cells=cells, frames=frames + 4, ragged=False, gaps=0), stream(seed)
@@ -102,6 +107,8 @@ CALIBRATIONS = [
     tracks("walks, drift 0.8", partial(persistent, drift=(0.8,)), 15, P, "drift"),
     tracks("walks stretched by 20% along x", stretched, 100, P, "anisotropy", runs=100),
     tracks("walks that turn by 4° a frame", turning, 100, P, "circling", runs=100),
+    tracks("walks that all speed up sixfold", speeding, 100, P),
+    tracks("Brownian walks that all speed up sixfold", partial(speeding, truth=brownian), 100),
     tracks("6 movies of walks", partial(persistent, movies=6), 15, P, runs=200),
     tracks("6 movies that each drift their own way", own_drifts, 15, P, "drift within movies"),
     tracks("a swirling flow", flawed.swirling, 150, P),

@@ -88,6 +88,7 @@ CALIBRATIONS = [
     *recorded("variability", only(), "channels", "steps of 0.7 pixels", "z in slices of 5"),
     *recorded("variability", only(), "channels at 30°, with noise across", "a 5-point average", runs=100),
     *recorded("variability", only(), "a stage that shakes by 2 µm", "filled gaps", "broken tracks", runs=100),
+    *recorded("variability", only(), "wells of radius 8", runs=100),
     variability("identical walks with unequal noise", unequal_noise, only()[:1], 60, 300),
     variability(
         "speeds 50% apart, under noise of 1 µm",

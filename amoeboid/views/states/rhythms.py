@@ -45,7 +45,7 @@ def present(findings: Findings, options: ArtefactOptions) -> Page:
         headline = "No rhythm can be looked for: smoothing has removed the periods that tracks of this length can show."
     else:
         names = listed([test.words for test in tests], " or ")
-        headline = undecided(tests, options) or f"No rhythm is found in {names}: no spectrum has a clear peak."
+        headline = undecided(tests, options) or f"No rhythm is found in {names}, at periods of up to {longest}."
     own, noise = (duration(periods[name][chosen] / clock.factor, units) for name in (DATA, WHITE_NOISE))
     details.append(
         f"Wavelets show an oscillation in any series: at a width of {widths[chosen]:g} frames, one turn takes {own} in "

@@ -10,6 +10,7 @@ from ... import Array, report_progress, stage
 from ...inference import Estimate, Replication, RunningAverage, chirality_apart
 from ...kinematics import axis_warnings
 from ...kinematics.moments import (
+    BURSTS,
     Estimator,
     batches_of,
     cell_moments,
@@ -21,7 +22,7 @@ from ...kinematics.moments import (
     series_of,
     symbols_of,
 )
-from ...models import FittedModel, gaussian_null, per_model, sector_models
+from ...models import AT_WALLS, FittedModel, gaussian_null, per_model, sector_models
 from ...quality import diagnose
 from ...result import Findings
 from ..tables import CellAverages, ManyTestsOptions, left_out
@@ -96,6 +97,10 @@ def fourth_order(model: FittedModel, options: FourthOrderOptions) -> Findings:
             rehearsal.add(twins[number], cumulants_of(np.delete(twins, number, axis=0), handed), weights, cells)
     signed = zip(estimator.quantities, averages.normalised.value > 0, strict=True)
     patterns = [pattern(estimator.symbols, q, positive) for q, positive in signed]
+    walled = {fit.sector.m for fit in fits if fit.confined}
+    at_walls = [any(estimator.symbols[slot].variable.m in walled for slot in q.slots) for q in estimator.quantities]
+    patterns = ["" if own == BURSTS and held else own for own, held in zip(patterns, at_walls, strict=True)]
+    warnings += (AT_WALLS,) * bool(walled)
     tests, drawn = averages.tested(test.p, pattern=patterns, t_paper=test.paper.t, p_paper=test.paper.p)
 
     report_progress(0.9, "Simulating the stand-ins")

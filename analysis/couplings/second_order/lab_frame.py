@@ -11,7 +11,7 @@ from ... import Array, Tracks, Units, UnsuitableData, report_progress
 from ...collective import NO_CUE_NEEDED, UNTESTABLE, is_flock
 from ...inference import CHIRALITY, CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, mean_and_level, table_of_tests
 from ...kinematics import SECTOR_AXES, moving_sectors
-from ...numerics import cell_counts, sum_by
+from ...numerics import cell_counts, ratio, sum_by
 from ...quality import diagnose
 from ...result import Findings
 
@@ -84,12 +84,21 @@ def _correlations(tracks: Tracks, steps: Array, clusters: Clusters, reach: int) 
     usable = (counts >= FEWEST_STEPS) & (power > 1e-24 * np.abs(tracks.position).max() ** 2)
     own /= np.sqrt(np.where(usable, power, np.nan))[tracks.cell_index, None]
     now = own[:, 0] + 1j * own[:, 1] if own.shape[1] == 2 else own[:, 0]
+
+    def at_even_pace(terms: Array, other: Array) -> Array:
+        """With the same mean, but without the trend that they have where all cells speed up or slow down."""
+        squares = (np.abs(now) ** 2 + np.abs(other) ** 2)[:, None] / 2
+        means = _means(np.hstack([terms, squares]), clusters.movie, np.isfinite(squares[:, 0]).astype(float))
+        return terms - means[:, :-1] * np.nan_to_num(ratio(squares, means[:, -1:]) - 1)
+
     # Neighbouring steps share a point, so noise and motion blur correlate them with no memory at all.
     # Smoothing does so for `reach` frames more.
-    yield "persistence", (_later(tracks, now, 2 + reach) * now.conj()).real[:, None]
+    later = _later(tracks, now, 2 + reach)
+    yield "persistence", at_even_pace((later * now.conj()).real[:, None], later)
     if own.shape[1] == 2:
-        yield "anisotropy", np.column_stack([(now**2).real, (now**2).imag])
-        yield "circling", (_later(tracks, now, 1) * now.conj()).imag[:, None]
+        yield "anisotropy", at_even_pace(np.column_stack([(now**2).real, (now**2).imag]), now)
+        later = _later(tracks, now, 1)
+        yield "circling", at_even_pace((later * now.conj()).imag[:, None], later)
 
 
 def _later(tracks: Tracks, steps: Array, lag: int) -> Array:

@@ -37,6 +37,10 @@ class WalkSector(SectorModel):
     def objection(self) -> str:
         return self.support.reason
 
+    @property
+    def confined(self) -> bool:
+        return self.support.confined
+
     @cached_property
     def estimates(self) -> WalkEstimates:
         return estimate_walk(self.fit, self.support)

@@ -76,3 +76,20 @@ def test_an_error_that_two_measurements_share_is_no_coupling():
 def test_noise_that_follows_a_measurement_is_told_from_speed_that_does():
     assert rates("third-order: noise falls 30% per SD of brightness, 60 cells", 20)["false: xuu"] <= 0.15
     assert rates("third-order: speed rises 40% per SD of brightness, 60 cells", 100)["found: xuu"] >= 0.8
+
+
+def test_meeting_a_wall_is_not_called_a_burst():
+    tracks = flawed.in_wells(0, radius=8)
+    fourth, within = amoeboid.run("fourth-order", tracks), amoeboid.run("variability", tracks)
+    assert "bursts" not in set(fourth.tables["tests"]["pattern"]) and fourth.tables["tests"]["significant"].any()
+    assert within.tables["temporal"]["p"].isna().all()
+    assert "meeting a wall" in str(fourth) and "meeting a wall" in str(within)
+
+
+def test_persistence_is_found_in_cells_that_all_speed_up():
+    found = rates("second-order: walks that all speed up sixfold, 100 cells", 5)
+    assert found["found: persistence"] == 1
+
+
+def test_cells_that_circle_their_own_ways_are_said_to_differ():
+    assert "differ more than by chance only in chirality" in str(amoeboid.run("variability", flawed.circling(0)))
