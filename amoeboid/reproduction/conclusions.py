@@ -9,7 +9,7 @@ from amoeboid.analysis.couplings.second_order import FORMS
 from amoeboid.analysis.states import ACTIVITY, TWO_GROUPS
 from amoeboid.reproduction.items import printed
 from amoeboid.reproduction.runs import Runs
-from amoeboid.views.words import count, number, p_value
+from amoeboid.views.words import adjusted, count, number
 
 CONFIRMED, PARTLY, UNCONFIRMED = "confirmed", "partly confirmed", "not confirmed"
 
@@ -35,7 +35,7 @@ def _found(tests: pd.DataFrame, noun: str) -> str:
 
 def _artefacts(runs: Runs) -> Iterator[Conclusion]:
     groups = runs["tsne"].tables["tests"].query("m == 0").set_index("quantity").loc[TWO_GROUPS]
-    evidence = f"The test for two groups has adjusted {p_value(groups['p_adjusted'])}."
+    evidence = f"The test for two groups has {adjusted(groups['p_adjusted'])}."
     yield Conclusion("No discrete states of shape are found", _verdict(not groups["significant"]), evidence)
     peaks = runs["artefacts"].tables["tests"]
     yield Conclusion(
@@ -77,7 +77,7 @@ def _variability(runs: Runs) -> Iterator[Conclusion]:
         "No change within a cell over time is found",
         _verdict(not temporal["significant"].any(), not activity["significant"]),
         f"{_found(temporal, 'test')} Our own test for calm and active spells, which the paper lacks, "
-        f"{'finds some' if activity['significant'] else 'finds none'} (adjusted {p_value(activity['p_adjusted'])}).",
+        f"{'finds some' if activity['significant'] else 'finds none'} ({adjusted(activity['p_adjusted'])}).",
     )
     analyses = ("second-order", "third-order", "fourth-order", "variability")
     handed = pd.concat(runs[name].tables["chirality"][["significant"]] for name in analyses)

@@ -8,7 +8,7 @@ import pandas as pd
 from amoeboid.analysis import Options
 from amoeboid.views.drawing import GREY, INK, Axis, Figure, Layer, Panel, Points, Rule
 from amoeboid.views.panels import cells_of
-from amoeboid.views.words import number, p_value
+from amoeboid.views.words import adjusted, number
 
 ROW_HEIGHT = 22  # pixels
 MOST_ROWS = 60
@@ -47,7 +47,7 @@ def effects_figure(
     significant, rows = tests["significant"].to_numpy(bool), np.arange(len(tests))
     names = tests["quantity"].tolist()
     hover = [
-        f"{name}: {number(value, 2)}, adjusted {p_value(p)}"
+        f"{name}: {number(value, 2)}, {adjusted(p)}"
         for name, value, p in zip(names, effect, tests["p_adjusted"], strict=True)
     ]
     layers: list[Layer] = [Rule(x=0, colour=INK, dashed=False, opacity=0.4)]

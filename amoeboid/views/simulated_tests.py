@@ -7,11 +7,6 @@ from typing import Any
 from amoeboid.analysis import Array
 from amoeboid.analysis.models import SimulationOptions
 from amoeboid.views.drawing import GREY, INK, Band, Layer, Line, Points
-from amoeboid.views.words import p_value
-
-
-def adjusted(test: Any) -> str:
-    return f"adjusted {p_value(test.p_adjusted)}"
 
 
 def is_undecided(test: Any, options: SimulationOptions) -> bool:

@@ -14,7 +14,7 @@ from amoeboid.views.drawing import Axis, Band, Figure, Layer, Line, Panel, Rule
 from amoeboid.views.headed import LEVEL, headed
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import broken
-from amoeboid.views.words import Scale, capitalised, count, listed, over, p_value, time_scale
+from amoeboid.views.words import Scale, adjusted, capitalised, count, listed, over, time_scale
 
 MOST_NAMED = 3
 FEWEST_DRAWN = 3  # cells at a time
@@ -44,7 +44,7 @@ def present(findings: Findings, options: TimeCourseOptions) -> Page:
         headline += THESE_MOVIES * any(row["scope"] for row in rows if row["significant"])
         headline += f" The table has {count(len(changes) - MOST_NAMED, 'more change')}." * (len(changes) > MOST_NAMED)
     elif tested:
-        headline = f"No change is found in {words} {when} ({_adjusted(min(row['p_adjusted'] for row in tested))})."
+        headline = f"No change is found in {words} {when} ({adjusted(min(row['p_adjusted'] for row in tested))})."
         headline += " Faster motion cannot be tested at this event." * any(row["mirrored"] for row in tested)
     else:
         headline = f"{capitalised(words)} {when} is drawn. {rows[0]['reason']}"
@@ -97,12 +97,8 @@ def _subject(row: dict[Any, Any]) -> str:
     return capitalised(f"in {row['condition']}, {words}" if row["condition"] else words)
 
 
-def _adjusted(p: float) -> str:
-    return f"adjusted {p_value(p)}"
-
-
 def _evidence(row: dict[Any, Any], with_level: bool) -> str:
-    return _adjusted(row["p_adjusted"]) + f", {over(row['level'], row['replicates'])}" * with_level
+    return adjusted(row["p_adjusted"]) + f", {over(row['level'], row['replicates'])}" * with_level
 
 
 def _unproven(row: dict[Any, Any], options: TimeCourseOptions, units: Units, with_level: bool) -> str:
@@ -146,9 +142,9 @@ def _differences(table: pd.DataFrame, words: dict[str, str]) -> str:
     if table["p"].isna().all():
         return str(table["reason"].iloc[0])
     if found.empty:
-        return f"No difference in course is found between the conditions ({_adjusted(table['p_adjusted'].min())})."
+        return f"No difference in course is found between the conditions ({adjusted(table['p_adjusted'].min())})."
     pairs = [
-        f"{row['first']} and {row['second']} in {words[row['measure']]} ({_adjusted(row['p_adjusted'])})"
+        f"{row['first']} and {row['second']} in {words[row['measure']]} ({adjusted(row['p_adjusted'])})"
         for row in found.head(MOST_NAMED).to_dict("records")
     ]
     return f"The course differs between {listed(pairs)}{', among others' * (len(found) > MOST_NAMED)}."

@@ -13,7 +13,17 @@ from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import TESTED, VERDICT, headed
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import cells_of
-from amoeboid.views.words import Scale, capitalised, count, duration, interval, listed, number, p_value, speed_scale
+from amoeboid.views.words import (
+    Scale,
+    adjusted,
+    capitalised,
+    count,
+    duration,
+    interval,
+    listed,
+    number,
+    speed_scale,
+)
 
 PANELS = 6
 MOST_ROWS = 30
@@ -144,7 +154,7 @@ def _unit(row: dict) -> str:
 def _spread_sentence(row: dict) -> str:
     """Only a mean has a value worth quoting; and the spread of the logarithm of size is one in percent."""
     evidence, scale = (
-        f"effect {number(row['effect_size'], 2)}, adjusted {p_value(row['p_adjusted'])}",
+        f"effect {number(row['effect_size'], 2)}, {adjusted(row['p_adjusted'])}",
         Scale(_unit(row)),
     )
     if row["kind"] == SECOND_ORDER:

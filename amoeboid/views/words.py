@@ -41,6 +41,10 @@ def p_value(p: float) -> str:
     return "p < 1e-300" if p == 0 else f"p = {number(p, 2)}"
 
 
+def adjusted(p: float) -> str:
+    return f"adjusted {p_value(p)}"
+
+
 def capitalised(words: str) -> str:
     return words[:1].upper() + words[1:]
 

@@ -10,7 +10,7 @@ from amoeboid.analysis.comparison import CompareOptions
 from amoeboid.analysis.motility import MEASURES
 from amoeboid.analysis.result import Findings
 from amoeboid.views.comparison.compared import measure_words, shown
-from amoeboid.views.words import capitalised, count, listed, number, p_value
+from amoeboid.views.words import adjusted, capitalised, count, listed, number, p_value
 
 MOST_SENTENCES = 3
 MOST_HEADLINED, MOST_NAMED = 5, 50
@@ -203,7 +203,7 @@ def _sentence(row: Any, findings: Findings) -> str:
     test = "not tested"
     if not np.isnan(row.p):
         kind = f"{row.test} {'t-test' if row.variance == 'own' else 'test'}{' of logarithms' * (row.scale == 'log')}"
-        test = f"{of_change.interval(row.low, row.high)}; {kind}, {p_value(row.p)}, adjusted {p_value(row.p_adjusted)}"
+        test = f"{of_change.interval(row.low, row.high)}; {kind}, {p_value(row.p)}, {adjusted(row.p_adjusted)}"
     return f"{words}: {values}, a change of {change} ({test})."
 
 

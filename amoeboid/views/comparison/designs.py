@@ -11,7 +11,7 @@ from amoeboid.views.comparison.compared import glossary, shown
 from amoeboid.views.drawing import GREY, INK, Axis, Figure, Layer, Line, Panel, Points
 from amoeboid.views.headed import headed
 from amoeboid.views.page import Section
-from amoeboid.views.words import capitalised, count, interval, listed, number, p_value
+from amoeboid.views.words import adjusted, capitalised, count, interval, listed, number
 
 MOST_TOLD, MOST_LINES, MOST_PANELS = 4, 4, 6
 
@@ -89,7 +89,7 @@ def _sentence(row: Any, findings: Findings) -> str:
     size = f"{scale.value(row.estimate)} ({scale.interval(row.low, row.high)}"
     if row.scale == "log":
         size = f"{number(row.percent, 2)}% ({interval(row.percent_low, row.percent_high)}%"
-    size = f"{'+' * bool(row.estimate > 0)}{size}; adjusted {p_value(row.p_adjusted)})"
+    size = f"{'+' * bool(row.estimate > 0)}{size}; {adjusted(row.p_adjusted)})"
     return f"{capitalised(row.words)}, {_subject(row)}: {size}."
 
 

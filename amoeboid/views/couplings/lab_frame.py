@@ -13,7 +13,7 @@ from amoeboid.views.dynamics.langevin.walk_tables import NO_SECTOR
 from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import CELL, LEVEL, VERDICT, headed, with_interval
 from amoeboid.views.page import Page, Section
-from amoeboid.views.words import Scale, capitalised, count, listed, over, p_value
+from amoeboid.views.words import Scale, adjusted, capitalised, count, listed, over
 
 SMALL = 0.3  # the paper's least effect
 
@@ -122,6 +122,6 @@ def _finding(row: dict[Any, Any], units: Units) -> str:
         particulars = f"they turn from {sense}, correlation {scale.value(estimate)}"
     else:
         particulars = f"correlation {scale.value(estimate)}"
-    evidence = f"{scale.interval(row['low'], row['high'])}; adjusted {p_value(row['p_adjusted'])}"
+    evidence = f"{scale.interval(row['low'], row['high'])}; {adjusted(row['p_adjusted'])}"
     evidence += f", {over(row['level'], row['replicates'])}"
     return f"{capitalised(row['reading'])}: {particulars} ({evidence})."

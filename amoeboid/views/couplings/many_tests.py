@@ -11,7 +11,7 @@ from amoeboid.analysis.result import Findings
 from amoeboid.views.effects import effects_figure
 from amoeboid.views.headed import TESTED, Headings, headed, with_interval
 from amoeboid.views.page import Section
-from amoeboid.views.words import Scale, capitalised, count, number, p_value
+from amoeboid.views.words import Scale, adjusted, capitalised, count, number
 
 NOTHING_TO_TEST = "The chosen sectors have no such quantity in these data."
 LISTED = 2
@@ -98,9 +98,7 @@ def strongest(tests: pd.DataFrame, most: int) -> list[str]:
 
 def _finding(row: pd.Series) -> str:
     agreeing = f"{row['agreeing']:,.0f} of {count(row['cells'], 'cell')}"
-    return (
-        f"{row['reading']} (effect {number(row['effect_size'], 2)}, adjusted {p_value(row['p_adjusted'])}, {agreeing})."
-    )
+    return f"{row['reading']} (effect {number(row['effect_size'], 2)}, {adjusted(row['p_adjusted'])}, {agreeing})."
 
 
 def too_small(tests: pd.DataFrame, options: Options) -> list[str]:

@@ -10,7 +10,7 @@ from amoeboid.views.couplings.many_tests import COLUMNS, TOO_FEW, tested_over
 from amoeboid.views.drawing import GREY, Axis, Band, Figure, Line, Panel, Rule
 from amoeboid.views.headed import headed, with_interval
 from amoeboid.views.page import Page, Section
-from amoeboid.views.words import Scale, capitalised, number, p_value, time_scale
+from amoeboid.views.words import Scale, adjusted, capitalised, number, time_scale
 
 UNKNOWN = {
     ALONG: "No evidence that cells move along or across their long axis",
@@ -38,7 +38,7 @@ def _sentence(row: Any) -> str:
     evidence = f"{number(row.estimate, 2)}, 95% interval {number(row.low, 2)} to {number(row.high, 2)}"
     slight = ", though only slightly" * bool(abs(row.estimate) < SLIGHT)
     claim = capitalised(row.reading) + slight if row.significant else UNKNOWN[row.quantity]
-    return f"{claim} ({evidence}; adjusted {p_value(row.p_adjusted)})."
+    return f"{claim} ({evidence}; {adjusted(row.p_adjusted)})."
 
 
 def _curves(findings: Findings) -> Section:

@@ -10,8 +10,8 @@ from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import Axis, Figure, Panel, Rule
 from amoeboid.views.headed import VERDICT, headed
 from amoeboid.views.page import Page, Section
-from amoeboid.views.simulated_tests import adjusted, beside_simulations, is_undecided, more_simulations
-from amoeboid.views.words import Scale, count, duration, listed, number, speed_scale, time_scale
+from amoeboid.views.simulated_tests import beside_simulations, is_undecided, more_simulations
+from amoeboid.views.words import Scale, adjusted, count, duration, listed, number, speed_scale, time_scale
 
 NAMES = {SPEED: "speeds", TURNING: "turning angles", MSD: "mean squared displacement"}
 TOGETHER = 1.5  # cells that count as one, from which that is said
@@ -85,7 +85,7 @@ def _misfit(test: Any, units: Units) -> str:
     if test.quantity == MSD:
         return (
             f"Over {duration(test.at, units)}, the mean squared displacement is {number(test.data)} {units.length}², "
-            f"against {number(test.model)} in the model ({adjusted(test)})."
+            f"against {number(test.model)} in the model ({adjusted(test.p_adjusted)})."
         )
     below = test.model < 0.5
     data, model = (test.data, test.model) if below else (1 - test.data, 1 - test.model)
@@ -93,7 +93,8 @@ def _misfit(test: Any, units: Units) -> str:
         what = f"steps are {'slower' if below else 'faster'} than {speed_scale(units).value(test.at)}"
     else:
         what = f"turns are {'under' if below else 'over'} {test.at:.0f}°"
-    return f"{number(100 * data, 2)}% of {what}, against {number(100 * model, 2)}% in the model ({adjusted(test)})."
+    shares = f"{number(100 * data, 2)}% of {what}, against {number(100 * model, 2)}% in the model"
+    return f"{shares} ({adjusted(test.p_adjusted)})."
 
 
 def _panel(findings: Findings, test: Any, pending: bool) -> Panel:

@@ -11,7 +11,7 @@ from amoeboid.views.drawing import INK, Axis, Bars, Figure, Panel, Points, Rule
 from amoeboid.views.headed import CELL, LEVEL, VERDICT, headed, with_interval
 from amoeboid.views.page import Page, Section
 from amoeboid.views.panels import cells_of, sample_note
-from amoeboid.views.words import Scale, capitalised, count, interval, number, over, p_value, speed_scale
+from amoeboid.views.words import Scale, adjusted, capitalised, count, interval, number, over, speed_scale
 
 INDICES = {"fmi_along": "Index along", "fmi_across": "Index across"}
 CLASSIC = {"test": "Test", "statistic": "Statistic", "value": "Value", "p": "p", "tracks": "Tracks"}
@@ -32,7 +32,7 @@ def present(findings: Findings, options: DirectionOptions) -> Page:
         claim = (
             "Migration is directed" if clearest.p_adjusted <= FIRM else "There is weak evidence of directed migration"
         )
-        evidence = f"adjusted {p_value(clearest.p_adjusted)}, {over(clearest.level, clearest.replicates)}"
+        evidence = f"{adjusted(clearest.p_adjusted)}, {over(clearest.level, clearest.replicates)}"
         headline = (
             f"{claim}: cells drift {' and '.join(found)} ({evidence}). "
             f"The forward migration index {senses[0][0]} is {number(along.fmi, 2)}."
@@ -110,7 +110,7 @@ def _scope(options: DirectionOptions) -> str:
 
 def _component(row: Any, sense: str, findings: Findings) -> str:
     scale = speed_scale(findings.units)
-    test = "" if np.isnan(row.p) else f"; adjusted {p_value(row.p_adjusted)}"
+    test = "" if np.isnan(row.p) else f"; {adjusted(row.p_adjusted)}"
     return (
         f"{capitalised(sense)}: index {number(row.fmi, 2)}, velocity {scale.value(row.velocity)} "
         f"({interval(row.low * scale.factor, row.high * scale.factor)}{test})."

@@ -11,7 +11,7 @@ from amoeboid.analysis.motility import OK
 from amoeboid.analysis.overview import EARLY, IN_ALL_REPEATS, PENDING, ROWS
 from amoeboid.analysis.result import Findings
 from amoeboid.views.page import Glance
-from amoeboid.views.words import Scale, number, p_value, time_scale
+from amoeboid.views.words import Scale, adjusted, number, time_scale
 
 MOST_COLUMNS = 4  # conditions that stand side by side
 MOST_VERDICTS = 3
@@ -128,9 +128,9 @@ def _difference(measure: str, findings: Findings) -> str:
     if rows["p"].isna().all():
         return f"{seen}not tested" * (measure != "fmi_along" or len(rows) > 0)
     if found.empty:
-        return f"{seen}not established" + f"\nadjusted {p_value(rows['p_adjusted'].iloc[0])}" * (len(rows) == 1)
+        return f"{seen}not established" + f"\n{adjusted(rows['p_adjusted'].iloc[0])}" * (len(rows) == 1)
     clearest: Any = next(found.itertuples())
-    size, p = _size(clearest), f"adjusted {p_value(clearest.p_adjusted)}"
+    size, p = _size(clearest), adjusted(clearest.p_adjusted)
     if len(rows) == 1:
         return f"{size}\n{p}"
     return f"in {len(found):,} of {len(rows):,} pairs\n{'clearest: ' * (len(found) > 1)}{size}, {p}"

@@ -13,8 +13,8 @@ from amoeboid.views.drawing import GREY, INK
 from amoeboid.views.drawing.figure import Axis, Colour, Figure, Line, Panel, Rule, extent
 from amoeboid.views.headed import VERDICT, Headings, headed, with_interval
 from amoeboid.views.page import Page, Section
-from amoeboid.views.simulated_tests import adjusted, beside_simulations, simulated_band, undecided
-from amoeboid.views.words import Scale, count, duration, listed, number, time_scale
+from amoeboid.views.simulated_tests import beside_simulations, simulated_band, undecided
+from amoeboid.views.words import Scale, adjusted, count, duration, listed, number, time_scale
 
 COLOURS: dict[str, Colour] = {DATA: 0, MODEL: INK, WHITE_NOISE: 4}
 NAMES = {DATA: "Data", MODEL: "Linear model", WHITE_NOISE: "White noise"}
@@ -38,7 +38,7 @@ def present(findings: Findings, options: ArtefactOptions) -> Page:
     if first.significant:
         headline = (
             f"The spectrum of {first.words} has a peak at a period of about {duration(first.period, units)}, "
-            f"{number(first.height, 2)} times the power beside it ({adjusted(first)})."
+            f"{number(first.height, 2)} times the power beside it ({adjusted(first.p_adjusted)})."
         )
         details.append("This rhythm is in the data. It may be the cells' or the microscope's, such as a refocusing.")
     elif np.isnan(first.p):

@@ -10,8 +10,8 @@ from amoeboid.analysis.states import ACTIVITY, GRID, LEAST_FRAMES, TWO_DIRECTION
 from amoeboid.views.drawing import GREY, Axis, Figure, Heatmap, Panel, Points, Rule
 from amoeboid.views.headed import CELL, VERDICT, headed
 from amoeboid.views.page import Page, Section
-from amoeboid.views.simulated_tests import adjusted, undecided
-from amoeboid.views.words import capitalised, count, listed, p_value
+from amoeboid.views.simulated_tests import undecided
+from amoeboid.views.words import adjusted, capitalised, count, listed, p_value
 
 TITLES = {TWO_GROUPS: "Two groups", TWO_DIRECTIONS: "Two directions", ACTIVITY: "Activity"}
 NO_STATES = {
@@ -54,7 +54,8 @@ def _verdict(tests: list[Any], mapped: Any, options: TsneOptions) -> tuple[str, 
             what = "values of speed" if groups.quantity == TWO_GROUPS else "velocities along one axis"
         else:
             what = f"values of {groups.variables}"
-        headline = f"Within cells, {what} fall into two groups more than the linear model allows ({adjusted(groups)})."
+        evidence = adjusted(groups.p_adjusted)
+        headline = f"Within cells, {what} fall into two groups more than the linear model allows ({evidence})."
         details.append(
             "Switching between states does this, but so do a ceiling on the values, an oscillation, and a sudden "
             "change in the movie: look at single cells' time courses before calling them states."

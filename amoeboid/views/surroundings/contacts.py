@@ -13,7 +13,7 @@ from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Layer, Line, P
 from amoeboid.views.headed import CELL, Headings, IfFilled, headed
 from amoeboid.views.page import Page, Section
 from amoeboid.views.surroundings.paired import pairs_in_words
-from amoeboid.views.words import Scale, capitalised, count, duration, over, p_value, speed_scale, time_scale
+from amoeboid.views.words import Scale, adjusted, capitalised, count, duration, over, speed_scale, time_scale
 
 Row = dict[Any, Any]
 
@@ -58,9 +58,7 @@ def present(findings: Findings, options: ContactOptions) -> Page:
     if not claims and tested:
         what = "speed during contact" if about["partner_is"] == "column" else "their number, duration or speed"
         what = what if len(tested) > 1 or about["partner_is"] == "column" else "their number"
-        claims = [
-            f"No difference from chance is found in {what} (adjusted {p_value(min(r['p_adjusted'] for r in tested))})."
-        ]
+        claims = [f"No difference from chance is found in {what} ({adjusted(min(r['p_adjusted'] for r in tested))})."]
     if tests["count"]["reason"] in findings.warnings:
         claims = ["Nothing is tested, since tracks are lost in contact."]
     reasons = [row["reason"] for name in CLAIMS if (row := tests[name])["reason"] not in ("", *findings.warnings)]
@@ -140,7 +138,7 @@ def _claim(row: Row, units: Units, hedge: str) -> str:
     seen = f"{row['estimate']:,.0f} seen to begin" if name == "count" else scale.value(row["estimate"])
     seen += " of their own mean speed" if name in SPEEDS else " on average" * (name == "duration")
     claim, chance = CLAIMS[name][bool(row["estimate"] > row["chance"])], scale.value(row["chance"])
-    return f"{claim} than by chance{hedge}: {seen}, against {chance} (adjusted {p_value(row['p_adjusted'])})."
+    return f"{claim} than by chance{hedge}: {seen}, against {chance} ({adjusted(row['p_adjusted'])})."
 
 
 def _chances(about: Row) -> dict[str, tuple[str, Any]]:
