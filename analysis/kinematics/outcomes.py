@@ -236,7 +236,8 @@ def _of_source(tracks: Tracks, recipe: Recipe) -> Outcome:
     if name not in _COMPUTED:
         column = name if name in tracks.columns else name.removeprefix(RECORDED)
         values = np.where(np.isfinite(tracks.columns[column]), tracks.columns[column], np.nan)
-        unit = tracks.measurement_units.get(column, "")
+        of_shapes = column == "area" and (tracks.level == "shape" or tracks.has_lab_shape)
+        unit = tracks.measurement_units.get(column, f"{tracks.units.length}²" * of_shapes)
         return Outcome(
             tracks=tracks, recipe=recipe, values=values, of_frames=True, words=outcome_words(name), unit=unit
         )
