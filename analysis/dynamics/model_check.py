@@ -63,6 +63,8 @@ def model_check(model: FittedModel, options: ModelCheckOptions) -> Findings:
     model, units = model.refit(tracks), tracks.units
     measures = _Measures(tracks, model.stretch)
     report_progress(0, "Fitting the model")
+    if isinstance(model, ForceModel) and model.support.reason:
+        raise UnsuitableData("No force can be given for these data, so there is none to check. Forces says why.")
     model.simulate(np.random.default_rng(options.seed))  # fits what is needed, before threads ask for it
 
     def simulated(*stream: int, copies: int) -> Array:

@@ -34,7 +34,7 @@ class CueOptions(Options):
         None, "Towards", "The axis that points at the cue. In most images +y points down."
     )
     target: tuple[float, ...] = option((), "Target point", "A point in place of an axis: x,y or x,y,z, as in the data.")
-    structure: str | None = structure_option("A cue in place of an axis.")
+    structure: str | None = structure_option("A cue in place of an axis.", needs_direction=True)
     angle: float | None = option(
         None, "Angle", "Any other axis: degrees from +x towards +y.", low=-360, high=360, advanced=True
     )

@@ -40,6 +40,7 @@ Flaw = Literal[
 ]
 FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 UNDONE: tuple[Flaw, ...] = ("shaking", "filled gaps", "stray points", "double tracking")
+SPOILS: dict[Flaw, float] = {"wrong links": 0, "lost steps": 0.04, "sway": 0.04}  # from this size over all movies
 NEED_A_CLOCK: tuple[Flaw, ...] = (
     "shaking",
     "sway",
@@ -94,6 +95,11 @@ class Diagnosis:
         found, size, _ = self.evidence[flaw]
         points = np.bincount(self.tracks.movie_index, self.tracks.lengths)
         return float(np.average(np.where(found, np.nan_to_num(size), 0), weights=points))
+
+    @property
+    def spoiling(self) -> tuple[Flaw, ...]:
+        """The flaws that can be neither undone nor fitted, and are large enough to falsify a model of the motion."""
+        return tuple(flaw for flaw, least in SPOILS.items() if self.found(flaw) and self.size(flaw) >= least)
 
     @property
     def reach(self) -> int:

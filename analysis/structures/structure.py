@@ -16,14 +16,15 @@ from .geometry import Nearest, nearest_moving
 from .shapes import DRAWN, Cells, Column, Drawn, Fixed, Shape, shape_of
 
 EVERY_MOVIE = ""
-EXAMPLES = "'point 120,80 radius 15', 'line 0,0 0,500', 'polygon 0,0 90,0 40,70' or 'type = tumour'"
+EXAMPLES = "'point 120,80 radius 15', 'point 0,0; 90,0', 'line 0,0 0,500', 'polygon 0,0 90,0 40,70' or 'type = tumour'"
 _RADIUS = re.compile(r"(.*\S)\s+radius\s+(\S+)", re.DOTALL | re.IGNORECASE)
 _DRAWN = re.compile(rf"({'|'.join(DRAWN)})s?[\s:]+([-+−.\d(].*)", re.DOTALL | re.IGNORECASE)
 
 
-def structure_option(purpose: str = "") -> Any:
+def structure_option(purpose: str, *, needs_direction: bool = False) -> Any:
     """Declares the field `structure: str | None` of an options class, whose value `structure_of` takes."""
-    return option(None, "Structure", f"{purpose} A saved one, a column of distances, or as in {EXAMPLES}.".strip())
+    column = "" if needs_direction else " a column of distances,"
+    return option(None, "Structure", f"{purpose} A saved one,{column} or as in {EXAMPLES}.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from .attraction import AttractionOptions, attraction
 from .contacts import ContactOptions, contacts
 from .drift_curve import WITHHELD
-from .forces import DISTANCE, ForceOptions, forces
+from .forces import DISTANCE, ROUND_WALL, ForceOptions, forces
 from .own_past import OwnPast
 from .paired import PairedOptions, paired_cells
 from .pairing import ALL, Pairing, PairOptions

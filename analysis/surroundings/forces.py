@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from .. import AXES, Array, FitError, Tracks, Units, report_progress
+from .. import AXES, Array, Tracks, Units, report_progress
 from ..inference import UNKNOWN, Estimate, table_of_tests
 from ..kinematics import moments_of
 from ..models import ModelOptions
@@ -22,14 +22,13 @@ from ..models.forces import (
     friction_curve,
     grid_of,
     parameters_of,
-    support_of,
 )
 from ..quality import diagnose
 from ..result import Findings, per_condition
 from .force_drawings import force_map, phase_flow
 from .position_test import position_test
 
-DISTANCE = "distance"
+DISTANCE, ROUND_WALL = "distance", "a round wall"
 TERM_WORDS = {
     "rising": "friction that rises with speed",
     "falling": "friction that falls with speed",
@@ -64,27 +63,23 @@ def forces(tracks: Tracks, options: ForceOptions) -> Findings:
     terms : those that the data support.
     """
     model, units = ForceModel.chosen(tracks, options, ModelOptions(seed=options.seed)), tracks.units
-    series, names = model.series, _coordinate_names(model)
+    series, tested, names = model.series, model.tested, _coordinate_names(model)
     tests = table_of_tests(
         ["position"],
         family="position",
         kind="force",
         p=position_test(model, options.seed),
-        **series.replication.columns,
-        cells=len(np.unique(model.tracks.cell_index[series.rows])),
-        steps=int(series.counted.sum()),
+        **tested.replication.columns,
+        cells=len(np.unique(model.tracks.cell_index[tested.rows])),
+        steps=int(tested.counted.sum()),
         structure=model.structure.name if model.structure else "",
     )
     report_progress(0.2, "Fitting the force")
-    try:
-        fit: ForceFit | None = model.fit
-        support = support_of(model.fit, diagnose(model.tracks))
-    except FitError:
-        fit, support = None, Support("failed")
+    support = model.support
     curves = [Curve(grid_of(own), UNKNOWN, UNKNOWN, UNKNOWN, False) for own in series.visited.T]
-    if fit and (support.has_drift or not support.reason):
-        curves = curves_of(fit, support.allowance, _blur(model))
-    fit = None if support.reason else fit
+    if support.has_drift or not support.reason:
+        curves = curves_of(model.fit, support.allowance, _blur(model))
+    fit = None if support.reason else model.fit
     tables = {
         "tests": tests,
         "force": pd.concat(
@@ -155,7 +150,7 @@ def _terms(fit: ForceFit, names: Sequence[str]) -> list[str]:
     for line in sorted({term.line for term in varying}):
         own = [term for term in varying if term.line == line]
         if line == fit.terms.radius:
-            words.append("a round wall")
+            words.append(ROUND_WALL)
             continue
         if powers := [term.degree for term in own if term.powers]:
             kind = f"a force of degree {max(powers)}" if max(powers) else "a constant force"
@@ -163,7 +158,7 @@ def _terms(fit: ForceFit, names: Sequence[str]) -> list[str]:
         if jumps := sum(bool(term.jump) for term in own):
             words.append(f"{'an abrupt change' if jumps == 1 else 'abrupt changes'} of the force along {names[line]}")
         for side in sorted({term.wall > 0 for term in own if term.wall}):
-            words.append(f"a force at {'large' if side else 'small'} {names[line]}")
+            words.append(f"a wall at the {'upper' if side else 'lower'} end of {names[line]}")
     return [
         *words,
         *dict.fromkeys(TERM_WORDS[name] for name in fit.kept if isinstance(name, str) and name in TERM_WORDS),
@@ -187,9 +182,8 @@ def _warnings(model: ForceModel, tracks: Tracks) -> tuple[str, ...]:
     flattened = diagnose(model.tracks).found("fewer dimensions")
     sentences = {
         f"{lacking:,} of the movies have no cells beside the structure, and are left out.": lacking,
-        f"A random {len(series.rows):,} points of whole tracks were used; more would not make the force more exact.": (
-            series.sampled
-        ),
+        f"The force is fitted to a random {len(series.rows):,} points of whole tracks, and the test uses "
+        f"{f'{len(model.tested.rows):,}' if model.tested.sampled else 'all'}.": series.sampled,
         f"The tracks are smoothed or coarsely rounded, so the fit uses points {series.stride} frames apart, and takes "
         "friction as proportional to speed.": series.stride > 1,
         "Positions are measured along the oblique lines or planes to which the cells keep.": oblique,
@@ -197,4 +191,4 @@ def _warnings(model: ForceModel, tracks: Tracks) -> tuple[str, ...]:
             not flattened and landscape.axes == 2 < tracks.dimensions and np.ptp(tracks.position[:, 2]) > 0
         ),
     }
-    return (*(words for words, holds in sentences.items() if holds), *series.replication.warnings)
+    return (*(words for words, holds in sentences.items() if holds), *model.tested.replication.warnings)

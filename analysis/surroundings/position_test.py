@@ -16,7 +16,7 @@ def position_test(model: ForceModel, seed: int) -> float:
 
     It is NaN with fewer than three cells.
     """
-    series, diagnosis = model.series, diagnose(model.tracks)
+    series, diagnosis = model.tested, diagnose(model.tracks)
     landscape, terms, rows = series.landscape, Terms(series), np.sort(series.rows)
     tracks = landscape.tracks.take_rows(rows)
     coordinates, outward = landscape.locate(tracks.position, rows)

@@ -136,7 +136,9 @@ def _scale(quantity: str, units: Units) -> Scale:
 def _claim(row: Row, units: Units, hedge: str) -> str:
     name, scale = row["quantity"], _scale(row["quantity"], units)
     seen = f"{row['estimate']:,.0f} seen to begin" if name == "count" else scale.value(row["estimate"])
-    seen += " of their own mean speed" if name in SPEEDS else " on average" * (name == "duration")
+    seen += " of their own mean speed" * (name in SPEEDS)
+    if name == "duration":  # contacts that outlast their tracks can leave it very uncertain
+        seen += f" on average ({scale.interval(row['low'], row['high'])})"
     claim, chance = CLAIMS[name][bool(row["estimate"] > row["chance"])], scale.value(row["chance"])
     return f"{claim} than by chance{hedge}: {seen}, against {chance} ({adjusted(row['p_adjusted'])})."
 

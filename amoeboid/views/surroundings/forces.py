@@ -9,7 +9,7 @@ import pandas as pd
 from amoeboid.analysis import Array, Units
 from amoeboid.analysis.numerics import end_to_end, run_starts
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.surroundings import DISTANCE, ForceOptions
+from amoeboid.analysis.surroundings import DISTANCE, ROUND_WALL, ForceOptions
 from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Line, Panel, Points, Rule
 from amoeboid.views.headed import LEVEL, VERDICT, headed, with_interval
 from amoeboid.views.page import Page, Section
@@ -18,7 +18,8 @@ from amoeboid.views.words import Scale, count, listed, number, over, p_value, sp
 WITHHELD = {
     "coarse frames": "Cells forget their velocity too soon for these frames to show an acceleration.",
     "steep": "The force changes too much within one step to be measured, as at a hard wall. Film more often.",
-    "misfit": "No force is given: the cells have a longer memory, or are held more closely, than the model describes.",
+    "misfit": "No force is given: the cells have a longer memory, or are held more closely or by a harder wall, "
+    "than the model describes.",
     "wrong links": "No force is given, since links that join different cells would pass for one.",
     "lost steps": "No force is given, since the missing long steps would pass for friction.",
     "sway": "No force is given, since the whole field moves in a way that changes with time.",
@@ -33,17 +34,17 @@ def present(findings: Findings, options: ForceOptions) -> Page:
     (test,), force, units = findings.tables["tests"].itertuples(), findings.tables["force"], findings.units
     reason, drifts = force["reason"].iloc[0], force["drift"].notna().any()
     shown = "drift" if reason and drifts else "" if reason else "acceleration"
-    headline = _verdict(test, force, shown, options, units)
+    headline = _verdict(test, findings, shown, options)
     details = [*_kept(findings), f"This rests on {count(test.steps, 'step')} of {count(test.cells, 'cell')}."]
     if reason:
         why = WITHHELD[reason] + " The drift that the force keeps up is shown instead." * bool(shown)
         headline, details = (headline, [why, *details]) if shown else (f"{headline} {why}", details)
     if force["varies"].any() and not test.significant:
         details.insert(0, "The test does not confirm the fitted force, so read its curve as a hint only.")
-    if not test.significant:
+    if not test.significant or (reason == "misfit" and not test.structure):
         details.append(
-            "The test sees smooth changes only. For an array of wells or micropatterns, choose them as the structure, "
-            "and lay its copies on one another."
+            "The test sees smooth changes only. For wells or micropatterns at different places, choose them as the "
+            "structure, and lay its copies on one another."
             if not test.structure
             else "The test sees smooth changes only."
         )
@@ -68,10 +69,14 @@ def _scale(units: Units, lengths: int, times: int) -> Scale:
     return Scale(f"{top}/{speed.unit.rpartition('/')[2]}{powers[times]}", speed.factor**times)
 
 
-def _verdict(test: Any, force: pd.DataFrame, shown: str, options: ForceOptions, units: Units) -> str:
-    what = "where they are"
+def _verdict(test: Any, findings: Findings, shown: str, options: ForceOptions) -> str:
+    force, what = findings.tables["force"], "where they are"
     if test.structure:
-        what = f"where they are within {test.structure}" if options.overlay else f"their distance to {test.structure}"
+        what = (
+            f"their place in the nearest copy of {test.structure}"
+            if options.overlay
+            else f"their distance to {test.structure}"
+        )
     if np.isnan(test.p):
         return f"There are too few cells to test whether their motion depends on {what}."
     evidence = f"({p_value(test.p)}, {over(test.level, test.replicates)})"
@@ -83,7 +88,9 @@ def _verdict(test: Any, force: pd.DataFrame, shown: str, options: ForceOptions, 
     curves = {str(name): own for name, own in force.groupby("coordinate", sort=False) if own["varies"].any()}
     if not curves:
         return f"{found} The force is too weak for its shape to be measured."
-    return f"{found} {_course(curves, shown, units)}".strip()
+    if ROUND_WALL in findings.tables["terms"]["term"].tolist():
+        return f"{found} A round wall turns them back."
+    return f"{found} {_course(curves, shown, findings.units)}".strip()
 
 
 def _course(curves: dict[str, pd.DataFrame], shown: str, units: Units) -> str:
@@ -101,7 +108,8 @@ def _course(curves: dict[str, pd.DataFrame], shown: str, units: Units) -> str:
             ways = ways if name == DISTANCE else (f"towards smaller {name}", f"towards larger {name}")
             reach = " to ".join(dict.fromkeys([number(first, 2), number(last, 2)]))
             pushes.append(f"{ways[int(sign[peak] > 0)]}, at {reach} {units.length}")
-    sentences = [f"They are drawn to {listed(rests, ', and to ', ', to ')}."] if rests else []
+    apart = "Along each axis by itself, they" if sum(" and " in rest for rest in rests) > 1 else "They"
+    sentences = [f"{apart} are drawn to {listed(rests, ', and to ', ', to ')}."] if rests else []
     return " ".join(sentences + ([f"The clearest push is {listed(pushes, ', and ')}."] if pushes else []))
 
 

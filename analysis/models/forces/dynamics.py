@@ -40,6 +40,7 @@ PARAMETERS = {
     "friction along z": Parameter(-FASTEST, FASTEST, axes=3),
 }
 BY_SPEED = ("rising", "falling", "growing")
+BY_DIRECTION = ("friction along x", "friction along the diagonal", "friction along z", "turning")
 
 
 @dataclass(frozen=True, kw_only=True)

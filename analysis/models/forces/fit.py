@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ... import Array, FitError
-from ...inference import Estimate, jackknife
-from .dynamics import BLURRED, BY_SPEED, PARAMETERS, Dynamics
+from ...inference import SHORTEST_RESOLVED, Estimate, jackknife
+from .dynamics import BLURRED, BY_DIRECTION, BY_SPEED, PARAMETERS, Dynamics
 from .jumps import likely_jumps, too_jagged, with_neighbours
 from .likelihood import DIFFERENCE, Likelihood, Name, Quadratic, Values
 from .selection import supported
@@ -109,10 +109,9 @@ def fit_force(series: Series) -> ForceFit:
         likelihood.refine(values)
         values = _climbed(likelihood, values) if far else values
         likelihood.refine(values)
-        # What a stride or a steep force hides within one step would pass for an effect of speed.
-        if series.stride > 1 or likelihood.roughness(values) > ROUGH:
-            named = [name for name in named if name not in BY_SPEED]
-            values = {name: value for name, value in values.items() if name not in BY_SPEED}
+        hidden = _hidden(likelihood, values)
+        named = [name for name in named if name not in hidden]
+        values = {name: value for name, value in values.items() if name not in hidden}
         jumps = likely_jumps(likelihood, values)
         offered = [*named, *_polynomials(terms, values), *terms.walls, *with_neighbours(jumps, terms)]
         quadratic = likelihood.quadratic(values, offered if force_grew else _wider(terms, offered, values))
@@ -131,6 +130,13 @@ def fit_force(series: Series) -> ForceFit:
     if not size < NEAR:
         raise FitError("The search for the force did not settle.")
     return ForceFit(likelihood, _with_some_jitter(quadratic, values), list(values), quadratic)
+
+
+def _hidden(likelihood: Likelihood, values: Values) -> tuple[str, ...]:
+    """The parameters for which what happens within one step would pass."""
+    if values["friction"] * SHORTEST_RESOLVED > 1:  # the velocity is forgotten by then
+        return *BY_SPEED, *BY_DIRECTION
+    return BY_SPEED if likelihood.series.stride > 1 or likelihood.roughness(values) > ROUGH else ()
 
 
 def _with_some_jitter(quadratic: Quadratic, values: Values) -> Values:

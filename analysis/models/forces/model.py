@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ... import Array, InputError, Options, Tracks, UnsuitableData, option
+from ... import Array, FitError, InputError, Options, Tracks, UnsuitableData, option
 from ...kinematics import SECTOR_AXES, Sector
 from ...numerics import norms, run_starts
 from ...quality import Filming, diagnose
@@ -20,7 +20,8 @@ from ..options import ModelOptions
 from ..walk import WalkModel
 from .dynamics import Dynamics
 from .fit import ForceFit, fit_force
-from .series import Series
+from .series import MOST_FITTED, MOST_TESTED, Series
+from .support import Support, support_of
 
 SUBSTEPS = (4, 6)
 WARM_UP = 10  # strides in which a simulated cell's velocity settles, before it is let go
@@ -31,7 +32,9 @@ COVARIANCE_POINTS = 100_000
 class ForceChoice(Options):
     """What the force depends on."""
 
-    structure: str | None = structure_option("The force depends on the distance to it, and not on x and y.")
+    structure: str | None = structure_option(
+        "The force depends on the distance to it, and not on x and y.", needs_direction=True
+    )
     overlay: bool = option(
         False,
         "Lay its copies on one another",
@@ -111,13 +114,29 @@ class ForceModel(FittedModel):
 
     @cached_property
     def series(self) -> Series:
-        return Series.of(self.tracks, self.structure, self.overlay, self.options.seed)
+        return Series.of(self.tracks, self.structure, self.overlay, self.options.seed, MOST_FITTED)
+
+    @cached_property
+    def tested(self) -> Series:
+        """The `series`, or a far larger one if that is a sample."""
+        if not self.series.sampled:
+            return self.series
+        return Series.of(self.tracks, self.structure, self.overlay, self.options.seed, MOST_TESTED)
 
     @cached_property
     def fit(self) -> ForceFit:
-        """Ask `support_of` before reporting any of its numbers."""
+        """Ask `support` before reporting any of its numbers."""
         with single_threaded_blas():
             return fit_force(self.series)
+
+    @cached_property
+    def support(self) -> Support:
+        if spoiling := diagnose(self.tracks).spoiling:
+            return Support(spoiling[0])
+        try:
+            return support_of(self.fit)
+        except FitError:
+            return Support("failed")
 
     @cached_property
     def filming(self) -> Filming:

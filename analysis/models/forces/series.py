@@ -15,7 +15,8 @@ from ..sampling import sampled_rows
 from ..walk import Recording
 from .landscape import Landscape
 
-MOST_VALUES = 120_000  # points times axes; by then chance errors are as small as the method's own
+MOST_FITTED = 120_000  # points times axes; by then chance errors are as small as the method's own
+MOST_TESTED = 2_000_000  # a test gains from every cell, so only its memory limits it
 FEWEST_POINTS = 100
 LONGEST_GAP = 2  # strides; after a longer one the filter starts afresh
 AT_EDGE, CLEAR_OF_EDGE = 1.0, 2.5  # typical steps
@@ -49,11 +50,11 @@ class Series:
     sampled: bool
 
     @classmethod
-    def of(cls, tracks: Tracks, structure: Structure | None, overlay: bool, seed: int) -> "Series":
+    def of(cls, tracks: Tracks, structure: Structure | None, overlay: bool, seed: int, most: int) -> "Series":
         diagnosis, recording = diagnose(tracks), Recording(tracks, 1)
         landscape = Landscape(diagnosis.steadied, _directions(recording), structure, overlay)
         stride, usable = recording.lens.stride, np.arange(len(tracks.frame))[recording.rows]
-        rows = usable[sampled_rows(tracks, MOST_VALUES // landscape.axes, seed)[usable]]
+        rows = usable[sampled_rows(tracks, most // landscape.axes, seed)[usable]]
         sampled = len(rows) < len(usable)
         rows = rows[~_spikes(landscape, rows)] if stride == 1 else rows
         cell, frame = tracks.cell_index[rows], tracks.frame[rows]

@@ -1,13 +1,13 @@
 """Which numbers of a fit may be reported, and how far the method itself may be off."""
 
-from typing import Final, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ... import Array
 from ...inference import SHORTEST_RESOLVED
 from ...numerics import run_starts
-from ...quality import Diagnosis
+from ...quality import Flaw
 from .fit import ForceFit
 from .jumps import too_jagged
 from .likelihood import Values
@@ -20,8 +20,7 @@ BEYOND_CHANCE = 2.5  # standard errors
 # The method's own error, as a share of a curve: always, at a stride, per unit of roughness, and of misfit.
 ALWAYS, STRIDED, PER_ROUGHNESS, PER_MISFIT = 0.02, 0.05, 0.1, 1.0
 
-Reason = Literal["", "wrong links", "lost steps", "sway", "still", "steep", "misfit", "coarse frames", "failed"]
-SPOILING: Final = ("wrong links", "lost steps", "sway")
+Reason = Flaw | Literal["", "still", "steep", "misfit", "coarse frames", "failed"]
 
 
 class Support(NamedTuple):
@@ -36,15 +35,12 @@ class Support(NamedTuple):
         return {"": "ok", "failed": "failed"}.get(self.reason, "unresolved")
 
 
-def support_of(fit: ForceFit, diagnosis: Diagnosis) -> Support:
+def support_of(fit: ForceFit) -> Support:
     def friction(values: Values) -> Array:
         own = fit.likelihood.dynamics(values)
         return np.diag(own.friction) + own.drag(1.0)
 
     rate, roughness, misfit = fit.estimates(friction)[0], fit.likelihood.roughness(fit.values), _misfit(fit)
-    for flaw in SPOILING:
-        if diagnosis.found(flaw):
-            return Support(flaw)
     variances = fit.quadratic.forecast.variances.mean(axis=0)
     if (variances < 1.2 * fit.dynamics.noise).all():
         return Support("still")

@@ -23,7 +23,6 @@ SLOPE_MISFIT = 2
 STILL = (1.1, 1.5)  # growth of the MSD over the tracks that is too little: always, and if chance explains it
 UNLIKE = 6  # the steps of the fastest tenth of the cells over those of the slowest
 LASTING = 0.85  # the steps of long tracks over those of all, below which that is worth saying
-SPOILS = 0.04  # the share of squared steps that may be missing, or the whole field's
 PLATEAU_ERROR = 0.06  # of its logarithm: cells that bounce off a wall overshoot it for a while
 LEVEL = 0.5  # the local exponent below which an MSD may have levelled off
 
@@ -80,19 +79,19 @@ def support_of(fit: WalkFit) -> Support:
     if not recording.moving and recording.m == 1:
         reason = "Cells keep to lines in some movies and not in others. Analyse them as separate conditions."
         return nothing("mixed dimensions", reason)
-    if diagnosis.found("wrong links"):
+    if "wrong links" in diagnosis.spoiling:
         reason = (
             f"About {diagnosis.size('wrong links'):.0%} of the links may join two different cells, or cross a break in "
             "the movie, which falsifies the time and the diffusion coefficient. The Quality page says what helps."
         )
         return nothing("unsafe links", reason)
-    if diagnosis.size("lost steps") > SPOILS:
+    if "lost steps" in diagnosis.spoiling:
         reason = (
             "Tracks break at their longest steps, so the fastest motion is missing. Track again with a larger search "
             "radius, or use Join broken tracks."
         )
         return nothing("unsafe links", reason)
-    if recording.m == 1 and diagnosis.size("sway") > SPOILS:
+    if recording.m == 1 and "sway" in diagnosis.spoiling:
         reason = (
             f"The whole field moves together, by {diagnosis.size('sway'):.0%} of the squared steps, and not "
             "steadily: a stage that settles or sways, a cue that changes, or a flock. For the cells' own motion, "

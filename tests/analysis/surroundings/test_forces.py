@@ -220,3 +220,23 @@ def test_too_few_points_and_cells_that_never_move_are_refused():
     for tracks, message in ((flawed.walkers(0, 300, 2), "needs 100 points"), (flawed.still(0, noise=0), "never move")):
         with pytest.raises(amoeboid.UnsuitableData, match=message):
             amoeboid.forces(tracks)
+
+
+def test_the_verdict_rests_on_all_cells_when_the_fit_takes_a_sample(monkeypatch):
+    monkeypatch.setattr("amoeboid.analysis.models.forces.model.MOST_FITTED", 2000)
+    runs = [amoeboid.run("forces", flawed.walkers(0), seed=seed) for seed in (0, 1)]
+    first, second = (run.tables["tests"].iloc[0] for run in runs)
+    assert first["cells"] == second["cells"] == 60
+    assert first["p"] == pytest.approx(second["p"], abs=0.05) and "the test uses all" in str(runs[0])
+
+
+def test_a_force_that_is_withheld_is_not_checked_either():
+    tracks = flawed.nearest_linked(flawed.walkers(0, 150, velocity=3, field=300))
+    assert set(amoeboid.run("forces", tracks).tables["force"]["reason"]) == {"wrong links"}
+    with pytest.raises(amoeboid.UnsuitableData, match="none to check"):
+        amoeboid.run("model-check", tracks, with_forces=True)
+
+
+def test_real_cells_that_forget_their_velocity_within_a_frame_are_said_to(reference_data):
+    tracks = amoeboid.read(reference_data / "studies/organoid-tcells/exports.zip").split("condition")["CD4"]
+    assert set(amoeboid.run("forces", tracks).tables["force"]["reason"]) == {"coarse frames"}
