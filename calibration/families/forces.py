@@ -97,6 +97,7 @@ CALIBRATIONS = [
     Calibration("forces", "a movie for each, all leaving one point", leaving, [replace(FALSE, at_most=0.1)], 30, 200),
     Calibration("forces", "free cells", flawed.walkers, FREE, 6, 200),
     Calibration("forces", "free cells in 20 frames", crowd(frames=20), FREE, 2000, 100),
+    Calibration("forces", "free cells that leave a view of 1,500 µm", crowd(box=1800, view=1500), [FALSE], 4000, 100),
     *(Calibration("forces", f"free cells, {name}", truth, FREE, 60, 200) for name, truth in FLAWED.items()),
     Calibration("forces", "free cells, beside a point", crowd(), [FALSE], 80, 200, {"structure": "point 125,125"}),
     Calibration("forces", "a drift of 0.5 inwards", crowd(inwards=0.5), [FOUND], 80, 100),
