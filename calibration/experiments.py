@@ -84,6 +84,12 @@ def two_times(time, shape, rng):
     return walk(time, shape, rng) + walk(0.5, shape, rng)
 
 
+def tiring(time, shape, rng):
+    """All cells slow down, to half their speed in 30 frames."""
+    steps = np.diff(walk(time, shape, rng), axis=0, prepend=0)
+    return (steps.T * 0.5 ** (np.arange(shape[0]) / 30)).T.cumsum(axis=0)
+
+
 def run_and_pause(time, shape, rng):
     """Straight runs at a steady speed, a third of which are pauses."""
     heading = rng.standard_normal(shape)

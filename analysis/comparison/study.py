@@ -19,12 +19,13 @@ from .design import Design
 from .model_measures import model_measures
 from .noise import NoiseResponse
 from .options import CompareOptions
+from .periods import in_shared_period
 from .recordings import Recordings
 from .replicates import Measured, Settings, measure_groups, weighted_means
 
 SPEED_SHARE = 0.6  # of α
 MOST_FITTED = 12  # conditions, beyond which models are fitted only if their measures are named
-WITHIN_BIAS = "Noise or other flaws of the recordings could make this difference."
+WITHIN_BIAS = "Noise, unequal durations or other flaws of the recordings could make this difference."
 NOISIER = "One was filmed with more noise, which moves cells between these groups or states."
 NOT_FITTED = f"With more than {MOST_FITTED} conditions no models are fitted, unless their measures are chosen by name."
 ALL_ARRESTED = (
@@ -45,6 +46,7 @@ class Study:
     values: pd.DataFrame
     recordings: Recordings
     noise: NoiseResponse
+    periods: dict[str, Array]
     warnings: tuple[str, ...]
 
     @classmethod
@@ -70,6 +72,7 @@ class Study:
             values=values,
             recordings=recordings,
             noise=NoiseResponse.of(tracks, design, recordings, settings, options),
+            periods=in_shared_period(tracks, design, settings, options),
             warnings=(*design.warnings, *warnings, *_gaps(values, measures, design)),
         )
 
@@ -126,7 +129,22 @@ class Study:
             by_time = weighted_means(self.measured.per_track[measure.name], self.tracks.lengths, condition)
             excess = np.log(ratio(means, by_time).clip(1e-9)) if log else means - by_time
             recounted = np.nan_to_num(np.diff(excess[design.pairs], axis=0)[0])
-        return Bias(np.minimum(recounted, 0) - slack, np.maximum(recounted, 0) + slack)
+        shifts = np.array([recounted, *self._of_longer_movies(measure, means, log)])
+        return Bias(shifts.clip(max=0).sum(axis=0) - slack, shifts.clip(0).sum(axis=0) + slack)
+
+    def _of_longer_movies(self, measure: Compared, means: Array, log: bool) -> list[Array]:
+        """What each pair's difference owes to the time for which only one of them was filmed."""
+        if not self.periods or measure.of_length:
+            return []
+        of_model = measure.name not in self.periods
+        values = self.periods["speed" if of_model else measure.name]
+        whole, shared = np.log(np.where(values > 0, values, np.nan)) if log or of_model else values
+        shift = np.nan_to_num(np.diff(whole - shared, axis=0)[0])
+        if not of_model:
+            return [shift]
+        # A model is not fitted again. Its numbers may have moved as far as D does with the speed.
+        shift *= 2 * (1 if log else means[self.design.pairs[0]])
+        return [shift, -shift]
 
     def _rows(self, measure: Compared) -> Row:
         design, name, means = self.design, measure.name, self.means(measure)

@@ -93,6 +93,8 @@ CALIBRATIONS = [
     two("speed and persistence halved, 5 repeats", LESS_PERSISTENT, HALVED | {"persistence": 0.5}, runs=60, repeats=5),
     flawed("stacks of 40 and 80 µm", STACK, [lab.in_view(80)], **IN_3D),
     flawed("20 and 90 frames in a stack", STACK, [*STACK, lab.ended(20)], frames=90, **IN_3D),
+    flawed("20 and 90 frames of cells that tire", [], [lab.ended(20)], frames=90, both={"moves": lab.tiring}),
+    two("speed halved, 90 and 20 frames", SURELY_SLOWER, HALVED | {"flaws": [lab.ended(20)]}, frames=90),
     flawed("one in a field of 50 µm", [], [lab.in_view(50, slice(2))], cells=100, runs=60),
     flawed("one smoothed", [], [lab.smoothed], runs=60),
     flawed("one in pixels of 2 µm", [], [lab.rounded(2)], runs=60),

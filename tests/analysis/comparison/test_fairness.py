@@ -98,3 +98,11 @@ def test_a_screen_needs_a_control_and_fits_no_models_unasked():
     result = compare(tracks, CompareOptions(control="control"))
     assert result.tables["comparison"]["second"].nunique() == 129
     assert any("no models are fitted" in sentence for sentence in result.warnings)
+
+
+@pytest.mark.parametrize(("speed", "found"), [(1, False), (0.25, True)])
+def test_cells_that_tire_are_not_called_slower_for_being_filmed_longer(speed, found):
+    tracks = twins({"moves": lab.tiring, "flaws": [lab.ended(20)]}, {"moves": lab.tiring, "speed": speed}, frames=90)
+    tested = compare(tracks).tables["comparison"].set_index("measure")
+    assert tested.loc["speed", "percent"] < -35
+    assert tested["significant"].any() == tested.loc["speed", "significant"] == found
