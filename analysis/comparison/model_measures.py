@@ -13,6 +13,7 @@ from ..kinematics import Sector, sectors_of_motion
 from ..kinematics.moments import LUU, UU, Estimator, pair_estimator, series_of
 from ..models import FittedModel, ModelOptions, fit_model
 from ..models.maxent import Snapshots, default_sigma, solve_bounds, typical_step
+from ..models.spread import MISFIT
 from ..models.walk import CONVINCING, WalkFit, WalkModel, WalkSector, advantage
 from ..motility import MODEL_MEASURES
 from ..parts import Part, movies_of
@@ -85,9 +86,10 @@ def _dynamics(tracks: Tracks) -> Values:
         return _sectors(model)
     planar = model.of(sectors_of_motion(tracks)[1])
     assert isinstance(planar, WalkSector)
-    # Its values are called effective because one time is forced on it, so a misfit is expected.
-    if planar.support.verdict not in ("supported", "misfit"):
-        raise UnsuitableData(f"The persistent walk gives no time or diffusion there ({planar.support.verdict}).")
+    # Its values are called effective, since a second time would make cells spread further. None makes them spread less.
+    verdict, misfit = planar.support.verdict, planar.support.misfit
+    if verdict != "supported" and (verdict != "misfit" or misfit < 1 / MISFIT):
+        raise UnsuitableData(f"The persistent walk gives no time or diffusion there ({verdict}).")
     return _walk(planar.fit, tracks)
 
 

@@ -135,7 +135,7 @@ def support_of(fit: WalkFit) -> Support:
             "Cells keep turning the same way, so in the long run they spread less than the fitted walk. Report the "
             "measured curve, the speed and the diffusion over five frames."
         )
-        return found(verdict="misfit", reason=reason)
+        return found(verdict="misfit", reason=reason, misfit=1 / cut)
     return found(verdict="supported", misfit=max(largest, 1 / cut, key=lambda own: abs(np.log(own))))
 
 

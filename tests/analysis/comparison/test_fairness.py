@@ -9,6 +9,7 @@ import pytest
 from amoeboid.analysis.comparison import CompareOptions, compare
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import UnsuitableData
+from amoeboid.analysis.simulate import flawed
 from calibration import experiments as lab
 
 SHAPE = ["straightness", "turning_angle", "direction_autocorrelation", "msd_exponent"]
@@ -106,3 +107,9 @@ def test_cells_that_tire_are_not_called_slower_for_being_filmed_longer(speed, fo
     tested = compare(tracks).tables["comparison"].set_index("measure")
     assert tested.loc["speed", "percent"] < -35
     assert tested["significant"].any() == tested.loc["speed", "significant"] == found
+
+
+def test_circling_cells_are_not_compared_in_the_time_of_a_walk():
+    tracks = flawed.experiment(0, dict.fromkeys("ab", lambda rng, _: flawed.circling(rng)))
+    measures = set(compare(tracks).tables["comparison"]["measure"])
+    assert "speed" in measures and not measures & {"persistence_time", "model_diffusion"}
