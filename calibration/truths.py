@@ -124,6 +124,9 @@ RECORDINGS = {
     "an exponential average": lambda seed, cells: flawed.exponential_average(flawed.walkers(seed, cells)),
     "a stage that shakes by 2 µm": lambda seed, cells: flawed.shaken(flawed.walkers(seed, cells), stream(seed)),
     "filled gaps": lambda seed, cells: flawed.gaps_filled(flawed.walkers(seed, cells), stream(seed)),
+    "one of two movies in whole pixels": lambda seed, cells: flawed.joined(
+        [flawed.walkers(seed, cells // 2), flawed.pixelated(flawed.walkers(stream(seed), cells // 2), 3)]
+    ),
     "wells of radius 8": lambda seed, cells: flawed.in_wells(seed, cells, radius=8),
     "broken tracks": lambda seed, cells: flawed.broken(flawed.walkers(seed, cells), stream(seed), 0.05),
 }

@@ -16,7 +16,8 @@ def gaussian_null(model: FittedModel, seed: int) -> tuple[FittedModel, tuple[str
     """The model of the `repaired` tracks, for a test that would take rounding for the cells' behaviour; and warnings.
 
     A simulated walk is rounded as the positions were. Shapes, measurements and a polarity axis are not simulated in
-    the lab, and jolts take positions off their grid, so any rounding of these is dithered.
+    the lab, jolts take positions off their grid, and one walk cannot tell rounding in only some movies from speed.
+    So any rounding of these is dithered.
     The uropod of a shape is left as it is, as in the paper.
     """
     tracks = model.tracks
@@ -25,7 +26,7 @@ def gaussian_null(model: FittedModel, seed: int) -> tuple[FittedModel, tuple[str
         names += SHAPE_COLUMNS[tracks.dimensions]
     elif tracks.level == "uropod":
         names += [*axes, *(f"uropod_{axis}" for axis in axes)]
-    elif diagnose(tracks).found("shaking"):
+    elif diagnose(tracks).found("shaking") or np.ptp(diagnose(tracks).evidence["rounding"].found * 1):
         names += axes
     tracks, rounded = dithered(tracks, dict.fromkeys(names), np.random.default_rng([seed, 0]))
     warning = (

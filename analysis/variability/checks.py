@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from .. import Array
@@ -27,10 +28,10 @@ class Checked(NamedTuple):
 
 def checked_p(null: IdenticalCells, calibrated: CalibratedSpread) -> Checked:
     """A difference must outlast each check, so the largest p is kept."""
-    replication = null.design.replication
-    unchecked = calibrated.p(calibrated.spread.statistic)
-    p = np.maximum(unchecked, _among_cells_of_a_movie(null, calibrated)) if replication.joins_tracks else unchecked
-    doubt = np.where(p > unchecked, MOVIES if replication.spans_movies else PIECES, "")
+    setting, unchecked = _settings(null), calibrated.p(calibrated.spread.statistic)
+    shared = setting.any() or null.design.replication.joins_tracks
+    p = np.maximum(unchecked, _among_cells_of_a_setting(null, calibrated, setting)) if shared else unchecked
+    doubt = np.where(p > unchecked, MOVIES if setting.any() else PIECES, "")
     counterpart, spread = null.quantities.without_noise, calibrated.spread
     own_noise = calibrated.p(Spread(*null.quantities.given_own_noise(*spread)).statistic)
     without_noise = np.where(counterpart < 0, own_noise, np.maximum(p, own_noise)[counterpart])
@@ -41,16 +42,26 @@ def checked_p(null: IdenticalCells, calibrated: CalibratedSpread) -> Checked:
     return Checked(np.maximum(p, without_noise), unchecked, np.where(without_noise > p, NOISE, doubt))
 
 
-def _among_cells_of_a_movie(null: IdenticalCells, calibrated: CalibratedSpread) -> Array:
-    """The same test with a cell's pieces as one and, where movies or repeats are the units, about each movie's mean."""
-    design, (values, variances) = null.design, calibrated.spread
-    _, first, cell = np.unique(design.replication.cell, return_index=True, return_inverse=True)
-    movie = null.quantities.sector.tracks.movie_index[design.cells[first]] * design.replication.spans_movies
+def _settings(null: IdenticalCells) -> Array:
+    """For each compared track, its movie or, where most cells are alone in theirs, its repeat; else all are 0."""
+    replication = null.design.replication
+    movie = pd.factorize(null.quantities.sector.tracks.movie_index[null.design.cells])[0]
+    crowded = 2 * (movie.max() + 1) <= len(np.unique(replication.cell))
+    return movie if crowded else replication.unit * replication.spans_movies
+
+
+def _among_cells_of_a_setting(null: IdenticalCells, calibrated: CalibratedSpread, setting: Array) -> Array:
+    """The same test with a cell's pieces as one, and about each setting's mean."""
+    values, variances = calibrated.spread
+    _, first, cell = np.unique(null.design.replication.cell, return_index=True, return_inverse=True)
+    movie = setting[first]
     weights = sum_by(cell, 1 / variances)
     means = sum_by(cell, values / variances) / weights
     centres = ratio(sum_by(movie, weights * means), sum_by(movie, weights))
     freedom = max(len(first) - len(np.unique(movie)), 1)
-    statistic = np.sum(weights * (means - centres[movie]) ** 2, axis=0)
+    # Where all cells are livelier, chance sets their amplitudes further apart.
+    squares = np.where(null.quantities.labels["amplitude"], centres[movie] ** 2, 1).clip(1e-300)
+    statistic = np.sum(weights * (means - centres[movie]) ** 2 * squares.mean(axis=0) / squares, axis=0)
     return scipy.special.fdtrc(calibrated.above * freedom / (len(values) - 1), calibrated.below, statistic / freedom)
 
 

@@ -66,6 +66,7 @@ STATES = [finding("states", significant(where="quantity != 'activity'"))]
 CALIBRATIONS = [
     tsne("walks", walks, NO_STATES, 30, 100),
     tsne("walks of up to 25 frames", short, NO_STATES, 1000, 30),
+    *recorded("tsne", NO_STATES, "one of two movies in whole pixels", runs=100, **FEW_POINTS),
     *recorded("tsne", NO_STATES, "channels", PIXELS, AVERAGE, SHAKING, "filled gaps", runs=100, **FEW_POINTS),
     tsne("walks with outliers", outliers, NO_STATES, 30, 100),
     tsne("walks with unequal persistence", unequal_times, NO_STATES, 30, 100),

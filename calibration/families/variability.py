@@ -63,6 +63,10 @@ def slow_part(seed, cells):
     return replace(tracks, columns={**tracks.columns, **slowed})
 
 
+def two_paces(seed, cells):
+    return flawed.joined([flawed.walkers(seed, cells // 2), flawed.walkers(stream(seed), cells // 2, velocity=1)])
+
+
 QUESTIONS = {
     "cells differ": significant("variability"),
     "handedness differs": significant("chirality"),
@@ -88,7 +92,8 @@ CALIBRATIONS = [
     *recorded("variability", only(), "channels", "steps of 0.7 pixels", "z in slices of 5"),
     *recorded("variability", only(), "channels at 30°, with noise across", "a 5-point average", runs=100),
     *recorded("variability", only(), "a stage that shakes by 2 µm", "filled gaps", "broken tracks", runs=100),
-    *recorded("variability", only(), "wells of radius 8", runs=100),
+    *recorded("variability", only(), "wells of radius 8", "one of two movies in whole pixels", runs=100),
+    variability("identical walks in two movies, one twice as fast", two_paces, only()[:1], 120, 300),
     variability("identical walks with unequal noise", unequal_noise, only()[:1], 60, 300),
     variability(
         "speeds 50% apart, under noise of 1 µm",

@@ -150,3 +150,16 @@ def test_unequal_segmentation_noise_is_no_difference_in_how_fast_shapes_change()
     increments = tests.set_index("quantity").loc["<ds22 ds22>"]
     assert increments["p_unchecked"] < 1e-4 and increments["doubt"] == "localisation noise"
     assert not tests["significant"].any()
+
+
+def test_two_movies_that_differ_are_no_difference_between_cells():
+    tracks = flawed.joined([flawed.walkers(0), flawed.walkers(1, velocity=1)])
+    speed = variability(tracks, QUICK).tables["variability"].set_index("quantity").loc["speed_xy"]
+    assert speed["p_unchecked"] < 1e-10 and not speed["significant"]
+    assert speed["doubt"] == "differences between movies"
+
+
+def test_cells_that_each_have_a_movie_are_compared_within_their_repeat():
+    movies = [flawed.walkers(seed, 1, 100, velocity=1 + seed % 4) for seed in range(24)]
+    tracks = flawed.joined(movies, repeat=[*"abc"] * 8)
+    assert variability(tracks, QUICK).tables["variability"].set_index("quantity").loc["speed_xy", "significant"]
