@@ -16,14 +16,11 @@ from .still import STILL, delta_bic, still_labels
 
 DRAWN_TRACKS = 2000
 DECIMALS = 6  # a fitted share only tends to 0
-APART = 0.8  # the share of the variance in kind that lies between movies
+APART = 0.8  # the share of the variance in kind that lies between movies, or between periods
+PERIODS = 12
 WRONG_LINKS = (
     "Some links seem to join different cells. Tracks that hop between cells can look like a kind of their own, and "
     "persistence times are withheld."
-)
-BY_MOVIE = (
-    "The kinds are found in different movies, and hardly side by side. They may be differences between dishes or "
-    "recordings, and not between cells."
 )
 
 
@@ -76,7 +73,7 @@ def populations(tracks: Tracks, options: PopulationOptions = PopulationOptions()
             | by_rule,
             drawings={"sample": shown, "paths": example_paths(judged, kind, np.isin(drawn, cells))},
             units=part.units,
-            warnings=(*_warnings(census, cells, part.dimensions), *replication.warnings),
+            warnings=(*_warnings(census, part.dimensions), *replication.warnings),
         )
 
     return per_condition(of_part)(tracks, options)
@@ -111,6 +108,7 @@ def _kinds_table(census: Census, cells: Array, replication: Replication) -> pd.D
             "tracks": np.bincount(probability.argmax(axis=1), minlength=len(kinds)),
             "share_of_steps": steps @ probability / steps.sum(),
             **replication.columns,
+            "apart": _apart(census, cells),
         }
     )
 
@@ -156,12 +154,23 @@ def _named(census: Census, kind: Array) -> dict[str, Array]:
     return {"population": kind + 1, "name": np.array(census.names)[kind]}
 
 
-def _warnings(census: Census, cells: Array, dimensions: int) -> list[str]:
-    model, probability = census.model, census.probability[cells]
+def _warnings(census: Census, dimensions: int) -> list[str]:
+    model = census.model
     warnings = [WRONG_LINKS] * model.grid.recording.diagnosis.found("wrong links")
     if dimensions == 3 and 0 not in model.grids and not model.grid.recording.flattened:
         warnings.append("Kinds and speeds are those in xy, since z is too coarse or holds no motion.")
-    movie = pd.factorize(model.tracks.movie_index[cells])[0]
-    sizes, sums = np.bincount(movie), sum_by(movie, probability - probability.mean(axis=0))
-    between, total = np.sum(sums**2 / sizes[:, None]), len(cells) * probability.var(axis=0).sum()
-    return warnings + [BY_MOVIE] * bool(total > 1 and between > APART * total and len(cells) > 5 * len(sizes))
+    return warnings
+
+
+def _apart(census: Census, cells: Array) -> str:
+    """`movies` or `times`, if the kinds are found in different ones and hardly side by side; else empty."""
+    tracks, probability = census.model.tracks, census.probability[cells]
+    middle = (tracks.frame[tracks.starts[:-1]] + tracks.spans / 2)[cells]
+    period = PERIODS * (middle - middle.min()) // (np.ptp(middle) + 1) * tracks.provenance.shared_clock
+    total = len(cells) * probability.var(axis=0).sum()
+    for name, labels in {"movies": tracks.movie_index[cells], "times": period}.items():
+        group = pd.factorize(labels)[0]
+        sizes, sums = np.bincount(group), sum_by(group, probability - probability.mean(axis=0))
+        if total > 1 and np.sum(sums**2 / sizes[:, None]) > APART * total and len(cells) > 5 * len(sizes):
+            return name
+    return ""

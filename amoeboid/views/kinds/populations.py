@@ -29,6 +29,11 @@ OBSTACLES = {
     "cells switch": "Tracks fall into groups, but cells do not stay in theirs: the two halves of a track often "
     "disagree. That points to states, such as stop and go, and not to kinds.",
 }
+APART = {
+    "movies": " But they are found in different movies, so it may be the dishes or the recordings that differ.",
+    "times": " But they are found at different times, so all cells may have changed together.",
+    "": "",
+}
 
 
 def present(findings: Findings, options: PopulationOptions) -> Page:
@@ -46,7 +51,7 @@ def present(findings: Findings, options: PopulationOptions) -> Page:
             headline = f"One population: the cells are still, but for {count(leaving, 'track')} marked {IRREGULAR}."
         details = [_why_one(findings.tables["search"]), *([] if still else [_moves(rows[0], "cell", units)]), basis]
     else:
-        headline = _headline(rows, units)
+        headline = _headline(rows, units) + APART[rows[0].apart]
         doubt = 1 - findings.drawings["sample"]["probability"].mean()
         details = [
             *(_described(row, units) for row in rows if row.tracks or row.status != IRREGULAR),

@@ -201,3 +201,14 @@ def test_listeria_are_still_or_moving_and_none_moves_at_37_degrees(reference_dat
     assert 0.45 < counts.loc["bacteria-RT", "moving"] / 829 < 0.6
     speeds = found.groupby("name")["speed"]
     assert speeds.max()["still"] < speeds.median()["moving"] / 2
+
+
+@pytest.mark.parametrize("apart", ["", "movies", "times"])
+def test_kinds_that_are_never_side_by_side_are_said_to_be_apart(apart):
+    fast, slow = flawed.walkers(0, 80, 40), flawed.walkers(1, 80, 40, velocity=0.6)
+    tracks = flawed.joined([fast, replace(slow, frame=slow.frame + 40 * (apart == "times"))])
+    if apart != "movies":
+        tracks = replace(tracks, cells=tracks.cells.assign(movie="1", cell=np.arange(160).astype(str)))
+    run = amoeboid.run("populations", tracks)
+    assert run.tables["populations"]["apart"].tolist() == [apart] * 2
+    assert ("But they are found" in str(run)) == bool(apart)
