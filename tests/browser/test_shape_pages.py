@@ -90,6 +90,6 @@ def test_the_page_says_that_nuclei_have_no_axis(visitor, reference_data):
     visitor.upload(reference_data / "trackers" / "ctc" / "Fluo-N2DL-HeLa_01_RES.zip")
     visitor.confirm()
     assert visitor.go("Shape") == "done"
-    assert visitor.answer.startswith("No polarity axis was found")
+    assert "without a polarity axis" in visitor.answer
     visitor.page.wait_for_selector("#shape-time:has-text('frame')")
     assert not visitor.page.is_visible("#shape-flip")

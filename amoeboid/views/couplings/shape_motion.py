@@ -17,6 +17,7 @@ UNKNOWN = {
     ORDER: "Whether cells stretch before or after they move is not resolved",
     NARROW_END: "No evidence that either the narrow end or the broad side leads",
 }
+DOUBTED = " The interval leaves out 0, but p also allows for errors of the outlines and for the other tests."
 SLIGHT = 0.02  # a mean cosine below this is said to be slight
 PANELS = {ALONG: ("Motion along the long axis", "Mean cos 2θ"), NARROW_END: ("Narrow end first", "Mean cos θ")}
 
@@ -38,7 +39,8 @@ def _sentence(row: Any) -> str:
     evidence = f"{number(row.estimate, 2)}, 95% interval {number(row.low, 2)} to {number(row.high, 2)}"
     slight = ", though only slightly" * bool(abs(row.estimate) < SLIGHT)
     claim = capitalised(row.reading) + slight if row.significant else UNKNOWN[row.quantity]
-    return f"{claim} ({evidence}; {adjusted(row.p_adjusted)})."
+    doubted = not row.significant and row.low * row.high > 0
+    return f"{claim} ({evidence}; {adjusted(row.p_adjusted)}).{DOUBTED * bool(doubted)}"
 
 
 def _curves(findings: Findings) -> Section:

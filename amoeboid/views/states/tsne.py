@@ -61,7 +61,8 @@ def _verdict(tests: list[Any], mapped: Any, options: TsneOptions) -> tuple[str, 
             "change in the movie: look at single cells' time courses before calling them states."
         )
     elif found:
-        headline = f"No evidence of discrete states, but activity varies over time ({adjusted(found[ACTIVITY])})."
+        evidence = adjusted(found[ACTIVITY].p_adjusted)
+        headline = f"No evidence of discrete states, but activity varies over time ({evidence})."
     else:
         subject = variables.replace(VXY.words, "speed")
         headline = undecided(tested, options) or f"No evidence of discrete states in {subject}."

@@ -1,6 +1,5 @@
 """The shape page: one cell's track, axis and modes, and a check of every cell's axis."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -39,8 +38,8 @@ def present(findings: Findings, options: ShapeOptions) -> Page:
     name, axes = cell_name(track["cell"].iloc[0]), findings.tables.get("axes")
     span = f"{count(len(track), 'frame')}, from {track['frame'].iloc[0]:,} to {track['frame'].iloc[-1]:,}"
     if axes is None:
-        headline, *cause = re.split(r"(?<=frame\.) ", about["no_axis"], maxsplit=1)
-        details = [*cause, COUPLINGS, f"Shown here is {name}: {span}."]
+        headline = "These shapes are shown without a polarity axis."
+        details = [about["no_axis"], COUPLINGS, f"Shown here is {name}: {span}."]
     elif track["uropod_x"].isna().all():
         headline, details = f"No polarity axis was found in {name}.", [NO_AXIS, _axis_summary(axes)]
     else:

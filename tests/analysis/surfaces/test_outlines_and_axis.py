@@ -99,7 +99,7 @@ def test_a_narrow_end_unrelated_to_the_motion_is_no_axis():
     cells = turned_at_random(crawling_cells(OutlineSimulation(cells=24, frames=12)), np.random.default_rng(0))
     tracks = read_outlines(outline_table(cells))
     assert tracks.level == "tracks"
-    assert page_of(tracks).headline.startswith("No polarity axis was found")
+    assert page_of(tracks).details[0].startswith("No polarity axis was found")
     assert "of 24 cells have a narrow end that trails as they move, but" in page_of(tracks).details[0]
 
 
