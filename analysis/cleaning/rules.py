@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import AXES, SAME_INTERVAL, SHAPE_COLUMNS, SURFACE_PREFIX, Array, InputError, Settings, Tracks, option
-from ..kinematics import FEWEST_CELLS, shared_motion, without_motion
+from ..kinematics import FEWEST_CELLS, movie_range, shared_motion, without_motion
 from ..parts import NO_CONDITION
 from ..quality import diagnose, padding
 from .relinking import PIECE, cut_after, rejoined
@@ -237,20 +237,14 @@ def _selections(tracks: Tracks, cleaning: Cleaning) -> Iterator[tuple[str, Array
         yield "outside the region", np.all(inside, axis=0)
     if changed & {"border", "z_border"}:
         margin = np.array([cleaning.border, cleaning.border, cleaning.z_border][: tracks.dimensions])
-        low = _over_movie(tracks, tracks.position, np.minimum, "min") + margin
-        high = _over_movie(tracks, tracks.position, np.maximum, "max") - margin
+        low, high = movie_range(tracks, tracks.position)
+        low, high = low + margin, high - margin
         inner = _between(tracks.position, low[tracks.cell_index], high[tracks.cell_index])
         yield "near the border", np.all(inner, axis=1)
 
 
 def _between(values: Array, low: Array | float | None, high: Array | float | None) -> Array:
     return (values >= (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))
-
-
-def _over_movie(tracks: Tracks, values: Array, reduce: np.ufunc, name: str) -> Array:
-    """For each cell, the least or greatest of `values` in its whole movie, as (cells, columns)."""
-    per_cell = pd.DataFrame(reduce.reduceat(values, tracks.starts[:-1]))
-    return per_cell.groupby(tracks.movie_index).transform(name).to_numpy()
 
 
 def _projected(tracks: Tracks) -> tuple[Tracks, str]:
@@ -297,7 +291,7 @@ def _strides(tracks: Tracks, cleaning: Cleaning) -> Array:
 
 def _thinned(tracks: Tracks, strides: Array) -> tuple[Tracks, str]:
     """Every n-th frame, counted from each movie's first, so that its cells keep one clock."""
-    first = _over_movie(tracks, tracks.frame, np.minimum, "min")[:, 0]
+    first, _ = movie_range(tracks, tracks.frame)
     stride = strides[tracks.cell_index]
     keep = (tracks.frame - first[tracks.cell_index]) % stride == 0
     slower = tracks.cells.assign(frame_interval=tracks.cells["frame_interval"] * strides)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .. import Array, Tracks
+from ..kinematics import movie_range
 from .design import Design
 from .options import ReplicateOptions
 from .replicates import Settings, measure_groups, weighted_means
@@ -16,10 +17,8 @@ def in_shared_period(tracks: Tracks, design: Design, settings: Settings, options
 
     They are NaN for pairs that were filmed for about as long, and there is no measure if all were.
     """
-    frames = pd.Series(tracks.frame).groupby(tracks.movie_index[tracks.cell_index])
-    age = tracks.frame - frames.transform("min").to_numpy()
-    condition = design.condition[design.replicate]
-    durations = weighted_means((frames.max() - frames.min()).to_numpy()[tracks.movie_index], tracks.lengths, condition)
+    (first, last), condition = movie_range(tracks, tracks.frame), design.condition[design.replicate]
+    age, durations = tracks.frame - first[tracks.cell_index], weighted_means(last - first, tracks.lengths, condition)
     shorter, longer = np.sort(durations[design.pairs], axis=0).clip(1)
     unlike, found = longer > ALIKE * shorter, dict[str, Array]()
     # Pairs whose shorter durations are alike are measured together, so that a screen takes few passes.

@@ -11,7 +11,7 @@ from ..inference import monte_carlo_test, table_of_tests
 from ..models import FittedModel, SimulationOptions, per_model, sampled_rows
 from ..models.forces import ForceChoice, ForceModel
 from ..models.switching import SwitchingModel
-from ..numerics import map_threads
+from ..numerics import Clock, map_threads
 from ..quality import repaired
 from ..result import Findings
 from .shared_motion import cells_as_one
@@ -124,13 +124,11 @@ class _Measures:
     """The speed histogram, the turning histogram and the MSD of positions on the data's rows, as one vector."""
 
     def __init__(self, tracks: Tracks, stretch: Array) -> None:
-        # One clock for all rows, on which different stretches, like frames across a long gap, are never a lag apart.
-        ticks = np.where(np.diff(stretch) == 0, np.diff(tracks.frame).clip(max=LAGS[-1] + 1), LAGS[-1] + 1)
-        clock = np.append(0, ticks.cumsum())
+        clock = Clock.of(tracks.frame, stretch, LAGS[-1])
         self.pairs: list[tuple[Array, Array]] = []
         for lag in LAGS:
-            later = np.searchsorted(clock, clock + lag).clip(max=len(clock) - 1)
-            earlier = np.flatnonzero(clock[later] == clock + lag)
+            later, seen = clock.after(lag)
+            earlier = np.flatnonzero(seen)
             # Longer lags would rest on a few tracks.
             if self.pairs and len(earlier) < max(LEAST_PAIRS, len(self.pairs[0][0]) / 4):
                 break

@@ -43,7 +43,17 @@ from .outcomes import (
 from .paths import thinned_paths
 from .sector import VXY, Sector, Variable
 from .shared_motion import FEWEST_CELLS, SharedMotion, shared_motion, without_motion
-from .steps import Steps, require_steps, rose, speed_factor, steps_ahead, turning_angles, whole_track_measures
+from .steps import (
+    Steps,
+    later,
+    movie_range,
+    require_steps,
+    rose,
+    speed_factor,
+    steps_ahead,
+    turning_angles,
+    whole_track_measures,
+)
 from .variables import (
     PLACES,
     S00,

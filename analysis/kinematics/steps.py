@@ -105,6 +105,21 @@ def steps_ahead(tracks: Tracks) -> Array:
     return np.repeat(ends, np.diff(ends, prepend=-1)) - np.arange(len(tracks.frame))
 
 
+def later(tracks: Tracks, values: Array, frames: int) -> Array:
+    """Each row's value so many frames on; NaN if a gap or the end of the track comes first."""
+    same = np.roll(tracks.cell_index, -frames) == tracks.cell_index
+    return np.where(same & (np.roll(tracks.frame, -frames) == tracks.frame + frames), np.roll(values, -frames), np.nan)
+
+
+def movie_range(tracks: Tracks, values: Array) -> tuple[Array, Array]:
+    """For each cell, the least and the greatest of `values` (rows, ...) in its whole movie."""
+    low, high = (
+        pd.DataFrame(reduce.reduceat(values, tracks.starts[:-1])).groupby(tracks.movie_index).transform(name)
+        for reduce, name in ((np.minimum, "min"), (np.maximum, "max"))
+    )
+    return low.to_numpy().reshape(-1, *values.shape[1:]), high.to_numpy().reshape(-1, *values.shape[1:])
+
+
 def rose(angles: Array, petals: int) -> tuple[Array, Array]:
     """Directions in degrees, and how many `angles` lie nearest to each.
 

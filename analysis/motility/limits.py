@@ -8,7 +8,7 @@ from .. import Array, Tracks, UnsuitableData
 from ..inference import typical_span
 from ..kinematics import SECTOR_AXES
 from ..models.walk import Support, fit_walk, support_of
-from ..numerics import dot, evenly
+from ..numerics import Clock, dot, evenly
 from ..parts import Row
 from ..quality import diagnose
 
@@ -41,11 +41,9 @@ def moving_axes(tracks: Tracks) -> float:
 def _keeps_spreading(tracks: Tracks, position: Array) -> bool:
     """From three eighths to three quarters of a typical track, starting from the same points."""
     lag = max(round(3 / 8 * typical_span(tracks.spans, tracks.lengths)), 1)
-    clock = tracks.frame + tracks.cell_index * (np.ptp(tracks.frame) + 2 * lag + 1)
-    rows = evenly(len(clock), SAMPLED_POINTS)
-    times = clock[rows] + [[lag], [2 * lag]]
-    ends = np.searchsorted(clock, times).clip(max=len(clock) - 1)
-    seen = (clock[ends] == times).all(axis=0)
+    rows = evenly(len(tracks.frame), SAMPLED_POINTS)
+    ends, each = Clock.of(tracks.frame, tracks.cell_index, 2 * lag).after(np.array([[lag], [2 * lag]]), rows)
+    seen = each.all(axis=0)
     if not seen.any():
         return True
     moves = position[ends[:, seen]] - position[rows[seen]]

@@ -1,5 +1,6 @@
 """Arrays in, arrays out."""
 
+from .clock import Clock
 from .container import allowed_bytes
 from .groups import (
     Array,

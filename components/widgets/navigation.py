@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from dash import dcc, html, set_props
 
 from amoeboid.catalogue import CHECKING, TOPICS
+from amoeboid.views.drawing.labels import shortened
 from amoeboid.views.words import count, number
 from amoeboid.workspace.accounts import is_guest
 from amoeboid.workspace.dataset import Dataset, Record
@@ -82,11 +83,6 @@ def describe(summary: dict[str, Any]) -> str:
     return " · ".join([*facts, summary["length_unit"]])
 
 
-def _shortened(name: str) -> str:
-    """Files of one study begin alike, and differ near the end."""
-    return name if len(name) <= 42 else f"{name[:14]}…{name[-27:]}"
-
-
 def dataset_strip(dataset: Dataset, record: Record) -> list[Any]:
     badges = ["simulated"] * record.summary["simulated"] + ["cleaned"] * bool(record.revision.cleaning)
     widths = {"89": "One column, 89 mm", "183": "Two columns, 183 mm"}
@@ -99,7 +95,7 @@ def dataset_strip(dataset: Dataset, record: Record) -> list[Any]:
         dcc.RadioItems(widths, "183", id="figure-width", persistence=True),
     ]
     return [
-        html.B(_shortened(record.name), title=record.name),
+        html.B(shortened(record.name, 42), title=record.name),
         *(html.Span(badge, className="badge") for badge in badges),
         html.Span(describe(record.summary), className="facts"),
         dcc.Link("Groups", address(GROUPS, data=dataset.id)),

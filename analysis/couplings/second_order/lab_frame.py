@@ -10,7 +10,7 @@ import pandas as pd
 from ... import Array, Tracks, Units, UnsuitableData, report_progress
 from ...collective import NO_CUE_NEEDED, UNTESTABLE, is_flock
 from ...inference import CHIRALITY, CROWD, FEWEST_CELLS, Clusters, Estimate, adjust_p, mean_and_level, table_of_tests
-from ...kinematics import SECTOR_AXES, moving_sectors
+from ...kinematics import SECTOR_AXES, later, moving_sectors
 from ...numerics import cell_counts, ratio, sum_by
 from ...quality import diagnose
 from ...result import Findings
@@ -93,19 +93,12 @@ def _correlations(tracks: Tracks, steps: Array, clusters: Clusters, reach: int) 
 
     # Neighbouring steps share a point, so noise and motion blur correlate them with no memory at all.
     # Smoothing does so for `reach` frames more.
-    later = _later(tracks, now, 2 + reach)
-    yield "persistence", at_even_pace((later * now.conj()).real[:, None], later)
+    then = later(tracks, now, 2 + reach)
+    yield "persistence", at_even_pace((then * now.conj()).real[:, None], then)
     if own.shape[1] == 2:
         yield "anisotropy", at_even_pace(np.column_stack([(now**2).real, (now**2).imag]), now)
-        later = _later(tracks, now, 1)
-        yield "circling", at_even_pace((later * now.conj()).imag[:, None], later)
-
-
-def _later(tracks: Tracks, steps: Array, lag: int) -> Array:
-    """For each row, its cell's step `lag` rows on, if no gap or end of track comes first."""
-    for _ in range(lag):
-        steps = np.where(tracks.has_step, np.roll(steps, -1), np.nan)
-    return steps
+        then = later(tracks, now, 1)
+        yield "circling", at_even_pace((then * now.conj()).imag[:, None], then)
 
 
 def _own_steps(tracks: Tracks, steps: Array, clusters: Clusters) -> Array:

@@ -19,6 +19,7 @@ from ...kinematics.moments import (
     series_of,
     symbols_of,
 )
+from ...numerics import Clock
 
 SPACED_LAGS = np.array([0, 1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 32])
 
@@ -40,10 +41,8 @@ def covariance_functions(sectors: Sectors, replication: Replication) -> pd.DataF
     for cells, batch in batches_of(sectors):
         report_progress(cells.start / len(tracks.cells), "Third-order covariance functions")
         series, own = series_of(batch), batch[0].tracks
-        # One clock for all rows, on which different cells are never a lag apart.
-        ticks = np.diff(own.frame, prepend=0).clip(max=reach[-1] + 1)
-        ticks[own.starts[:-1]] = reach[-1] + 1
-        signals = (Signals(partial(_with_earlier, series.x, ticks.cumsum(), lag), own.starts) for lag in lags)
+        clock = Clock.of(own.frame, own.cell_index, reach[-1])
+        signals = (Signals(partial(_with_earlier, series.x, clock, lag), own.starts) for lag in lags)
         running.add(np.dstack([at_lag.means(monomials).real for at_lag in signals]), own.lengths, cells)
     average = running.average
     offsets = [(symbols[z // 2].is_position - symbols[p // 2].is_position) / 2 for p, _, z in products]
@@ -58,7 +57,6 @@ def covariance_functions(sectors: Sectors, replication: Replication) -> pd.DataF
     return table.assign(**{name: values.ravel() for name, values in columns.items()}).reset_index(drop=True)
 
 
-def _with_earlier(x: Array, clock: Array, lag: int, low: int, high: int) -> Array:
-    wanted = clock[low:high] - lag
-    rows = np.searchsorted(clock, wanted).clip(max=len(clock) - 1)
-    return np.concatenate([x[:, low:high], np.where(clock[rows] == wanted, x[:, rows], np.nan)])
+def _with_earlier(x: Array, clock: Clock, lag: int, low: int, high: int) -> Array:
+    rows, seen = clock.after(-lag, slice(low, high))
+    return np.concatenate([x[:, low:high], np.where(seen, x[:, rows], np.nan)])

@@ -12,9 +12,9 @@ import pandas as pd
 
 from ... import Array, Tracks
 from ...inference import Estimate, Replication, confirmed_p, ragged_average, table_of_tests
-from ...kinematics import SIZE_IN_LAB, lab_shape_series
+from ...kinematics import SIZE_IN_LAB, lab_shape_series, later
 from ...kinematics.moments import by_cell, drawn_cells
-from ...numerics import cell_counts, cell_means, cell_sums, ratio
+from ...numerics import Clock, cell_counts, cell_means, cell_sums, ratio
 from ..tables import Tested
 
 SHAPE_AND_MOTION = "shape and motion"
@@ -44,7 +44,7 @@ def shape_motion(tracks: Tracks, replication: Replication, seed: int) -> ShapeMo
     long_axis, narrow_end = (_less_others(tracks, direction) for direction in directions)
     step = tracks.steps[:, :2] @ (1, 1j)
     # A step times the three steps around it: no position enters twice, so no error meets itself.
-    square = step * (_later(tracks, step, -1) + step + _later(tracks, step, 1))
+    square = step * (later(tracks, step, -1) + step + later(tracks, step, 1))
     weighted = [motion * (1 / _mean(np.abs(motion))) for motion in (square, step)]
     plain = [_direction(step) ** 2, _direction(step)]
 
@@ -124,10 +124,9 @@ def _terms(tracks: Tracks, long_axis: Array, narrow_end: Array, square: Array, s
 
 def _displacement(tracks: Tracks, frames: int) -> Array:
     """From so many frames before each step to as many after it, across any gap; NaN if either point is missing."""
-    clock, place = tracks.age + tracks.cell_index * (tracks.spans.max() + frames + 2), tracks.position[:, :2] @ (1, 1j)
-    wanted = clock + np.array([[-frames], [frames + 1]])
-    rows = np.searchsorted(clock, wanted).clip(max=len(clock) - 1)
-    return np.where((clock[rows] == wanted).all(axis=0), place[rows[1]] - place[rows[0]], np.nan)
+    clock, place = Clock.of(tracks.frame, tracks.cell_index, frames + 1), tracks.position[:, :2] @ (1, 1j)
+    rows, seen = clock.after(np.array([[-frames], [frames + 1]]))
+    return np.where(seen.all(axis=0), place[rows[1]] - place[rows[0]], np.nan)
 
 
 def _window(tracks: Tracks) -> int:
@@ -145,7 +144,7 @@ def _is_calm(tracks: Tracks, size: Array | None) -> Array:
 
 def _cosines(tracks: Tracks, shape: Array, motion: Array, frames: int) -> Array:
     """Of each step with the shape so many frames after its start."""
-    return (_later(tracks, shape, frames).conj() * motion).real
+    return (later(tracks, shape, frames).conj() * motion).real
 
 
 def _readings(positive: Array, across: bool) -> list[str]:
@@ -168,12 +167,6 @@ def _less_others(tracks: Tracks, direction: Array) -> Array:
     others = np.bincount(movie, counts)[movie] - counts
     total = np.bincount(movie, sums.real) + 1j * np.bincount(movie, sums.imag)
     return direction - ((total[movie] - sums) / np.maximum(others, 1))[tracks.cell_index]
-
-
-def _later(tracks: Tracks, values: Array, frames: int) -> Array:
-    """Each row's value so many frames on; NaN if a gap or the end of the track comes first."""
-    same = np.roll(tracks.cell_index, -frames) == tracks.cell_index
-    return np.where(same & (np.roll(tracks.frame, -frames) == tracks.frame + frames), np.roll(values, -frames), np.nan)
 
 
 def _direction(values: Array) -> Array:

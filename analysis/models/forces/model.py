@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ... import Array, FitError, InputError, Options, Tracks, UnsuitableData, option
 from ...kinematics import SECTOR_AXES, Sector
-from ...numerics import norms, run_starts
+from ...numerics import Clock, norms, run_starts
 from ...quality import Filming, diagnose
 from ...result import single_threaded_blas
 from ...structures import Structure, structure_of, structure_option
@@ -70,11 +70,11 @@ class ForceSector(SectorModel):
         tracks, lags = self.sector.tracks, np.abs(np.atleast_1d(lags))
         steps = self.draw(np.random.default_rng(0), -(-COVARIANCE_POINTS // len(tracks.frame)), None)[1][..., 0]
         steps = steps - np.nanmean(steps)
-        clock = tracks.age + np.repeat(np.cumsum(tracks.spans + lags.max() + 1) - tracks.spans, tracks.lengths)
+        clock = Clock.of(tracks.frame, tracks.cell_index, lags.max())
         found = np.full(len(lags), np.nan)
         for number, lag in enumerate(lags):
-            later = np.searchsorted(clock, clock + lag).clip(max=len(clock) - 1)
-            products = (steps[:, later] * steps.conj()).real[:, clock[later] == clock + lag]
+            later, seen = clock.after(lag)
+            products = (steps[:, later] * steps.conj()).real[:, seen]
             found[number] = np.nanmean(products) if np.isfinite(products).any() else np.nan
         return found[:, None, None]
 

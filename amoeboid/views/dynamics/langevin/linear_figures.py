@@ -1,29 +1,17 @@
 """The figures of the Langevin page. Each takes one sector's rows, as a column name to values."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from amoeboid.analysis import Array, Units
 from amoeboid.analysis.inference import SHORTEST_RESOLVED
-from amoeboid.views.drawing import GREY, INK, Axis, Band, Figure, Heatmap, Layer, Panel, Points, Rule
+from amoeboid.views.drawing import GREY, INK, Axis, Band, Heatmap, Layer, Panel, Points, Rule
 from amoeboid.views.words import time_scale
 
 Rows = Mapping[str, Array]
 
 MOST_NAMED_CELLS = 12
-
-
-def on_one_scale(panels: list[Panel]) -> Figure:
-    """Panels of times side by side, with the same limits."""
-    dots = [layer for panel in panels for layer in panel.layers if isinstance(layer, Points)]
-    bands = [layer for panel in panels for layer in panel.layers if isinstance(layer, Band)]
-    ends: list[Any] = [dot.y_interval or dot.y for dot in dots] + [(band.low, band.high) for band in bands]
-    times = np.concatenate(ends, axis=None)
-    y = replace(panels[0].y, limits=(times.min() / 1.3, times.max() * 1.3))
-    return Figure([replace(panel, y=y) for panel in panels], columns=len(panels))
 
 
 def times_panel(times: Rows, moments: Rows, title: str, units: Units) -> Panel:

@@ -11,12 +11,12 @@ from amoeboid.analysis import Units
 from amoeboid.analysis.dynamics.langevin import SHORTEST_SINGLE_CELL, LangevinOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.drawing import Figure
+from amoeboid.views.drawing.scales import on_one_scale
 from amoeboid.views.dynamics.langevin import walk_page
 from amoeboid.views.dynamics.langevin.linear_figures import (
     Rows,
     cells_panel,
     eigenmodes_panel,
-    on_one_scale,
     times_panel,
 )
 from amoeboid.views.headed import CELL, Headings, headed, with_interval
@@ -90,7 +90,7 @@ def _present_sectors(findings: Findings, options: LangevinOptions) -> Page:
             title=f"Correlation times of {variables[m]}",
             caption="The time over which each mode of the pooled model fades to 37%, with its 95% interval. Grey "
             "times are not resolved, and are cut off at half a frame and at the longest time that the tracks can show.",
-            figure=replace(on_one_scale([times_panel(times[m], moments[m], f"m = {m}", units)]), panel_height=240),
+            figure=Figure(on_one_scale([times_panel(times[m], moments[m], f"m = {m}", units)]), panel_height=240),
             table=_times_table(tables["times"][tables["times"]["m"] == m], units),
         )
         for m in modes
@@ -173,7 +173,7 @@ def _single_cells(
         )
         if failed < len(status):
             panels.append(cells_panel(rows, times[m], f"m = {m}", findings.units))
-    figure = on_one_scale(panels) if panels else None
+    figure = Figure(on_one_scale(panels), columns=len(panels)) if panels else None
     table = _times_table(findings.tables["cell_times"], findings.units)
     return Section(key="cell-times", title="Cell by cell", caption=caption, figure=figure, table=table, folded=True)
 
