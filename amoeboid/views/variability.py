@@ -6,7 +6,7 @@ import pandas as pd
 from amoeboid.analysis import Units
 from amoeboid.analysis.kinematics.moments import DRAWN_CELLS
 from amoeboid.analysis.result import Findings
-from amoeboid.analysis.variability import MEAN_SPEED, SECOND_ORDER, SIZE, VariabilityOptions
+from amoeboid.analysis.variability import MEAN_SPEED, MOVIES, SECOND_ORDER, SIZE, VariabilityOptions
 from amoeboid.views.couplings.many_tests import NEGLIGIBLE, matters, tested_over
 from amoeboid.views.drawing import INK, Axis, Figure, Panel, Points, Rule
 from amoeboid.views.effects import effects_figure
@@ -124,6 +124,8 @@ def _headline(tests: pd.DataFrame, handed: pd.DataFrame, leading: list[dict], al
             return f"The {cells} differ more than by chance, but too little to matter (effect under {NEGLIGIBLE})."
         if (tests["p_adjusted"] <= alpha).any():
             return f"The {cells} differ more than by chance, but in nothing by as much as the least effect."
+        if (tests["p_unchecked"][tests["doubt"] == MOVIES] <= alpha / len(tests)).any():
+            return f"The {cells} differ from movie to movie, but no difference within a movie is established."
         return f"No difference between the {cells} is established. That does not show that they are alike."
     names = " and ".join(_name(row) for row in leading[: min(LISTED, significant.sum())])
     more = f" (in all, {significant.sum()} of the {len(tests)} quantities tested)" * int(significant.sum() > LISTED)

@@ -13,6 +13,7 @@ from .model_measures import FIELD
 from .options import CompareOptions
 
 IN_PLANE = ("displacement", "straightness", "turning_angle", "direction_autocorrelation", "msd_exponent")
+GROUP_SHARE = "group = "
 _TABLE_COLUMNS = ("replicate", "tracks", "steps", "tested", "group", "series", "level", "step", "source")
 
 
@@ -87,7 +88,7 @@ def share_measures(tracks: Tracks, grouping: str, groups: list[str]) -> list[Com
     for group in groups[len(groups) == 2 :]:
         measures.append(
             Compared(
-                name=f"group = {group}",
+                name=GROUP_SHARE + group,
                 words=f"share of cells in “{group}”",
                 like="arrest_coefficient" if aspects & set(MOTION) else "",
                 remade=_by_speed(tracks, (tracks.cells["group"] == group).to_numpy()) if aspects == {PACE} else "",

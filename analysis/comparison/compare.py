@@ -18,6 +18,7 @@ from .curves import condition_curves, drawn_curves, replicate_curves
 from .design import Design
 from .factorial import factorial_tables
 from .options import CompareOptions
+from .periods import while_compared
 from .planning import repeats_table
 from .plates import well_tables
 from .study import MOST_FITTED, Study
@@ -66,11 +67,14 @@ def _of_conditions(recorded: Tracks, options: CompareOptions) -> Findings:
     if options.group_by and (len(conditions) < 2 or options.control not in (None, *conditions)):
         missing = f"none in {options.control}" if len(conditions) > 1 else f"cells in {conditions[0]} alone"
         raise UnsuitableData(f"This group has {missing}, so its cells cannot be compared.")
+    # Groups may have been defined on whole tracks, so theirs stay whole.
+    recorded, cut = (recorded, ()) if options.group_by else while_compared(recorded, options.control)
     tracks = _as_measured(recorded, options)
     wanted, part = guarded(chosen_measures(tracks, options), recorded, options.group_by), 1.0
     if recorded.among and options.group_by:
         part = (1 - SHARES_SHARE) / group_labels(recorded.among.whole, options.group_by).dropna().unique().size
-    return _findings(recorded, tracks, wanted, options, part)
+    findings = _findings(recorded, tracks, wanted, options, part)
+    return replace(findings, warnings=cut + findings.warnings)
 
 
 _per_group = per_condition(_of_conditions, note_flaws=False)

@@ -13,7 +13,7 @@ from ..motility import MODEL_MEASURES, all_arrested, moving_axes
 from ..numerics import ratio
 from ..parts import CIRCULAR, Row, conditions_of, stacked
 from ..quality import diagnose
-from .chosen import Compared, described
+from .chosen import GROUP_SHARE, Compared, described
 from .contrasts import Contrasts
 from .design import Design
 from .model_measures import model_measures
@@ -27,6 +27,7 @@ SPEED_SHARE = 0.6  # of α
 MOST_FITTED = 12  # conditions, beyond which models are fitted only if their measures are named
 WITHIN_BIAS = "Noise, unequal durations or other flaws of the recordings could make this difference."
 NOISIER = "One was filmed with more noise, which moves cells between these groups or states."
+OTHER_TIMES = "They were filmed for different times, which moves cells between these groups. Cut the movies alike."
 NOT_FITTED = f"With more than {MOST_FITTED} conditions no models are fitted, unless their measures are chosen by name."
 ALL_ARRESTED = (
     "The arrest coefficient is left out: nearly all steps are slower than the usual limit for lymphocytes. "
@@ -113,6 +114,8 @@ class Study:
         reasons = self.recordings.reasons(measure)
         if measure.circular:
             return np.full(len(reasons), CIRCULAR)
+        if self.periods and measure.of_length and measure.name.startswith(GROUP_SHARE):
+            reasons = np.where(np.isfinite(self.periods["speed"][0, 0]), OTHER_TIMES, reasons)
         if measure.is_outcome and measure.like and not measure.remade:
             return np.where((reasons == "") & self.noise.unequal, NOISIER, reasons)
         return reasons
@@ -134,7 +137,7 @@ class Study:
 
     def _of_longer_movies(self, measure: Compared, means: Array, log: bool) -> list[Array]:
         """What each pair's difference owes to the time for which only one of them was filmed."""
-        if not self.periods or measure.of_length:
+        if not self.periods:
             return []
         of_model = measure.name not in self.periods
         values = self.periods["speed" if of_model else measure.name]

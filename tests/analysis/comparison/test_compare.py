@@ -125,7 +125,7 @@ def test_shorter_tracks_alone_make_no_difference():
     cut = tracks.take_rows((age < 10) | (tracks.cells["condition"] == "control").to_numpy()[tracks.cell_index])
     result = compare(cut, CompareOptions(measures=("displacement", "straightness", "persistence_time")))
     assert (result.tables["comparison"]["percent"].abs() < [8, 8, 25]).all()
-    assert "pieces of at most 10 frames" in result.warnings[0]
+    assert "pieces of at most 10 frames" in " ".join(result.warnings)
 
 
 def test_rounding_is_no_evidence():

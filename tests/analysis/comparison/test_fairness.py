@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import amoeboid
 from amoeboid.analysis.comparison import CompareOptions, compare
 from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import UnsuitableData
@@ -101,12 +102,24 @@ def test_a_screen_needs_a_control_and_fits_no_models_unasked():
     assert any("no models are fitted" in sentence for sentence in result.warnings)
 
 
-@pytest.mark.parametrize(("speed", "found"), [(1, False), (0.25, True)])
-def test_cells_that_tire_are_not_called_slower_for_being_filmed_longer(speed, found):
-    tracks = twins({"moves": lab.tiring, "flaws": [lab.ended(20)]}, {"moves": lab.tiring, "speed": speed}, frames=90)
-    tested = compare(tracks).tables["comparison"].set_index("measure")
-    assert tested.loc["speed", "percent"] < -35
-    assert tested["significant"].any() == tested.loc["speed", "significant"] == found
+def late(path, rng):
+    return np.where(np.arange(len(path))[:, None, None, None] >= 40, path, np.nan)
+
+
+@pytest.mark.parametrize("flaw", [lab.ended(20), late])
+@pytest.mark.parametrize("speed", [1, 0.5])
+def test_cells_that_tire_are_compared_in_the_time_that_both_were_filmed(flaw, speed):
+    both = {"moves": lab.tiring, "noise": 0}
+    tested = rows(twins(both | {"flaws": [flaw]}, both | {"speed": speed}, frames=90), measures=("speed",))
+    assert tested.loc["speed", "percent"] == pytest.approx(100 * (speed - 1), abs=0.01)
+
+
+def test_a_longer_movie_makes_no_difference_among_many_conditions_or_in_shares():
+    short, long = lab.Condition(moves=lab.tiring, flaws=[lab.ended(20)]), lab.Condition(moves=lab.tiring)
+    tracks = lab.experiment(0, 40, [long, long, short], repeats=5, frames=90)
+    for options in ({"measures": ("speed", "mean(speed) > 1.5")}, {"group_by": "speed > 1.5", "measures": ("speed",)}):
+        tested = amoeboid.run("compare", tracks, **options).tables["comparison"]
+        assert tested["difference"].abs().max() > 0.3 and not tested["significant"].any()
 
 
 def test_circling_cells_are_not_compared_in_the_time_of_a_walk():
