@@ -2,6 +2,7 @@
 
 from .bins import Bins, pairs_within
 from .body_frames import BodyMotion, comoving_frames, lab_motion, polarity_axes
+from .circling import squared_turning
 from .episodes import BRIDGED, Episodes, Limits
 from .msd import (
     curve_table,

@@ -4,7 +4,8 @@ The covariance of successive bends (second differences) is fitted by a free mixt
 and by the same walks and noise seen through each known filter.
 """
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,15 @@ import pandas as pd
 import scipy
 
 from ..data import Array, Tracks
+from ..kinematics import squared_turning
 from ..numerics import cell_means
 from .evidence import Evidence, critical_z
 from .filters import Filter, known_filters
 from .footage import Footage
 
 TIMES = (0.0, 1.0, 3.0, 10.0, 100.0)  # frames, of the walks in the mixture
+CIRCLING = tuple(1 / (0.02 + 1j * turn) for turn in (0.2, 0.4))  # complex times, of walks that turn so fast
+CIRCLES = 0.1  # radians a frame, from which they are considered
 WINDOW = (4, 16)  # bends
 ENDS = 4  # points of a track that filters treat in ways of their own
 FLOOR = 0.01  # share of the bends' variance below which a filter's dips are not trusted
@@ -44,16 +48,17 @@ class Windows(NamedTuple):
 def smoothing(footage: Footage, filled: Array, rounded: Array) -> tuple[Evidence, list[Filter | None]]:
     """The size is the filter's reach in frames. `filled` is a mask of rows, and `rounded` one of movies."""
     windows, everyone = _windows(footage, filled), np.arange(footage.movies)
-    common, common_z = _best_filter(windows.pooled(everyone), bool(rounded.any()), critical_z(1))
+    best_filter = partial(_filter_of, circles=cache(partial(_circles, footage)))
+    common, common_z = best_filter(windows.pooled(everyone), bool(rounded.any()), critical_z(1))
     chosen: list[Filter | None] = [common] * footage.movies
     z = np.full(footage.movies, common_z)
     if footage.movies > 1:
         for movie in everyone:
             own = windows.pooled(everyone[movie : movie + 1])
-            chosen[movie], z[movie] = _best_filter(own, rounded[movie], critical_z(footage.movies), common)
+            chosen[movie], z[movie] = best_filter(own, rounded[movie], critical_z(footage.movies), common)
         rest = np.flatnonzero([own is None for own in chosen])
         if 0 < len(rest) < footage.movies:
-            common, _ = _best_filter(windows.pooled(rest), bool(rounded[rest].any()), critical_z(1), common)
+            common, _ = best_filter(windows.pooled(rest), bool(rounded[rest].any()), critical_z(1), common)
         for movie in rest:
             chosen[movie] = None if z[movie] < -2 else common
     reach = np.array([own.reach if own else 0 for own in chosen], float)
@@ -67,7 +72,7 @@ def bend_spectra(tracks: Tracks, smoothed_by: Filter | None) -> pd.DataFrame:
     if not smoothed_by or not windows.products.any():
         return pd.DataFrame({"at": [], "measured": []})
     measured, size = windows.covariance, len(windows.products)
-    unsmoothed, smoothed = _mixtures(size)
+    unsmoothed, smoothed, _ = _mixtures(size)
     fits = {"best walk": unsmoothed, "with the filter": smoothed[known_filters().index(smoothed_by)]}
     covariances = {"measured": measured} | {name: _fitted(measured, own[None])[0] for name, own in fits.items()}
     at = np.arange(1, size + 1) / (2 * size + 2)
@@ -75,15 +80,15 @@ def bend_spectra(tracks: Tracks, smoothed_by: Filter | None) -> pd.DataFrame:
     return pd.DataFrame({"at": at} | {name: np.vecdot(waves @ own, waves) for name, own in covariances.items()})
 
 
-def _best_filter(
-    windows: Windows, rounded: bool, critical: float, likely: Filter | None = None
+def _filter_of(
+    windows: Windows, rounded: bool, critical: float, likely: Filter | None = None, *, circles: Callable[[], bool]
 ) -> tuple[Filter | None, float]:
     """The filter, if one is needed and fits, and the evidence for it. The `likely` one is kept if it does as well."""
     if windows.bends < FEWEST_BENDS or not windows.products.any():
         return None, np.nan
     size = len(windows.products)
     measured = windows.covariance
-    unsmoothed, smoothed = _mixtures(size)
+    unsmoothed, smoothed, circling = _mixtures(size)
     smoothed = smoothed if rounded else smoothed[:, :-1]
     misfit, by_chance = _misfits(measured, unsmoothed[None])[0], 2 * size / windows.bends
     needed = max(MATTERS, 2 * critical**2 / windows.bends, EXPLAINED * (misfit - by_chance))
@@ -95,7 +100,17 @@ def _best_filter(
         misfits = _misfits(measured, smoothed)
         best, left = int(misfits.argmin()), misfits.min()
     gain = misfit - left
+    if gain > needed and circles():  # offered to cells that do not, circling would pass for many a filter
+        gain = _misfits(measured, np.concatenate([unsmoothed, circling])[None])[0] - left
     return filters[best] if gain > needed else None, float(np.sign(gain) * np.sqrt(abs(gain) * windows.bends / 2))
+
+
+def _circles(footage: Footage) -> bool:
+    """Circling cells have smooth paths without any filter."""
+    tracks = footage.tracks
+    squares = cell_means(np.sum(footage.steps[:, :2] ** 2, axis=1), tracks.starts)
+    turning = squared_turning(tracks.position[:, :2], tracks.cell_index, tracks.has_step[:-1], squares)
+    return bool(turning.low > CIRCLES**2)
 
 
 def _misfits(measured: Array, mixtures: Array) -> Array:
@@ -118,8 +133,8 @@ def _fitted(measured: Array, mixtures: Array) -> Array:
 
 
 @cache
-def _mixtures(size: int) -> tuple[Array, Array]:
-    """The bends' covariances: of walks, blurred walks and noise; and per filter, of walks, noise, and later noise."""
+def _mixtures(size: int) -> tuple[Array, Array, Array]:
+    """Of bends: for walks, blurred walks and noise; per filter, for walks, noise and later noise; for circles."""
     lags = np.arange(-96, 97)
     shutter = np.linspace(-1, 1, 33)
     noise = 1.0 * (lags != 0)
@@ -132,11 +147,12 @@ def _mixtures(size: int) -> tuple[Array, Array]:
         return covariance / covariance[0, 0]
 
     smoothed = [[*(of_bends(msd, own.overlap) for msd in sharp), of_bends(noise)] for own in known_filters()]
-    return np.array([of_bends(msd) for msd in sharp + blurred]), np.array(smoothed)
+    circling = [of_bends((time * _msd(lags, time)).real) for time in CIRCLING]
+    return np.array([of_bends(msd) for msd in sharp + blurred]), np.array(smoothed), np.array(circling)
 
 
-def _msd(lags: Array, time: float) -> Array:
-    return np.abs(lags) + time * np.expm1(-np.abs(lags) / max(time, 1e-9))
+def _msd(lags: Array, time: complex) -> Array:
+    return np.abs(lags) + time * np.expm1(-np.abs(lags) / (time or 1e-9))
 
 
 def _windows(footage: Footage, filled: Array) -> Windows:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...inference import ragged_average
+from ...kinematics import squared_turning
 from ...numerics import dot, ratio, sum_by
 from .fit import WalkFit
 
@@ -28,22 +29,10 @@ def too_smooth(fit: WalkFit) -> bool:
 
 
 def circling(fit: WalkFit) -> float:
-    """The factor 1 + ω²τ² by which cells that each turn at a rate ω spread less in the long run; 1 if none is shown.
-
-    A walk's turns in the two halves of a track are unrelated, so their product gives ω², whichever way each cell turns.
-    """
+    """The factor 1 + ω²τ² by which cells that turn at a rate ω spread less in the long run; 1 if none is shown."""
     recording = fit.recording
     if recording.coordinates != 2 or fit.model == "none":
         return 1.0
-    rows = np.flatnonzero(recording.joined[1:] & recording.joined[:-1])
-    x, y = np.diff(fit.without_drift(), axis=0).T
-    cell, cells = recording.cell[rows], len(fit.scales)
-    counts = np.bincount(cell, minlength=cells)
-    half = 2 * cell + (np.arange(len(rows)) >= (counts.cumsum() - counts / 2)[cell])
-    crossed, pairs = (
-        np.bincount(half, own, 2 * cells).reshape(cells, 2)
-        for own in (x[rows] * y[rows + 1] - y[rows] * x[rows + 1], None)
-    )
     ahead = 2 * replace(fit.walk, noise=0).step_covariance(1) * fit.scales**2
-    squared = ragged_average(ratio(crossed, pairs * ahead[:, None]).prod(axis=1), pairs.min(axis=1))
+    squared = squared_turning(fit.without_drift(), recording.cell, recording.joined, ahead)
     return float(1 + squared.value * min(fit.walk.times[0], recording.span) ** 2) if squared.low > 0 else 1.0

@@ -17,6 +17,7 @@ from amoeboid.analysis.quality import exponential_filter
 from amoeboid.analysis.simulate import flawed
 from amoeboid.catalogue import ANALYSES
 from calibration.families.walk import TIME_IN_BOX, bouncing
+from calibration.truths import with_steps_times
 
 MANY = 250
 
@@ -196,3 +197,11 @@ def test_a_walk_that_fails_only_at_long_lags_keeps_its_early_time():
     found = fit_model(bouncing(flawed.walkers(0, MANY), np.random.default_rng(0)))[1].estimates
     assert found.early_time.value == pytest.approx(TIME_IN_BOX, rel=0.15)
     assert np.isnan([found.times[0].value, found.effective_time.value, found.diffusion.value]).all()
+
+
+def test_cells_that_circle_at_a_changing_speed_are_not_called_smoothed():
+    rng, tracks = np.random.default_rng(0), flawed.walkers(0, frames=150, time=20, noise=0)
+    turns = np.exp(0.3j * rng.choice([-1, 1], 60)[tracks.cell_index] * tracks.frame)
+    tracks = flawed.noisy(with_steps_times(tracks, turns), rng, 0.1)
+    run = amoeboid.run("langevin", tracks)
+    assert "smoothed" not in str(run) and run.tables["times"]["verdict"].iloc[0] in ("misfit", "confined")
