@@ -26,7 +26,7 @@ def gaussian_null(model: FittedModel, seed: int) -> tuple[FittedModel, tuple[str
         names += SHAPE_COLUMNS[tracks.dimensions]
     elif tracks.level == "uropod":
         names += [*axes, *(f"uropod_{axis}" for axis in axes)]
-    elif diagnose(tracks).found("shaking") or np.ptp(diagnose(tracks).evidence["rounding"].found * 1):
+    elif diagnose(tracks).found("shaking") or diagnose(tracks).in_some("rounding"):
         names += axes
     tracks, rounded = dithered(tracks, dict.fromkeys(names), np.random.default_rng([seed, 0]))
     warning = (

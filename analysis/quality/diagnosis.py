@@ -85,6 +85,10 @@ class Diagnosis:
         """In any movie."""
         return bool(self.evidence[flaw].found.any())
 
+    def in_some(self, flaw: Flaw) -> bool:
+        """Whether it is found in some movies and not in others."""
+        return self.found(flaw) and not self.evidence[flaw].found.all()
+
     @property
     def flaws(self) -> tuple[Flaw, ...]:
         """Those found in any movie."""

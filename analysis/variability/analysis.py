@@ -14,6 +14,8 @@ from .design import FEWEST_RUNS, compared_cells
 from .size import size_sector
 from .study import identical_cells, study
 
+FILMED_UNLIKE = "Only some movies are rounded or smoothed. Analyse them apart to test for changes within a cell."
+
 
 @dataclass(frozen=True, kw_only=True)
 class VariabilityOptions(ModelOptions):
@@ -76,10 +78,10 @@ def variability(model: FittedModel, options: VariabilityOptions) -> Findings:
         warnings.append(f"{short:,} of the tracks have under {FEWEST_RUNS + 3} usable frames, and are left out.")
     report_progress(len(chosen) / (len(chosen) + 1), "Comparing cells")
     found = study(fits, tracks, options.seed)
-    if walled:
-        temporal = found.tables["temporal"]
-        temporal.loc[temporal["m"].isin(walled), "p"] = np.nan
-        warnings.append(AT_WALLS)
+    temporal, unlike = found.tables["temporal"], recorded.in_some("rounding") or recorded.in_some("smoothing")
+    unlike &= tracks.level == "tracks"
+    temporal.loc[temporal["m"].isin(walled) | unlike, "p"] = np.nan
+    warnings += [AT_WALLS] * bool(walled) + [FILMED_UNLIKE] * unlike
     frames = np.array([design.window, design.memory_window])
     windows = {"used_for": ["variability", "memory"], "frames": frames, "time": frames * tracks.units.per_frame}
     return replace(found, tables={**found.tables, "windows": pd.DataFrame(windows)}, warnings=tuple(warnings))
