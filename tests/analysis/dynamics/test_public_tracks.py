@@ -27,7 +27,7 @@ def test_fits_of_real_cells(
     reference_data, monkeypatch, pattern, one_time_fit, model, status, time_or_bound, diffusion_5
 ):
     # The separate fit used every point, also the stray ones of epi500, whose leaps stop at its search radius.
-    monkeypatch.setattr("amoeboid.analysis.models.walk.support.SPOILS", 1)
+    monkeypatch.setattr("amoeboid.analysis.quality.diagnosis.SPOILS", {})
     monkeypatch.setattr(Diagnosis, "stray", property(lambda self: np.zeros(len(self.tracks.frame), bool)))
     findings = langevin(public(reference_data, pattern)).by_condition[""]
     frame, tables = findings.units.per_frame, findings.tables
