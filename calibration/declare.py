@@ -80,3 +80,12 @@ def significant(table: str = "tests", where: str = "") -> Question:
 def covers(table: str, where: str, value: float, prefix: str = "") -> Question:
     """Whether the row's interval holds the true value. A number that is withheld is no answer."""
     return holds(table, f"{prefix}low <= {value} <= {prefix}high", f"({where}) and {prefix}low <= {prefix}high")
+
+
+def number(name: str, table: str, where: str, value: float, prefix: str = "") -> list[Outcome]:
+    """An interval or a bound that misses is wrong, whatever the status. None at all is not."""
+    misses = holds(table, f"{prefix}low > {value} or {prefix}high < {value}", where)
+    return [
+        finding(name, holds(table, "status == 'ok'", where)),
+        Outcome(f"covered or withheld: {name}", lambda run: not misses(run), at_least=0.9, unanswered=True),
+    ]

@@ -112,6 +112,10 @@ def ended(frames: int) -> Flaw:
     return lambda path, rng: np.where(np.arange(len(path))[:, None, None, None] < frames, path, np.nan)
 
 
+def lightly_smoothed(path, rng):
+    return path[0] + scipy.signal.lfilter([0.5], [1, -0.5], path - path[0], axis=0)
+
+
 def smoothed(path, rng):
     return scipy.ndimage.uniform_filter1d(path, 3, axis=0, mode="nearest")
 

@@ -17,11 +17,12 @@ from .chosen import Compared, chosen_measures, guarded, selected, share_measures
 from .curves import condition_curves, drawn_curves, replicate_curves
 from .design import Design
 from .factorial import factorial_tables
+from .model_measures import MOST_FITTED
 from .options import CompareOptions
 from .periods import while_compared
 from .planning import repeats_table
 from .plates import well_tables
-from .study import MOST_FITTED, Study
+from .study import Study
 
 ALL_GROUPS = "all groups"
 SHARES_SHARE = 0.6  # of α. The comparisons within the groups divide the rest.

@@ -20,6 +20,7 @@ from ..parts import Part, movies_of
 from ..progress import report_progress
 
 ALIKE_SPANS = 1.25
+MOST_FITTED = 12  # conditions, beyond which models are fitted only if their measures are named
 FIELD = ("Hx", "Hy", "Hz")
 COLLECTIVE = ("J", *FIELD)
 Values = dict[str, float]

@@ -8,12 +8,13 @@ import pandas as pd
 import scipy
 
 from .. import Array, Tracks
+from ..models.walk import Recording, with_light_filter
 from ..motility import MEASURES
 from ..numerics import ratio
 from ..quality import Diagnosis, Filter, Flaw
 from .chosen import Compared
 from .design import Design
-from .model_measures import ALIKE_SPANS, COLLECTIVE
+from .model_measures import ALIKE_SPANS, COLLECTIVE, MOST_FITTED
 from .replicates import Measured, Settings, weighted_means
 
 SPEEDS = ("speed", "speed_xy", "speed_z")
@@ -41,7 +42,7 @@ class Recordings:
         name, depths = measure.like, self._means(self._per_width[:, 2:].sum(axis=1))[self.design.pairs]
         lost, sway = self._size_gap("lost steps"), self._size_gap("sway")
         unfair = {
-            "Their tracks were smoothed differently.": np.abs(self._gap(np.log(self._noise_left))) > SMOOTHING,
+            "Their tracks were smoothed differently.": (np.abs(self._left_gap([1])) > SMOOTHING) & (name not in SPEEDS),
             "Wrong links are more common in one.": (self._size_gap("wrong links") > WRONG_LINKS) & (name not in SPEEDS),
             "Tracks break at long steps more in one.": (lost > SPOILED) & (name not in SPEEDS),
             "The field sways more in one, with its stage, a cue or as a flock.": (sway > SPOILED)
@@ -76,6 +77,10 @@ class Recordings:
         of_length = np.maximum(depth, 1) * np.exp(-(depth**2) / 2) / np.sqrt(8 * np.pi) * self._length_gap
         return slack * np.minimum(share, 1 - share) + of_length * measure.of_length
 
+    def smoothing_shift(self, measure: Compared) -> Array:
+        """For each pair, the most that smoothing adds to the log ratio of a speed: if the steps are all noise."""
+        return self._left_gap([1, -1]) / 2 * (measure.like in SPEEDS)
+
     @cached_property
     def _length_gap(self) -> Array:
         condition = self.design.condition[self.design.replicate]
@@ -98,15 +103,28 @@ class Recordings:
 
     def filters_of(self, tracks: Tracks) -> list[Filter | None]:
         """For each movie of some of the tracks."""
-        return [self.diagnosis.filters[movie] for movie in self._movies.get_indexer(tracks.cells["movie"].unique())]
+        return [self._filters[movie] for movie in self._movies.get_indexer(tracks.cells["movie"].unique())]
 
     @cached_property
     def _movies(self) -> pd.Index:
         return pd.Index(self.diagnosis.tracks.cells["movie"].unique())
 
     @cached_property
-    def _noise_left(self) -> Array:
-        return np.array([own.weights @ own.weights if own else 1 for own in self.diagnosis.filters])
+    def _filters(self) -> list[Filter | None]:
+        """Each movie's: as diagnosed, or the light one that a fit to the other movies of its condition shows."""
+        filters, movie = list(self.diagnosis.filters), self._movies.get_indexer(self.tracks.cells["movie"])
+        plain, conditions = np.array([own is None for own in filters])[movie], len(self.design.conditions)
+        for condition in range(conditions if conditions <= MOST_FITTED else 0):
+            cells = plain & (self.design.condition[self.design.replicate] == condition)
+            if cells.any() and (light := with_light_filter(Recording(self.tracks.take_cells(cells), 1)).light_filter):
+                for own in np.unique(movie[cells]):
+                    filters[own] = light
+        return filters
+
+    def _left_gap(self, of: list[int]) -> Array:
+        """For each pair, in the ln of the share of variance that smoothing leaves `of` this sum of noisy points."""
+        left = [np.sum(np.convolve(own.weights if own else np.ones(1), of) ** 2) for own in self._filters]
+        return self._gap(np.log(left))
 
     @cached_property
     def _rounding_gap(self) -> Array:

@@ -16,7 +16,7 @@ from ..quality import diagnose
 from .chosen import GROUP_SHARE, Compared, described
 from .contrasts import Contrasts
 from .design import Design
-from .model_measures import model_measures
+from .model_measures import MOST_FITTED, model_measures
 from .noise import NoiseResponse
 from .options import CompareOptions
 from .periods import in_shared_period
@@ -24,7 +24,6 @@ from .recordings import Recordings
 from .replicates import Measured, Settings, measure_groups, weighted_means
 
 SPEED_SHARE = 0.6  # of α
-MOST_FITTED = 12  # conditions, beyond which models are fitted only if their measures are named
 WITHIN_BIAS = "Noise, unequal durations or other flaws of the recordings could make this difference."
 NOISIER = "One was filmed with more noise, which moves cells between these groups or states."
 OTHER_TIMES = "They were filmed for different times, which moves cells between these groups. Cut the movies alike."
@@ -132,7 +131,9 @@ class Study:
             by_time = weighted_means(self.measured.per_track[measure.name], self.tracks.lengths, condition)
             excess = np.log(ratio(means, by_time).clip(1e-9)) if log else means - by_time
             recounted = np.nan_to_num(np.diff(excess[design.pairs], axis=0)[0])
-        shifts = np.array([recounted, *self._of_longer_movies(measure, means, log)])
+        smoothed = self.recordings.smoothing_shift(measure)
+        smoothed = smoothed if log else np.expm1(smoothed) * means[design.pairs[0]]
+        shifts = np.array([recounted, smoothed, *self._of_longer_movies(measure, means, log)])
         return Bias(shifts.clip(max=0).sum(axis=0) - slack, shifts.clip(0).sum(axis=0) + slack)
 
     def _of_longer_movies(self, measure: Compared, means: Array, log: bool) -> list[Array]:

@@ -9,7 +9,7 @@ import scipy
 from .. import Array, Tracks, UnsuitableData
 from ..inference import UNKNOWN, Estimate, Replication, ragged_average
 from ..models import ModelOptions
-from ..models.mixture import Kinds, MixtureModel, fitted_shares, posterior
+from ..models.mixture import Kinds, MixtureModel, expected, fitted_shares, posterior
 from ..numerics import ratio, reuse_freed_memory
 from .still import STILL
 
@@ -109,7 +109,7 @@ class Census:
     def own_values(self) -> Array:
         """(tracks, 2): each track's expected `nodes`, were all values equally common in the range of the kinds."""
         prior = self.kinds.mixture.masses.sum(axis=0) ** 0.25
-        return _expected(self.model.likelihood, prior, self.nodes)
+        return expected(self.model.likelihood, prior, self.nodes)
 
     def shares(self, cells: Array, group: Array | None = None) -> Array:
         """(groups, kinds)."""
@@ -177,14 +177,9 @@ class Census:
             centre = shape @ self.nodes
             apart = self.nodes - centre
             products = (apart[:, :, None] * apart[:, None]).reshape(-1, 4)
-            mean, square = np.hsplit(_expected(self.model.likelihood, shape, np.hstack([apart, products])), [2])
+            mean, square = np.hsplit(expected(self.model.likelihood, shape, np.hstack([apart, products])), [2])
             doubt = np.average((square.reshape(-1, 2, 2) - mean[:, :, None] * mean[:, None])[counted], 0, weights)
             spread = (shape @ products).reshape(2, 2) + 1e-6 * np.eye(2)
             lost, axes = scipy.linalg.eigh(doubt, spread)
             found.append(centre + (mean @ axes / (1 - lost).clip(LEAST_RELIABLE, 1)) @ np.linalg.inv(axes))
         return found
-
-
-def _expected(likelihood: Array, prior: Array, values: Array) -> Array:
-    sums = (likelihood @ np.column_stack([prior, prior[:, None] * values]).astype("f4")).astype(float)
-    return sums[:, 1:] / sums[:, :1]

@@ -18,10 +18,11 @@ DRAWN_TRACKS = 2000
 DECIMALS = 6  # a fitted share only tends to 0
 APART = 0.8  # the share of the variance in kind that lies between movies, or between periods
 PERIODS = 12
-WRONG_LINKS = (
-    "Some links seem to join different cells. Tracks that hop between cells can look like a kind of their own, and "
-    "persistence times are withheld."
-)
+SPOILT = {
+    "wrong links": "Some links seem to join different cells. Tracks that hop can look like a kind of their own.",
+    "lost steps": "Tracks break at their longest steps, so the fastest motion is missing.",
+    "sway": "The whole field moves together, and not steadily.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,9 +96,13 @@ def _kinds_table(census: Census, cells: Array, replication: Replication) -> pd.D
     # The speed over one frame follows from longer moves only if these are persistent.
     speed[:, (recording.lens.stride > 1) & (time[0] <= recording.lens.shortest_time)] = np.nan
     resolved = within_reach(time[0], recording.span, recording.lens.shortest_time)
-    resolved &= not recording.diagnosis.found("wrong links")
-    status = np.select([np.isnan(time[0]), resolved], ["too few", "ok"], "unresolved").tolist()
     steps, probability = model.grid.moves.counts[cells], census.probability[cells]
+    members = [cells[probability.argmax(axis=1) == kind] for kind in range(len(kinds))]
+    misfit = np.array(
+        [own and not model.describes(*kind) for own, *kind in zip(resolved, members, time[0], strict=True)]
+    )
+    resolved &= ~misfit & (not recording.diagnosis.spoiling)
+    status = np.select([np.isnan(time[0]), resolved, misfit], ["too few", "ok", "misfit"], "unresolved").tolist()
     return pd.DataFrame(
         {
             **_named(census, np.arange(len(kinds))),
@@ -156,7 +161,7 @@ def _named(census: Census, kind: Array) -> dict[str, Array]:
 
 def _warnings(census: Census, dimensions: int) -> list[str]:
     model = census.model
-    warnings = [WRONG_LINKS] * model.grid.recording.diagnosis.found("wrong links")
+    warnings = [f"{SPOILT[flaw]} Persistence times are withheld." for flaw in model.grid.recording.diagnosis.spoiling]
     if dimensions == 3 and 0 not in model.grids and not model.grid.recording.flattened:
         warnings.append("Kinds and speeds are those in xy, since z is too coarse or holds no motion.")
     return warnings

@@ -8,11 +8,12 @@ import scipy
 
 from .. import Array
 from ..inference import ragged_average
-from ..numerics import ratio
+from ..numerics import ratio, well_sampled
 
 LAGS = 24
 MISFIT = 4 / 3  # the factor between measured and fitted MSD that matters
 CHANCE = 0.02, 0.01  # one-sided, at any one lag: for Gaussian cells, and by the spread between these
+LEVEL = 0.5  # the local exponent below which an MSD may have levelled off
 ENOUGH_TRACKS = 5  # for their own scatter to count
 
 
@@ -58,6 +59,29 @@ class Spread:
     @cached_property
     def _expected(self) -> Array:
         return self.pairs * np.nan_to_num(ratio(self.sums[:, :1], self.pairs[:, :1]))
+
+    @property
+    def levels_off(self) -> bool:
+        """Whether the MSD ends flat, and falls short of going on as it rose to half its level by more than chance.
+
+        It could have gone on as a line or as a power of the lag. A low power looks flat, but has no plateau.
+        """
+        lags, msd, pairs, late = self.lags, self.msd, self.pairs.sum(axis=0), self.late
+        early = self.early
+        if not early[1:].any():
+            return False
+        (level, end), (before, middle) = (np.average([msd[own], lags[own]], 1, pairs[own]) for own in (late, early))
+        half = max(int(np.argmax(msd - msd[0] >= (level - msd[0]) / 2)), 1)
+        line = msd[0] + (msd[half] - msd[0]) * (lags - lags[0]) / (lags[half] - lags[0])
+        power = msd[0] * (msd[half] / msd[0]) ** (np.log(lags / lags[0]) / np.log(lags[half] / lags[0]))
+        short = (msd < np.minimum(line, power) * np.minimum(self.by_chance[0], 1 / MISFIT))[half:].any()
+        return bool(short and level < before * (end / middle) ** LEVEL)
+
+    def take(self, tracks: Array | slice) -> "Spread":
+        """Of these tracks, at the lags that enough of them reach."""
+        sums, pairs = self.sums[tracks], self.pairs[tracks]
+        kept = well_sampled(np.count_nonzero(pairs, axis=0))
+        return Spread(self.lags[kept], sums[:, kept], pairs[:, kept], self.coordinates, self.variances[tracks])
 
     def misfit(self, fitted: Array) -> Array:
         """At each lag: the measured MSD over the `fitted` one, or 1 if chance explains it."""

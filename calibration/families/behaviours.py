@@ -49,6 +49,10 @@ def smoothed(seed, cells):
     return flawed.moving_average(of(STOP_AND_GO, gaps=0)(seed, cells), 3)
 
 
+def lightly_smoothed(seed, cells):
+    return flawed.exponential_average(of(STOP_AND_GO, gaps=0)(seed, cells), 0.5 + 0.3 * stream(seed).random())
+
+
 def in_repeats(seed, cells):
     """Four repeats, whose ln dwell times each have an SD of 0.25."""
     rng, dishes = np.random.default_rng(seed), []
@@ -118,6 +122,7 @@ CALIBRATIONS = [
     behaviours("kinds that never switch", any_of(*(of(*own) for own in MIXTURES.values())), FLAWED, 100, 15),
     behaviours("stop and go; 3-D, noise of 0.5, or outliers", HARDER, recovered(STOP_AND_GO), 100, 21),
     behaviours("stop and go; smoothed, or shaken with pixels and filled gaps", FILMED, recovered(STOP_AND_GO), 100, 16),
+    behaviours("stop and go; an exponential average", lightly_smoothed, recovered(STOP_AND_GO, 0), 100, 100),
     behaviours("cells' speeds differ a hundredfold", of(plain(spread=1.2)), FLAWED, 100, 15),
     behaviours("cells' speeds differ a hundredfold, and wander", of(plain(spread=1.2, wander=0.5)), VARIES, 100, 15),
     behaviours("cells' speeds differ a hundredfold; stop and go", of(replace(STOP_AND_GO, spread=1.2)), FOUND, 100, 15),

@@ -97,6 +97,7 @@ CALIBRATIONS = [
     two("speed halved, 90 and 20 frames", SURELY_SLOWER, HALVED | {"flaws": [lab.ended(20)]}, frames=90),
     flawed("one in a field of 50 µm", [], [lab.in_view(50, slice(2))], cells=100, runs=60),
     flawed("one smoothed", [], [lab.smoothed], runs=60),
+    flawed("one under an exponential average", [], [lab.lightly_smoothed], runs=100),
     flawed("one in pixels of 2 µm", [], [lab.rounded(2)], runs=60),
     flawed("one shaken", [], [lab.shaken], runs=60),
     flawed("one with wrong links", [], [lab.relinked(100)], runs=60),
@@ -114,6 +115,7 @@ CALIBRATIONS = [
         two(f"speed halved, {about}", SLOWER, HALVED, runs=60, both=both, repeats=5)
         for about, both in {
             "all smoothed": {"flaws": [lab.smoothed], "noise": 0.6},
+            "all under an exponential average": {"flaws": [lab.lightly_smoothed]},
             "all in pixels of 2 µm": {"flaws": [lab.rounded(2)]},
             "noise of 1": {"noise": 1},
             "runs and pauses": {"moves": lab.run_and_pause},

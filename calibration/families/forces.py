@@ -81,7 +81,7 @@ GIVEN = withheld("the force", holds("force", "status == 'ok'"))
 FREE = [FALSE, band(np.zeros_like, interval=60), LINEAR]
 FLAWED = {
     **{name: RECORDINGS[name] for name in ("a 5-point average", "a stage that shakes by 2 µm", "steps of 0.7 pixels")},
-    "2% of points are 10 µm off": UNFORESEEN["2% of points are 10 µm off"],
+    **{name: UNFORESEEN[name] for name in ("2% of points are 10 µm off", "an exponential average, weight 0.5")},
 }
 LINES = {
     "a double well in 1-D": held(double_well, axes=1),

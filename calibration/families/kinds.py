@@ -9,8 +9,9 @@ from amoeboid.analysis.models.walk import unit_msd
 from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.mixed import MIXTURES, SWITCHING, UNIFORM, Kind, State, mixed_cells
 
-from ..declare import Calibration, coverage, false_claim, finding
+from ..declare import Calibration, coverage, false_claim, finding, holds, number
 from ..truths import stream
+from .unforeseen import lagging, swaying, walkers_with, within_radius
 
 ONE = [false_claim("several kinds", lambda run: len(run.tables["populations"]) > 1)]
 PLAIN, STOP_AND_GO = UNIFORM["log-normal speeds"], SWITCHING["stop and go"]
@@ -20,6 +21,7 @@ RUNS = 60
 FLAWS = {
     "pixels of 1 µm": lambda tracks, seed: flawed.pixelated(tracks, 1.0),
     "a 3-point average": lambda tracks, seed: flawed.moving_average(tracks, 3),
+    "an exponential average": lambda tracks, seed: flawed.exponential_average(tracks, 0.5),
     "a stage that shakes by 1 µm": lambda tracks, seed: flawed.shaken(tracks, stream(seed), 1.0),
     "a drift of half a step": lambda tracks, seed: flawed.drifting(tracks, (0.4, 0.3)),
     "filled gaps": lambda tracks, seed: flawed.gaps_filled(tracks, stream(seed)),
@@ -74,8 +76,19 @@ def found(kinds, at_least=0.93, intervals=True):
 
 populations = partial(Calibration, "populations")
 STILL, TWO = MIXTURES["still and moving"], MIXTURES["slow and fast"]
+TIME = number("τ", "populations", "", 4 * 60, "persistence_time_")
+WALKS = {
+    "walks": flawed.walkers,
+    "walks in wells of radius 25": flawed.in_wells,
+    "walks under an exponential average, weight 0.5": lagging,
+    "walks on a stage that sways by 6 µm": walkers_with(swaying),
+    "walks that break at steps over 4.5 µm": walkers_with(within_radius),
+}
+NO_TIME = [false_claim("a persistence time", holds("populations", "status == 'ok'"))]
 
 CALIBRATIONS = [
+    *(populations(about, truth, ONE + TIME, 60, 300) for about, truth in WALKS.items()),
+    populations("cells circle by 0.35 rad a frame", flawed.circling, ONE + NO_TIME, 60, 300),
     *(populations(name, of(kind), ONE, 120, RUNS) for name, kind in (UNIFORM | SWITCHING).items()),
     populations("noise that differs between cells", of(PLAIN, noise_spread=0.3), ONE, 120, RUNS),
     populations("noise that differs twelvefold between movies", unequal_noise, ONE, 120, RUNS),

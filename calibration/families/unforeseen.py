@@ -10,7 +10,7 @@ from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.flawed.tracking import cut_before
 from amoeboid.analysis.simulate.planted import switching
 
-from ..declare import Calibration, Outcome, Truth, false_claim, finding, holds, significant
+from ..declare import Calibration, Truth, false_claim, finding, holds, number, significant
 from ..truths import in_plane, per_cell, stream, with_steps_times
 
 FRAMES, NOISE, SUBSTEPS = 60, 0.3, 20
@@ -151,15 +151,6 @@ RECORDINGS: dict[str, Truth] = {
     "each channel points another way": own_channels,
     BLEACHING: bleaching,
 }
-
-
-def number(name: str, table: str, where: str, value: float) -> list[Outcome]:
-    """An interval or a bound that misses is wrong, whatever the status. None at all is not."""
-    misses = holds(table, f"low > {value} or high < {value}", where)
-    return [
-        finding(name, holds(table, "status == 'ok'", where)),
-        Outcome(f"covered or withheld: {name}", lambda run: not misses(run), at_least=0.9, unanswered=True),
-    ]
 
 
 WALK = [

@@ -29,6 +29,8 @@ OBSTACLES = {
     "cells switch": "Tracks fall into groups, but cells do not stay in theirs: the two halves of a track often "
     "disagree. That points to states, such as stop and go, and not to kinds.",
 }
+STILL = "One population: the cells are still, or held in one place"
+NO_TIME = "is not resolved", "is withheld: these cells do not spread as walks do, as when they are confined or circle"
 APART = {
     "movies": " But they are found in different movies, so it may be the dishes or the recordings that differ.",
     "times": " But they are found at different times, so all cells may have changed together.",
@@ -46,9 +48,9 @@ def present(findings: Findings, options: PopulationOptions) -> Page:
     sections = [_map(findings)]
     if len(kinds) == 1:
         still = rows[0].status == "still"
-        headline = "One population: the cells are still." if still else "One population: no distinct kinds are found."
+        headline = f"{STILL}." if still else "One population: no distinct kinds are found."
         if leaving := int(np.sum(tracks["name"] == IRREGULAR)):
-            headline = f"One population: the cells are still, but for {count(leaving, 'track')} marked {IRREGULAR}."
+            headline = f"{STILL}, but for {count(leaving, 'track')} marked {IRREGULAR}."
         details = [_why_one(findings.tables["search"]), *([] if still else [_moves(rows[0], "cell", units)]), basis]
     else:
         headline = _headline(rows, units) + APART[rows[0].apart]
@@ -114,7 +116,7 @@ def _moves(row: Any, noun: str, units: Units) -> str:
     speed = f"{scale.value(row.speed)} ({scale.interval(row.speed_low, row.speed_high)})"
     return (
         f"The speed of a typical {noun}, without noise, is {'not resolved' if np.isnan(row.speed) else speed}, and its "
-        f"persistence time {fitted_time(*time, units) if row.status == 'ok' else 'is not resolved'}."
+        f"persistence time {fitted_time(*time, units) if row.status == 'ok' else NO_TIME[row.status == 'misfit']}."
     )
 
 
@@ -149,8 +151,7 @@ def _map(findings: Findings) -> Section:
         key="kinds",
         title="Speed and persistence of each track",
         caption="A single track's values are rough, and those of a still cell mean little. A typical cell has the "
-        "geometric mean of its kind, and the time of the simplest walk: the Langevin model page checks that walk."
-        + sample_note(len(sample), int(kinds["tracks"].sum())),
+        "geometric mean of its kind." + sample_note(len(sample), int(kinds["tracks"].sum())),
         figure=Figure([Panel(layers=[own for own in layers if np.size(own.x)], x=x, y=y)], panel_height=380),
         table=headed(kinds, headings),
     )

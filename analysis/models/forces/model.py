@@ -1,5 +1,6 @@
 """Tracks as cells under a force: the model that `forces` fits, and Model check simulates."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,7 +18,7 @@ from ...structures import Structure, structure_of, structure_option
 from ..fitted import FittedModel, SectorModel
 from ..linear import fit_linear
 from ..options import ModelOptions
-from ..walk import WalkModel
+from ..walk import Recording, WalkModel, with_light_filter
 from .dynamics import Dynamics
 from .fit import ForceFit, fit_force
 from .series import MOST_FITTED, MOST_TESTED, Series
@@ -113,21 +114,39 @@ class ForceModel(FittedModel):
         return cls(tracks if kept.all() else tracks.group(kept), options, structure, choice.overlay)
 
     @cached_property
+    def recording(self) -> Recording:
+        """A force can pass for a light filter, so one is looked for only if a first fit needs a jitter besides."""
+        with suppress(FitError):
+            if "jitter" in self._first_fit.kept:
+                return with_light_filter(Recording(self.tracks, 1))
+        return Recording(self.tracks, 1)
+
+    @cached_property
     def series(self) -> Series:
-        return Series.of(self.tracks, self.structure, self.overlay, self.options.seed, MOST_FITTED)
+        return self._series(self.recording, MOST_FITTED) if self.recording.light_filter else self._first_series
 
     @cached_property
     def tested(self) -> Series:
         """The `series`, or a far larger one if that is a sample."""
-        if not self.series.sampled:
-            return self.series
-        return Series.of(self.tracks, self.structure, self.overlay, self.options.seed, MOST_TESTED)
+        return self._series(self.recording, MOST_TESTED) if self.series.sampled else self.series
 
     @cached_property
     def fit(self) -> ForceFit:
         """Ask `support` before reporting any of its numbers."""
         with single_threaded_blas():
-            return fit_force(self.series)
+            return fit_force(self.series) if self.recording.light_filter else self._first_fit
+
+    @cached_property
+    def _first_series(self) -> Series:
+        return self._series(Recording(self.tracks, 1), MOST_FITTED)
+
+    @cached_property
+    def _first_fit(self) -> ForceFit:
+        with single_threaded_blas():
+            return fit_force(self._first_series)
+
+    def _series(self, recording: Recording, most: int) -> Series:
+        return Series.of(recording, self.structure, self.overlay, self.options.seed, most)
 
     @cached_property
     def support(self) -> Support:
@@ -142,6 +161,7 @@ class ForceModel(FittedModel):
     def filming(self) -> Filming:
         """The simulated cells already keep to their axes, and have the noise that rounding adds to a fine grid."""
         filming = diagnose(self.tracks).filming
+        filming = replace(filming, filters=self.recording.filters) if self.recording.light_filter else filming
         return replace(filming, axes=None, grid=filming.grid if self.series.stride > 1 else None)
 
     def acceleration(self, position: Array, velocity: Array) -> Array:

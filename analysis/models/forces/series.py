@@ -1,14 +1,13 @@
 """The points that a force is fitted to, in the order in which the filter meets them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from ... import Array, Tracks, UnsuitableData
+from ... import Array, UnsuitableData
 from ...inference import MOST_GROUPS, Replication, deal
-from ...quality import diagnose
 from ...quality.axes import track_directions
 from ...structures import Structure
 from ..sampling import sampled_rows
@@ -50,8 +49,8 @@ class Series:
     sampled: bool
 
     @classmethod
-    def of(cls, tracks: Tracks, structure: Structure | None, overlay: bool, seed: int, most: int) -> "Series":
-        diagnosis, recording = diagnose(tracks), Recording(tracks, 1)
+    def of(cls, recording: Recording, structure: Structure | None, overlay: bool, seed: int, most: int) -> "Series":
+        diagnosis, tracks = recording.diagnosis, recording.tracks
         landscape = Landscape(diagnosis.steadied, _directions(recording), structure, overlay)
         stride, usable = recording.lens.stride, np.arange(len(tracks.frame))[recording.rows]
         rows = usable[sampled_rows(tracks, most // landscape.axes, seed)[usable]]
@@ -201,7 +200,7 @@ def _directions(recording: Recording) -> Array:
         return np.where(turned[:, None, None], along @ track_directions(tracks), along) if turned.any() else along
     moves = np.abs(np.nan_to_num(tracks.steps)).sum(axis=0) > 0
     if tracks.dimensions == 3 and moves[:2].any():
-        moves[2] &= Recording(tracks, 0).lens.stride <= recording.lens.stride
+        moves[2] &= replace(recording, m=0).lens.stride <= recording.lens.stride
     return np.tile(np.eye(tracks.dimensions)[moves | ~moves.any()], (len(tracks.cells), 1, 1))
 
 

@@ -12,7 +12,8 @@ import scipy
 
 from ... import Array
 from ...numerics import centred_by, map_threads, ratio, run_starts, sum_by
-from ..walk import BEGIN, END, NO_GROUP, REEL, SERIES, Moves, Recording, log_likelihood
+from ..spread import Spread
+from ..walk import BEGIN, END, NO_GROUP, REEL, SERIES, Moves, Recording, log_likelihood, spread_of
 from .drift import steady_drift
 
 STEP, TIME_STEP = 0.15, 0.7  # of ln speed and ln noise, and of ln τ
@@ -76,11 +77,20 @@ class SectorGrid:
         return np.log(ratio(squares, moves.counts * moves.coordinates)) / 2
 
     @cached_property
+    def position(self) -> Array:
+        """The recording's, less the `drift`."""
+        recording = self.recording
+        return recording.position - self.drift[self.moves.movie[recording.cell]] * recording.frame[:, None]
+
+    @cached_property
+    def spread(self) -> Spread:
+        return spread_of(self.recording, self.moves, self.position, np.exp(np.nan_to_num(self.sizes)))
+
+    @cached_property
     def ranges(self) -> Array:
         """For each track, the r.m.s. distance between any two of its points, along one coordinate."""
         recording, cell, cells = self.recording, self.recording.cell, len(self.counted)
-        position = recording.position - self.drift[self.moves.movie[cell]] * recording.frame[:, None]
-        scatter = np.bincount(cell, np.sum(centred_by(pd.factorize(cell)[0], position) ** 2, axis=1), cells)
+        scatter = np.bincount(cell, np.sum(centred_by(pd.factorize(cell)[0], self.position) ** 2, axis=1), cells)
         return np.sqrt(2 * scatter / ((np.bincount(cell, minlength=cells) - 1).clip(1) * recording.coordinates))
 
     @cached_property

@@ -168,3 +168,9 @@ def fitted_shares(evidence: Array, start: Array, group: Array | None = None) -> 
         if np.abs(shares - before).max() < 2e-5:
             break
     return shares / shares.sum(axis=1, keepdims=True)
+
+
+def expected(likelihood: Array, prior: Array, values: Array) -> Array:
+    """(tracks, columns): the posterior mean of `values` (nodes, columns)."""
+    sums = (likelihood @ np.column_stack([prior, prior[:, None] * values]).astype("f4")).astype(float)
+    return sums[:, 1:] / sums[:, :1]

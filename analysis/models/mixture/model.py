@@ -12,9 +12,10 @@ from ...kinematics import Sector
 from ...quality import Filming
 from ..fitted import FittedModel, SectorModel
 from ..linear import fit_supported
-from ..walk import PersistentWalk, Recording, unit_msd
+from ..spread import matters
+from ..walk import FORGOTTEN, PersistentWalk, Recording, unit_msd, with_light_filter
 from .grid import FEWEST_MOVES, STEP, Profiles, SectorGrid, time_nodes
-from .kinds import Kinds, Sample, find_kinds
+from .kinds import Kinds, Sample, expected, find_kinds
 
 FEWEST_TRACKS = 10
 HALVED_TRACKS = 2000
@@ -65,7 +66,7 @@ class MixtureModel(FittedModel):
 
     @cached_property
     def grid(self) -> SectorGrid:
-        recording = Recording(self.tracks, 1)
+        recording = with_light_filter(Recording(self.tracks, 1))
         grid, stride = SectorGrid(recording, time_nodes(recording), self.options.seed), recording.lens.stride
         if np.count_nonzero(np.bincount(recording.cell) > (FEWEST_MOVES + 1) * stride - 1) < FEWEST_TRACKS:
             raise UnsuitableData(
@@ -81,7 +82,7 @@ class MixtureModel(FittedModel):
         """By sector, each with what it adds to a node's speed. z is left out if its slices are too coarse."""
         grids, flat = {1: (self.grid, 0.0)}, self.grid.recording
         if self.tracks.dimensions == 3 and not flat.flattened:
-            depth = replace(self.grid, recording=Recording(self.tracks, 0))
+            depth = replace(self.grid, recording=replace(flat, m=0))
             if depth.recording.lens.stride == flat.lens.stride and depth.moves.values.any():
                 grids[0] = depth, STEP * round((_usual_reach(depth) - _usual_reach(self.grid)) / STEP)
         return grids
@@ -117,6 +118,21 @@ class MixtureModel(FittedModel):
 
     def diffusion(self, reach: Array, time: Array) -> Array:
         return np.exp(2 * reach) / unit_msd(self.grid.recording.lens.stride, np.exp(time))
+
+    def describes(self, cells: Array, time: float) -> bool:
+        """Whether these cells spread as their own walks do, until they have lost a direction that lasts for `time`."""
+        grid, mixture = self.grid, self.kinds.mixture
+        cells = cells[grid.spread.pairs[cells, 0] > 0]
+        if not len(cells):
+            return False
+        spread, prior, (reach, log_time) = grid.spread.take(cells), mixture.masses.sum(axis=0), mixture.nodes.T
+        curves = self.diffusion(reach, log_time)[:, None] * unit_msd(spread.lags, np.exp(log_time)[:, None])
+        own = expected(self.likelihood[cells], prior, curves) + 2 * np.exp(
+            2 * grid.noise[grid.moves.movie[cells], None]
+        )
+        fitted = replace(spread, sums=own * spread.pairs).msd
+        mattering = matters(spread.misfit(fitted * spread.msd[0] / fitted[0]))
+        return not (spread.levels_off or mattering[spread.lags <= FORGOTTEN * time].any())
 
     def grid_of(self, m: int) -> tuple[SectorGrid, float]:
         if m not in self.grids:

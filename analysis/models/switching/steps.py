@@ -10,7 +10,7 @@ from ...errors import UnsuitableData
 from ...inference import deal, typical_span
 from ...numerics import dot, evenly, norms, run_starts, sum_by
 from ...quality import DITHER
-from ..walk import FEWEST_TRACKS, Recording
+from ..walk import FEWEST_TRACKS, Recording, with_light_filter
 from .emission import StepMoments, moments_through
 
 MISSING = -1  # in `Steps.known`
@@ -51,7 +51,7 @@ class Steps:
 
     @classmethod
     def of(cls, tracks: Tracks, seed: int) -> "Steps":
-        recording = Recording(tracks, 1)
+        recording = with_light_filter(Recording(tracks, 1))
         spacing = _spacing(recording)[tracks.movie_index[recording.cell]]
         position, track, frame = _points(recording, spacing, np.random.default_rng([seed, 5]))
         stride = recording.lens.stride
@@ -168,7 +168,7 @@ def _points(recording: Recording, spacing: Array, rng: np.random.Generator) -> t
     if spacing.any():
         position = position + DITHER * spacing * rng.standard_normal(position.shape)
     if tracks.dimensions == 3 and not recording.flattened and not recording.diagnosis.grid[:, 2].any():
-        position = np.column_stack([position, Recording(tracks, 0).position])
+        position = np.column_stack([position, replace(recording, m=0).position])
     kept[kept] = ~_spikes(position[kept, : recording.coordinates], recording.cell[kept])
     return position[kept], recording.cell[kept], recording.frame[kept]
 

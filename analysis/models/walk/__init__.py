@@ -4,10 +4,11 @@
 describes them and why not, and to how many dimensions D refers. Its `estimates` are the numbers that may be reported.
 """
 
-from .estimates import HIDDEN, WalkEstimates
-from .fit import CONVINCING, WalkFit, fit_walk
+from .estimates import FORGOTTEN, HIDDEN, WalkEstimates
+from .fit import CONVINCING, WalkFit, fit_walk, with_light_filter
 from .lens import Lens
 from .likelihood import NO_GROUP, advantage, log_likelihood
+from .measured import spread_of
 from .model import WalkModel, WalkSector
 from .moves import BEGIN, END, FEWEST_TRACKS, REEL, SERIES, Moves
 from .process import PersistentWalk, unit_msd

@@ -9,8 +9,9 @@ import numpy as np
 from ...inference import CONVINCING, UNKNOWN, Estimate
 from .fit import WalkFit
 from .likelihood import advantage, sure_advantage
+from .measured import SHORT_LAG
 from .process import PersistentWalk
-from .support import SHORT_LAG, Support
+from .support import Support
 from .uncertainty import Refits, rejected_times, time_bounds
 
 NO_PERSISTENCE = "No persistence is found. Report the diffusion over five frames."

@@ -29,6 +29,7 @@ from .likelihood import (
     sure_advantage,
     whole,
 )
+from .measured import spread_of
 from .moves import REEL, Moves
 from .process import PersistentWalk
 from .recording import Recording
@@ -131,10 +132,31 @@ def fit_walk(tracks: Tracks, m: int = 1, noise: bool = True, model: TimeScales =
     return fit
 
 
-def _behind_light_filter(fit: WalkFit, model: TimeScales) -> WalkFit | None:
+def with_light_filter(recording: Recording) -> Recording:
+    """For other models: the recording as `fit_walk` sees it. A quick fit of one time rules most filters out."""
+    with suppress(UnsuitableData):
+        if not _held(recording, Moves.of(recording)):
+            fit = replace(_fit(recording, True, "one"), imposed=False)
+            return fit_walk(recording.tracks, recording.m).recording if _lags(fit) else recording
+    return recording
+
+
+def _held(recording: Recording, moves: Moves) -> bool:
+    """A force that holds cells back bends their paths as a filter would."""
+    if not len(moves.gaps) or moves.gaps.min() > recording.longest_lag:
+        return False
+    return spread_of(recording, moves, recording.position, np.ones(len(moves.movie))).levels_off
+
+
+def _lags(fit: WalkFit) -> WalkFit | None:
+    """The walk behind a light filter, if that is clearly better and has a shorter time."""
     if not (lagging := fit.lagging) or FILTER_MATTERS * lagging.walk.times[0] > fit.walk.times[0]:
         return None
-    if sure_advantage(lagging.fits["lagging"], fit.fits["one"]) < CONVINCING:
+    return lagging if sure_advantage(lagging.fits["lagging"], fit.fits["one"]) >= CONVINCING else None
+
+
+def _behind_light_filter(fit: WalkFit, model: TimeScales) -> WalkFit | None:
+    if not (lagging := _lags(fit)) or _held(fit.recording, fit.moves):
         return None
     light_filter = exponential_filter(-np.expm1(-1 / max(lagging.walk.times[1], LIGHTEST_FILTER)))
     beyond = _fit(replace(fit.recording, light_filter=light_filter), fit.noise, model)

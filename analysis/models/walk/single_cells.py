@@ -10,9 +10,10 @@ from ...inference import is_resolved, within_reach
 from ...numerics import run_starts
 from .fit import LOW, WalkFit, climb, free_parameters
 from .likelihood import FIRST_TIME, NO_GROUP, NOISE_SHARE, log_likelihood, unit_walks
+from .measured import SHORT_LAG
 from .moves import BEGIN, REEL, SERIES, Moves
 from .process import unit_msd
-from .support import SHORT_LAG, Support
+from .support import Support
 
 FEWEST_CELL_MOVES = 10
 CELLS_AT_ONCE = 4096

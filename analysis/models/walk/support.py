@@ -8,23 +8,21 @@ import numpy as np
 
 from ... import Array
 from ...inference import UNKNOWN, Estimate, jackknife
-from ...numerics import squared_displacements, sum_by, well_sampled
-from ..spread import MISFIT, Spread, judged_lags, matters
+from ...numerics import sum_by
+from ..spread import Spread, matters
 from .fit import WalkFit
+from .measured import SHORT_LAG, SHORT_LAGS, spread_of
 from .moves import GROUP
 from .turning import circling, too_smooth
 
 Verdict = Literal["supported", "still", "confined", "misfit", "unsafe links", "mixed dimensions"]
 
-SHORT_LAG = 5  # frames over which diffusion is measured when its long-time value is out of reach
-SHORT_LAGS = SHORT_LAG + np.arange(2)  # between which that is the MSD's slope
 RELAXED = 5  # times τ: the lag beyond which a misfit must also be one of the MSD's slope, and so of D
 SLOPE_MISFIT = 2
 STILL = (1.1, 1.5)  # growth of the MSD over the tracks that is too little: always, and if chance explains it
 UNLIKE = 6  # the steps of the fastest tenth of the cells over those of the slowest
 LASTING = 0.85  # the steps of long tracks over those of all, below which that is worth saying
 PLATEAU_ERROR = 0.06  # of its logarithm: cells that bounce off a wall overshoot it for a while
-LEVEL = 0.5  # the local exponent below which an MSD may have levelled off
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,9 +98,9 @@ def support_of(fit: WalkFit) -> Support:
         return nothing("misfit", reason)
     if moves.gaps.min() > recording.longest_lag:
         return Support(verdict="supported", dimensions=dimensions)
-    spread = _spread(fit, fit.without_drift())
+    spread = spread_of(recording, moves, fit.without_drift(), fit.scales)
     # Taking a few cells' own mean velocity off them would bend their MSD down.
-    own = spread if moves.crowded.all() else _spread(fit, fit.without_drift(moves.crowded))
+    own = spread if moves.crowded.all() else spread_of(recording, moves, fit.without_drift(moves.crowded), fit.scales)
     if _is_still(own):
         return nothing(
             "still", "Cells get no farther with time: their steps are noise. Only the noise can be reported."
@@ -112,7 +110,7 @@ def support_of(fit: WalkFit) -> Support:
     short_lags = not mattering[spread.lags <= SHORT_LAG + 1].any() and moves.lens.stride <= SHORT_LAG + 1
     largest, short = float(misfit[worst]), _short_misfit(spread, fitted)
     found = partial(Support, dimensions=dimensions, short_lags=short_lags, misfit=largest, short_misfit=short)
-    if _levels_off(own):
+    if own.levels_off:
         reason = "The spread levels off, so there is no long-time diffusion. Report the plateau and its size."
         return found(verdict="confined", reason=reason, plateau=_plateau(fit, own))
     if mattering.any():
@@ -137,21 +135,6 @@ def support_of(fit: WalkFit) -> Support:
         )
         return found(verdict="misfit", reason=reason, misfit=1 / cut)
     return found(verdict="supported", misfit=max(largest, 1 / cut, key=lambda own: abs(np.log(own))))
-
-
-def _spread(fit: WalkFit, position: Array) -> Spread:
-    """From the stride to nearly the span of a typical track, at the lags that enough tracks reach."""
-    recording, first = fit.recording, int(fit.moves.gaps.min())
-    last = max(round(0.9 * recording.longest_lag), first)
-    lags = np.union1d(judged_lags(first, last), SHORT_LAGS.clip(first, last))
-    sums, pairs = np.zeros((2, len(fit.moves.movie), len(lags)))
-    for batch in squared_displacements(position, recording.frame, recording.starts, last):
-        held, cells = lags[lags < batch.sums.shape[1]], recording.cell[recording.starts[batch.cells]]
-        sums[cells, : len(held)], pairs[cells, : len(held)] = batch.sums[:, held], batch.pairs[:, held]
-    pairs[pairs[:, 0] == 0] = 0
-    kept = well_sampled(np.count_nonzero(pairs, axis=0))
-    sums = (sums.clip(0) * (pairs > 0))[:, kept] / recording.coordinates
-    return Spread(lags[kept], sums, pairs[:, kept], recording.coordinates, fit.scales**2)
 
 
 def _misfit(fit: WalkFit, spread: Spread) -> tuple[Array, Array, Array]:
@@ -209,23 +192,6 @@ def _is_still(spread: Spread) -> bool:
     late, msd = spread.late, spread.msd
     growth = np.average(msd[late], weights=spread.pairs.sum(axis=0)[late]) / msd[0]
     return len(msd) > 2 and bool(growth < np.clip(spread.by_chance[1][late][0], *STILL))
-
-
-def _levels_off(spread: Spread) -> bool:
-    """Whether the MSD ends flat, and falls short of going on as it rose to half its level by more than chance.
-
-    It could have gone on as a line or as a power of the lag. A low power looks flat, but has no plateau.
-    """
-    lags, msd, pairs, late = spread.lags, spread.msd, spread.pairs.sum(axis=0), spread.late
-    early = spread.early
-    if not early[1:].any():
-        return False
-    (level, end), (before, middle) = (np.average([msd[own], lags[own]], 1, pairs[own]) for own in (late, early))
-    half = max(int(np.argmax(msd - msd[0] >= (level - msd[0]) / 2)), 1)
-    line = msd[0] + (msd[half] - msd[0]) * (lags - lags[0]) / (lags[half] - lags[0])
-    power = msd[0] * (msd[half] / msd[0]) ** (np.log(lags / lags[0]) / np.log(lags[half] / lags[0]))
-    short = (msd < np.minimum(line, power) * np.minimum(spread.by_chance[0], 1 / MISFIT))[half:].any()
-    return bool(short and level < before * (end / middle) ** LEVEL)
 
 
 def _plateau(fit: WalkFit, spread: Spread) -> Estimate:

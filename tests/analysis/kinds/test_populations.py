@@ -212,3 +212,10 @@ def test_kinds_that_are_never_side_by_side_are_said_to_be_apart(apart):
     run = amoeboid.run("populations", tracks)
     assert run.tables["populations"]["apart"].tolist() == [apart] * 2
     assert ("But they are found" in str(run)) == bool(apart)
+
+
+def test_cells_that_do_not_spread_as_walks_get_a_speed_but_no_time():
+    run = amoeboid.populations(flawed.circling(0))
+    (kind,) = run.tables["populations"].itertuples()
+    assert kind.status == "misfit" and np.isnan(kind.persistence_time) and kind.speed > 0
+    assert "persistence time is withheld" in " ".join(run.page.answers[0].details)
