@@ -96,6 +96,13 @@ class Moves:
         """For each cell, whether its movie has enough of them. The drift of a few is mostly their own motion."""
         return np.bincount(self.movie, self.counts > 0)[self.movie] >= FEWEST_TRACKS
 
+    @property
+    def by_cells(self) -> "Moves":
+        """With groups of units, whatever their movie or repeat."""
+        pieces = self.pieces.copy()
+        pieces[:, GROUP] = _dealt(pieces[:, UNIT], self.sizes)
+        return replace(self, pieces=pieces)
+
     def thinned(self, most: int) -> "Moves":
         """About `most` of the moves, from evenly spaced pieces: enough to find where to start a search."""
         pieces = self.pieces[:: -(-self.sizes.sum() // most)].copy()
@@ -117,8 +124,12 @@ def _pieces(counts: Array, recording: Recording, few: bool) -> Array:
     end = np.append(begin, counts.sum())[1:]
     unit = pd.factorize(track * len(part) + part if few else replication.cell[track])[0]
     if few or not len(track):
-        group = deal(np.bincount(unit, end - begin))[unit]
+        group = _dealt(unit, end - begin)
     else:
         group = deal(end - begin, replication=replication.take(track))
     reel = recording.tracks.movie_index[track] * stride + series % stride
     return np.column_stack([begin, end, series, reel, group, unit])[np.argsort(reel, kind="stable")]
+
+
+def _dealt(unit: Array, sizes: Array) -> Array:
+    return deal(np.bincount(unit, sizes))[unit]

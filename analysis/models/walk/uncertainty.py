@@ -1,7 +1,7 @@
 """How well tracks pin a fitted walk down: jackknife intervals, and whether a time is resolved at all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -10,7 +10,7 @@ from ...inference import Estimate, critical_t, is_resolved, jackknife, skew_allo
 from .fit import LONGEST_TIME, LOW, SHORTEST_TIME, WalkFit, best_shape, climb, free_parameters, two_time_starts
 from .lens import Lens
 from .likelihood import NOISE_SHARE, advantage, evaluate, log_likelihood, walk_of, whole
-from .moves import GROUP, UNIT
+from .moves import GROUP, UNIT, Moves
 from .process import PersistentWalk
 
 HELD = 0.25  # share of the refits
@@ -19,16 +19,27 @@ WIDER = 1.08  # the factor by which a limit is moved at a time
 
 @dataclass(frozen=True)
 class Refits:
-    """A fitted walk, and its refits without each group of tracks."""
+    """A fitted walk, and its refits without each group of tracks.
+
+    Where the groups are repeats or movies, `over_cells` sets the least width: three of them can agree by luck.
+    """
 
     walk: PersistentWalk
     refits: list[PersistentWalk]
     freedom: float
     lens: Lens
+    over_cells: "Refits | None" = None
 
     @classmethod
     def of(cls, fit: WalkFit, model: str) -> "Refits":
-        moves, best = fit.moves, fit.fits[model]
+        found = cls._over(fit.moves, fit, model)
+        if fit.moves.in_stretches or fit.recording.diagnosis.replication.level == "cells":
+            return found
+        return replace(found, over_cells=cls._over(fit.moves.by_cells, fit, model))
+
+    @classmethod
+    def _over(cls, moves: Moves, fit: WalkFit, model: str) -> "Refits":
+        best = fit.fits[model]
         weights = np.bincount(moves.pieces[:, GROUP], best.squares)
         jobs = whole(moves, len(weights))
         jobs[:, 2] = np.arange(len(weights))
@@ -46,10 +57,12 @@ class Refits:
     def estimate(self, measure: Callable[[PersistentWalk], float], logarithmic: bool = True) -> Estimate:
         """A quantity that cannot be negative, with its 95% interval."""
         value, refitted = measure(self.walk), np.array([measure(walk) for walk in self.refits])
-        if not logarithmic:
-            return jackknife(value, refitted, self.freedom).mapped(lambda end: np.maximum(end, 0))
         with np.errstate(all="ignore"):
-            return jackknife(np.log(value), np.log(refitted), self.freedom).mapped(np.exp)
+            if logarithmic:
+                found = jackknife(np.log(value), np.log(refitted), self.freedom).mapped(np.exp)
+            else:
+                found = jackknife(value, refitted, self.freedom).mapped(lambda end: np.maximum(end, 0))
+            return found.widened(self.over_cells.estimate(measure, logarithmic)) if self.over_cells else found
 
     def diffusion(self, measure: Callable[[PersistentWalk], float]) -> Estimate:
         """The same for a diffusion coefficient, which is as skewed over cells as their squared steps are."""
