@@ -1,6 +1,6 @@
 """The one piece of code that films a simulation as the data were filmed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,8 +50,8 @@ class Filming:
                     path[rows] = np.vecmat(path[rows], self._directions[tracks.cell_index[rows]])
             if smoothing:
                 path[rows] = self._smoothed(path[rows], rows, smoothing.weights)
-        for shared in self.uneven or ():
-            path = shared.given_to(path, tracks)
+        for uneven in self._unevenness:
+            path = uneven(path)
         if self.jolts is not None:
             path += self.jolts
         path += np.repeat(tracks.position[first] - path[first], tracks.lengths, axis=0)
@@ -68,6 +68,10 @@ class Filming:
             repeats = self.filled & ~np.diff(tracks.position, axis=0, prepend=np.nan).any(axis=1)
             path = path[np.maximum.accumulate(np.arange(len(path)) * ~repeats)]
         return path
+
+    @cached_property
+    def _unevenness(self) -> list[Callable[[Array], Array]]:
+        return [shared.on(self.tracks) for shared in self.uneven or ()]
 
     @cached_property
     def _footage(self) -> Footage:

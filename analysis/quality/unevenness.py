@@ -4,6 +4,7 @@ Whatever its cause, it shows in three numbers per frame: the steps' variance, th
 and their partial correlation with those before that. A filter that changes from frame to frame gives them to a path.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,25 +42,30 @@ class Unevenness:
         change[:, 0] /= self.usual[:, 0]
         return float(np.sum(change**2) / len(change))
 
-    def given_to(self, path: Array, tracks: Tracks) -> Array:
-        """For a path on the rows of any tracks. Frames that are not among `frames` keep their steps."""
+    def on(self, tracks: Tracks) -> Callable[[Array], Array]:
+        """What gives it to any path on the rows of these tracks. Other frames than `frames` keep their steps."""
         rows = np.flatnonzero(tracks.has_step)
         movies = self.frames.levels[0].get_indexer(tracks.cells["movie"])[tracks.cell_index[rows]]
         frames = self.frames.levels[1].get_indexer(tracks.frame[rows])
         place = self.frames.get_indexer(pd.MultiIndex(self.frames.levels, [movies, frames], verify_integrity=False))
         rows, place = rows[place >= 0], place[place >= 0]
         if not len(rows):
-            return path
-        steps, movie = (path[rows + 1] - path[rows])[:, self.axes], tracks.movie_index[tracks.cell_index[rows]]
-        steps -= ratio(sum_by(movie, steps), np.bincount(movie)[:, None])[movie]
-        count = np.arange(len(rows))
+            return lambda path: path
+        count, movie = np.arange(len(rows)), tracks.movie_index[tracks.cell_index[rows]]
         earlier = count - np.maximum.accumulate(count * (np.diff(rows, prepend=-2) > 1))
         usual, own = (_whitening(numbers[place], earlier) for numbers in (self.usual, self.own))
-        white = sum(np.roll(band[:, None] * steps, lag, axis=0) for lag, band in enumerate(usual))
-        added = np.zeros_like(path)
-        added[rows + 1, self.axes] = scipy.linalg.lapack.dtbtrs(own, white, uplo="L")[0] - steps
-        added = added.cumsum(axis=0)
-        return path + added - added[tracks.starts[tracks.cell_index]]
+        whiten, own = scipy.sparse.dia_array((usual, -np.arange(ORDER + 1)), (len(rows),) * 2), np.asfortranarray(own)
+
+        def uneven(path: Array) -> Array:
+            steps = np.diff(path[:, self.axes], axis=0).take(rows, axis=0)
+            steps -= ratio(sum_by(movie, steps), np.bincount(movie)[:, None]).take(movie, axis=0)
+            added = np.zeros((len(path), steps.shape[1]))
+            added[rows + 1] = scipy.linalg.lapack.dtbtrs(own, whiten @ steps, uplo="L")[0] - steps
+            added, path = added.cumsum(axis=0), path.copy()
+            path[:, self.axes] += added - np.repeat(added[tracks.starts[:-1]], tracks.lengths, axis=0)
+            return path
+
+        return uneven
 
 
 def unevenness(footage: Footage, usable: Array, kind: Array) -> tuple[Unevenness, ...]:
