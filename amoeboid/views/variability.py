@@ -97,7 +97,7 @@ def present(findings: Findings, options: VariabilityOptions) -> Page:
                 )
             )
     sections += [_pairs_section(tables["pairs"])] if len(tables["pairs"]) else []
-    details = [_spread_sentence(row) for row in leading[:LISTED] if row["significant"] or row is leading[0]]
+    details = [_spread_sentence(row) for row in leading if row["significant"] or row is leading[0]]
     details += _doubts(tests, options.alpha)
     details.append(_others(handed, tables["temporal"], tables["memory"]))
     window = duration(tables["windows"]["time"].iloc[0], findings.units)

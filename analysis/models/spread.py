@@ -14,6 +14,7 @@ LAGS = 24
 MISFIT = 4 / 3  # the factor between measured and fitted MSD that matters
 CHANCE = 0.02, 0.01  # one-sided, at any one lag: for Gaussian cells, and by the spread between these
 LEVEL = 0.5  # the local exponent below which an MSD may have levelled off
+JITTER_GROWTH = 5  # the most by which the MSD of a stuck cell grows
 ENOUGH_TRACKS = 5  # for their own scatter to count
 
 
@@ -59,6 +60,11 @@ class Spread:
     @cached_property
     def _expected(self) -> Array:
         return self.pairs * np.nan_to_num(ratio(self.sums[:, :1], self.pairs[:, :1]))
+
+    @property
+    def growth(self) -> float:
+        """The `late` MSD over the first."""
+        return float(np.average(self.msd[self.late], weights=self.pairs.sum(axis=0)[self.late]) / self.msd[0])
 
     @property
     def levels_off(self) -> bool:

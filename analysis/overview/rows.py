@@ -13,6 +13,7 @@ from ..motility import FIRM, OK, senses_of
 from .sources import OverviewOptions
 
 EARLY = "short times only"  # the status of a time from a walk that fails at long lags
+SLOWER = "the slower of two parts"  # the `reason` beside a time that is not that of all the motion
 Tables = Mapping[str, pd.DataFrame]
 Summary = Mapping[str, Any]
 
@@ -80,6 +81,7 @@ def _time(tables: Tables, options: OverviewOptions, m: int, rank: int = 1) -> pd
 
 def _persistence(tables: Tables, options: OverviewOptions) -> pd.DataFrame:
     rows, early = _time(tables, options, 1).set_index("condition"), _of_walk(tables, options, "early_time")
+    rows.loc[(rows["model"] == "two") & (rows["status"] == OK), "reason"] = SLOWER
     rows.update(early.set_index("condition")[["estimate", "low", "high"]].assign(status=EARLY))
     return rows.reset_index()
 

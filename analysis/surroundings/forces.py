@@ -29,6 +29,7 @@ from .force_drawings import force_map, phase_flow
 from .position_test import position_test
 
 DISTANCE, ROUND_WALL = "distance", "a round wall"
+BOTH_WAYS, DIPPING = ("falling", "rising"), "friction that first falls and then rises with speed"
 TERM_WORDS = {
     "rising": "friction that rises with speed",
     "falling": "friction that falls with speed",
@@ -159,10 +160,8 @@ def _terms(fit: ForceFit, names: Sequence[str]) -> list[str]:
             words.append(f"{'an abrupt change' if jumps == 1 else 'abrupt changes'} of the force along {names[line]}")
         for side in sorted({term.wall > 0 for term in own if term.wall}):
             words.append(f"a wall at the {'upper' if side else 'lower'} end of {names[line]}")
-    return [
-        *words,
-        *dict.fromkeys(TERM_WORDS[name] for name in fit.kept if isinstance(name, str) and name in TERM_WORDS),
-    ]
+    named = TERM_WORDS | dict.fromkeys(BOTH_WAYS, DIPPING) if set(BOTH_WAYS) <= set(fit.kept) else TERM_WORDS
+    return [*words, *dict.fromkeys(named[name] for name in fit.kept if isinstance(name, str) and name in named)]
 
 
 def _drawings(fit: ForceFit, names: Sequence[str], curves: Sequence[Curve], units: Units) -> dict[str, pd.DataFrame]:

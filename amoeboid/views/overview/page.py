@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from amoeboid.analysis.motility import OK
-from amoeboid.analysis.overview import PENDING, SOURCES, OverviewOptions
+from amoeboid.analysis.overview import PENDING, SLOWER, SOURCES, OverviewOptions
 from amoeboid.analysis.result import Findings
 from amoeboid.views.comparison.compare_words import headline as compare_headline
 from amoeboid.views.overview.figures import figures_section
@@ -132,7 +132,7 @@ def _of_one(rows: dict[Any, Any], findings: Findings) -> str:
         return f"There are distinct kinds of cell: {kinds.verdict}. Together they average {value('speed')}."
     sentence = f"Cells move at {value('speed')}"
     if memory and memory.status == OK:
-        longest = "up to " * ("second_persistence_time" in rows)
+        longest = "up to " * (memory.reason == SLOWER)
         sentence += f" and keep their direction for {longest}{value('persistence_time')}"
     elif memory and memory.status == "confined":
         sentence += " and are confined"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from amoeboid.analysis import Units
 from amoeboid.analysis.motility import OK
-from amoeboid.analysis.overview import EARLY, IN_ALL_REPEATS, PENDING, ROWS
+from amoeboid.analysis.overview import EARLY, IN_ALL_REPEATS, PENDING, ROWS, SLOWER
 from amoeboid.analysis.result import Findings
 from amoeboid.views.page import Glance
 from amoeboid.views.words import Scale, adjusted, number, time_scale
@@ -78,6 +78,7 @@ def _cell(row: Any, units: Units, with_unit: bool) -> str:
     shown = scale.value(row.estimate) if with_unit else number(value)
     if row.status in (OK, EARLY):
         remarks = [f"{number(low)} to {number(high)}"] * bool(np.isfinite(low)) + [EARLY] * (row.status == EARLY)
+        remarks += [SLOWER] * (row.reason == SLOWER)
         return f"{shown}\n{'; '.join(remarks)}".strip()
     bounds = [f"{side} {number(bound)}" for side, bound in (("over", low), ("under", high)) if 0 < bound < np.inf]
     remark = f"noise of {shown}" if np.isfinite(value) else ", ".join(bounds) * (row.status == "unresolved")

@@ -12,7 +12,7 @@ import scipy
 
 from ... import Array
 from ...numerics import centred_by, map_threads, ratio, run_starts, sum_by
-from ..spread import Spread
+from ..spread import JITTER_GROWTH, Spread
 from ..walk import BEGIN, END, NO_GROUP, REEL, SERIES, Moves, Recording, log_likelihood, spread_of
 from .drift import steady_drift
 
@@ -24,7 +24,6 @@ BELOW_SLOWEST = 3.5  # how far the grid reaches below the slowest track's moves,
 NOISE_SPREAD, NOISE_TAILS = 0.3, 4  # Student's scale and freedom, for ln noise between tracks and between movies
 MOST_TERMS = 200  # longer tracks count as this many moves times coordinates, or they would fall between the nodes
 FEWEST_MOVES = 4  # strides, for a track to count in the fit
-MOST_GROWTH = 5
 TRACKS_AT_ONCE = 512
 
 
@@ -98,7 +97,7 @@ class SectorGrid:
         """For each track, whether its MSD grows as less than the root of the lag, and less than fivefold."""
         points = np.bincount(self.recording.cell, minlength=len(self.counted))
         mean_lag = (points / self.recording.lens.stride + 1) / 3
-        return self.ranges**2 < np.minimum(np.sqrt(mean_lag), MOST_GROWTH) * np.exp(2 * self.sizes)
+        return self.ranges**2 < np.minimum(np.sqrt(mean_lag), JITTER_GROWTH) * np.exp(2 * self.sizes)
 
     @cached_property
     def reaches(self) -> Array:

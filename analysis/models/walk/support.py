@@ -9,7 +9,7 @@ import numpy as np
 from ... import Array
 from ...inference import UNKNOWN, Estimate, jackknife
 from ...numerics import sum_by
-from ..spread import Spread, matters
+from ..spread import JITTER_GROWTH, Spread, matters
 from .fit import WalkFit
 from .measured import SHORT_LAG, SHORT_LAGS, spread_of
 from .moves import GROUP
@@ -101,7 +101,7 @@ def support_of(fit: WalkFit) -> Support:
     spread = spread_of(recording, moves, fit.without_drift(), fit.scales)
     # Taking a few cells' own mean velocity off them would bend their MSD down.
     own = spread if moves.crowded.all() else spread_of(recording, moves, fit.without_drift(moves.crowded), fit.scales)
-    if _is_still(own):
+    if _is_still(own) or (recording.m == 1 and diagnosis.found("noise") and _jitters(own)):
         return nothing(
             "still", "Cells get no farther with time: their steps are noise. Only the noise can be reported."
         )
@@ -189,9 +189,12 @@ def _cause(fit: WalkFit, spread: Spread, worst: int, slower: bool) -> str:
 
 
 def _is_still(spread: Spread) -> bool:
-    late, msd = spread.late, spread.msd
-    growth = np.average(msd[late], weights=spread.pairs.sum(axis=0)[late]) / msd[0]
-    return len(msd) > 2 and bool(growth < np.clip(spread.by_chance[1][late][0], *STILL))
+    return len(spread.lags) > 2 and bool(spread.growth < np.clip(spread.by_chance[1][spread.late][0], *STILL))
+
+
+def _jitters(spread: Spread) -> bool:
+    """Where noise is most of a step, a plateau within a few steps is that of noise which lasts, not of a wall."""
+    return spread.levels_off and spread.growth < JITTER_GROWTH
 
 
 def _plateau(fit: WalkFit, spread: Spread) -> Estimate:
