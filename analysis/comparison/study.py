@@ -168,6 +168,8 @@ class Study:
         unfair = self.reasons(measure)
         reason = np.where(found.pop("within_bias") & (unfair == ""), WITHIN_BIAS, unfair)
         found |= {column: np.where(unfair == "", found[column], np.nan) for column in ("low", "high", "p")}
+        if measure.is_share:
+            found |= {end: found[end].clip(-1, 1) for end in ("low", "high")}
         found["test"] = np.where(np.isnan(found["p"]), "none", found["test"])
         difference = Estimate(found["difference"], found["low"], found["high"])
         percent = difference.scaled(ratio(np.full(1, 100 if measure.has_percent else np.nan), found["mean_first"]))

@@ -217,9 +217,8 @@ def _reading(comparison: pd.DataFrame, lead: pd.DataFrame, options: CompareOptio
         )
     near = comparison[(comparison["p"] <= options.alpha) & ~comparison["significant"]]
     if len(near) and not many:
-        sentences.append(
-            f"Significant alone, but not after correcting for {count(tests, 'test')}: {measures_listed(near)}."
-        )
+        others = count(tests, "test") if tests > 1 else "the other tests"
+        sentences.append(f"Significant alone, but not after correcting for {others}: {measures_listed(near)}.")
     if tests and not comparison["significant"].any():
         sentences.append(
             "A difference that is not established may still exist: its interval says how large it could be."

@@ -126,3 +126,9 @@ def test_circling_cells_are_not_compared_in_the_time_of_a_walk():
     tracks = flawed.experiment(0, dict.fromkeys("ab", lambda rng, _: flawed.circling(rng)))
     measures = set(compare(tracks).tables["comparison"]["measure"])
     assert "speed" in measures and not measures & {"persistence_time", "model_diffusion"}
+
+
+def test_smoothing_explains_a_lower_speed_but_not_a_higher_one():
+    smoothed = {"flaws": [lab.smoothed]}
+    assert not rows(twins({}, smoothed)).loc["speed", "significant"]
+    assert rows(twins({"speed": 0.5}, smoothed)).loc["speed", "significant"]

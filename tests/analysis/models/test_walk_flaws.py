@@ -205,3 +205,16 @@ def test_cells_that_circle_at_a_changing_speed_are_not_called_smoothed():
     tracks = flawed.noisy(with_steps_times(tracks, turns), rng, 0.1)
     run = amoeboid.run("langevin", tracks)
     assert "smoothed" not in str(run) and run.tables["times"]["verdict"].iloc[0] in ("misfit", "confined")
+
+
+def test_repeats_that_agree_exactly_leave_the_interval_over_cells():
+    dish = flawed.walkers(0, 40, 30)
+    model = fit_model(flawed.joined([dish] * 3, repeat=list("abc")))[1]
+    # 3,480 steps of a walk with τ = 4 cannot fix D to better than 5%.
+    assert model.estimates.diffusion.high / model.estimates.diffusion.low > 1.1
+
+
+def test_stuck_bacteria_are_still_and_cells_in_small_wells_are_confined(reference_data):
+    stuck = amoeboid.read(reference_data / "studies/listeria/bacteria-37.csv", column="track=TrackID")
+    assert fit_model(stuck)[1].support.verdict == "still"
+    assert fit_model(flawed.in_wells(0, radius=5))[1].support.verdict == "confined"

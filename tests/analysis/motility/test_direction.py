@@ -11,6 +11,7 @@ from amoeboid.analysis.data import Tracks
 from amoeboid.analysis.errors import InputError, UnsuitableData
 from amoeboid.analysis.motility import DirectionOptions, direction
 from amoeboid.analysis.motility.direction import rayleigh_p
+from amoeboid.analysis.simulate import flawed
 from amoeboid.analysis.simulate.persistent import PersistentSimulation, simulate_persistent
 from amoeboid.analysis.simulate.planted import in_a_flow
 
@@ -94,3 +95,9 @@ def test_an_exported_table_remembers_that_its_drift_was_removed(tmp_path):
     with pytest.raises(UnsuitableData, match="Drift was removed"):
         direction(again)
     assert direction(amoeboid.read(drifting.to_table())).tables["tests"]["significant"].any()
+
+
+def test_a_drift_across_the_cue_gets_its_own_index():
+    run = amoeboid.run("direction", flawed.drifting(flawed.walkers(0), (0, -1)))
+    index = run.tables["tests"]["fmi"][1]
+    assert index < -0.2 and f"and that towards −y is {-index:.2f}." in run.page.answers[0].headline

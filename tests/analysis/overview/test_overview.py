@@ -122,3 +122,10 @@ def test_a_walk_that_fits_short_times_gives_its_time_and_a_reason_names_its_grou
     assert "; short times only" in text
     assert text.count(f"In {early['group']}: {early['reason']}") == 1
     assert rows_of(result, "diffusion_5")["estimate"].notna().sum() == 1
+
+
+def test_the_longer_of_two_times_is_named_as_such():
+    slow, quick = flawed.walkers(0, 150, 80, time=8), flawed.walkers(1, 150, 80, time=0.7, velocity=4, noise=0)
+    result = amoeboid.overview(replace(slow, position=slow.position + quick.position))
+    assert rows_of(result, "persistence_time")["estimate"].item() == pytest.approx(8 * 60, rel=0.25)
+    assert "the slower of two parts" in result.page.as_text()
