@@ -24,6 +24,7 @@ OF_STEPS = (*SPEEDS, "arrest_coefficient", "turning_angle", "direction_autocorre
 # Differences that matter: in the share of noise that smoothing leaves, and in the sizes of two flaws.
 SMOOTHING, ROUNDING, WRONG_LINKS = 0.1, 0.03, 0.01
 SPOILED = 0.03  # in the share of squared steps that is missing, or the whole field's
+SPARE = 1.5  # the factor on what a filter should take off a speed, since the filter is only estimated
 DEPTH = 0.1  # the same, in the depth of the stack
 
 
@@ -42,7 +43,7 @@ class Recordings:
         name, depths = measure.like, self._means(self._per_width[:, 2:].sum(axis=1))[self.design.pairs]
         lost, sway = self._size_gap("lost steps"), self._size_gap("sway")
         unfair = {
-            "Their tracks were smoothed differently.": (np.abs(self._left_gap([1])) > SMOOTHING) & (name not in SPEEDS),
+            "Their tracks were smoothed differently.": (np.abs(self._noise_gap) > SMOOTHING) & (name not in SPEEDS),
             "Wrong links are more common in one.": (self._size_gap("wrong links") > WRONG_LINKS) & (name not in SPEEDS),
             "Tracks break at long steps more in one.": (lost > SPOILED) & (name not in SPEEDS),
             "The field sways more in one, with its stage, a cue or as a flock.": (sway > SPOILED)
@@ -78,8 +79,23 @@ class Recordings:
         return slack * np.minimum(share, 1 - share) + of_length * measure.of_length
 
     def smoothing_shift(self, measure: Compared) -> Array:
-        """For each pair, the most that smoothing adds to the log ratio of a speed: if the steps are all noise."""
-        return self._left_gap([1, -1]) / 2 * (measure.like in SPEEDS)
+        """For each pair, the most that smoothing adds to the log ratio of a speed."""
+        if measure.like not in SPEEDS:
+            return np.zeros(self.design.pairs.shape[1])
+        of_noise = self._left_gap(np.array([1, -0.5])) / 2
+        return of_noise if measure.like == "speed_z" else self._steps_gap.clip(-np.abs(of_noise), np.abs(of_noise))
+
+    @cached_property
+    def _steps_gap(self) -> Array:
+        """What the two conditions' filters would do to the steps of the less smoothed one, with room to spare."""
+        msd = weighted_means(self.measured.msd, self.measured.steps, self.design.condition)
+        msd[:, 0] = 0
+        covariance = np.nan_to_num(np.diff(msd, 2, prepend=msd[:, 1:2]))
+        found = np.zeros(len(self._noise_gap))
+        for pair in np.flatnonzero(self._noise_gap):
+            plainer = covariance[self.design.pairs[int(self._noise_gap[pair] > 0), pair]]
+            found[pair] = SPARE * self._left_gap(plainer)[pair] / 2 if plainer[0] > 0 else 0
+        return found
 
     @cached_property
     def _length_gap(self) -> Array:
@@ -121,10 +137,13 @@ class Recordings:
                     filters[own] = light
         return filters
 
-    def _left_gap(self, of: list[int]) -> Array:
-        """For each pair, in the ln of the share of variance that smoothing leaves `of` this sum of noisy points."""
-        left = [np.sum(np.convolve(own.weights if own else np.ones(1), of) ** 2) for own in self._filters]
-        return self._gap(np.log(left))
+    @cached_property
+    def _noise_gap(self) -> Array:
+        return self._left_gap(np.ones(1))
+
+    def _left_gap(self, covariance: Array) -> Array:
+        """For each pair, in the ln of the share of variance that smoothing leaves of a series with this covariance."""
+        return self._gap(np.log([own.leaves(covariance) if own else 1 for own in self._filters]))
 
     @cached_property
     def _rounding_gap(self) -> Array:

@@ -161,7 +161,9 @@ def _named(census: Census, kind: Array) -> dict[str, Array]:
 
 def _warnings(census: Census, dimensions: int) -> list[str]:
     model = census.model
-    warnings = [f"{SPOILT[flaw]} Persistence times are withheld." for flaw in model.grid.recording.diagnosis.spoiling]
+    warnings = [
+        f"{SPOILT[flaw]} No persistence time can be resolved." for flaw in model.grid.recording.diagnosis.spoiling
+    ]
     if dimensions == 3 and 0 not in model.grids and not model.grid.recording.flattened:
         warnings.append("Kinds and speeds are those in xy, since z is too coarse or holds no motion.")
     return warnings

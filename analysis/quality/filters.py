@@ -33,6 +33,11 @@ class Filter:
         overlap = self.overlap[len(self.weights) - 1 :]
         return int(np.flatnonzero(np.abs(overlap) > NEGLIGIBLE * overlap[0])[-1])
 
+    def leaves(self, covariance: Array) -> float:
+        """The share of its variance that a series keeps, given its covariance at the lags 0, 1, and so on."""
+        overlap = self.overlap[len(self.weights) - 1 :][: len(covariance)]
+        return max(2 * overlap @ covariance[: len(overlap)] / covariance[0] - overlap[0], 1e-6)
+
 
 @cache
 def known_filters() -> tuple[Filter, ...]:

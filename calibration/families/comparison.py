@@ -98,6 +98,8 @@ CALIBRATIONS = [
     flawed("one in a field of 50 µm", [], [lab.in_view(50, slice(2))], cells=100, runs=60),
     flawed("one smoothed", [], [lab.smoothed], runs=60),
     flawed("one under an exponential average", [], [lab.lightly_smoothed], runs=100),
+    two("no effect, one smoothed, noise of 2", SAME, {"flaws": [lab.smoothed]}, runs=100, both={"noise": 2}, repeats=5),
+    two("speed halved, and smoothed", SLOWER, HALVED | {"flaws": [lab.smoothed]}, runs=100, repeats=5),
     flawed("one in pixels of 2 µm", [], [lab.rounded(2)], runs=60),
     flawed("one shaken", [], [lab.shaken], runs=60),
     flawed("one with wrong links", [], [lab.relinked(100)], runs=60),

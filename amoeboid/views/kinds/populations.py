@@ -21,6 +21,7 @@ TYPICAL = (
     "Here every cell counts alike, and a speed is the root mean square of its steps. Motion and Compare give the mean "
     "of all steps, which is lower where cells pause or slow ones stay longer in view."
 )
+ONE_TIME = "Each track gets one persistence time here. Where the Langevin model finds two, it blends them."
 OBSTACLES = {
     "no gain": "One spread of speed and persistence describes the tracks as well as two kinds do.",
     "no valley": "Cells differ, but by degrees: there is no valley between slow and fast, or winding and straight.",
@@ -63,6 +64,7 @@ def present(findings: Findings, options: PopulationOptions) -> Page:
             "The kinds are the same in all conditions. To analyse each kind by itself, group by population.",
         ]
         sections.append(shares_section(kinds, findings.tables["repeats"], "population"))
+    details += [ONE_TIME] * any(row.status == "ok" for row in rows)
     if "delta_bic" in findings.tables:
         details.insert(0, _by_rule(findings.tables["delta_bic"], options, units))
     sections += [
@@ -147,11 +149,14 @@ def _map(findings: Findings) -> Section:
         "share_of_steps": ("Share of steps", PERCENT),
         **LEVEL,
     }
+    withheld = bool((kinds["status"] == "misfit").any())
     return Section(
         key="kinds",
         title="Speed and persistence of each track",
         caption="A single track's values are rough, and those of a still cell mean little. A typical cell has the "
-        "geometric mean of its kind." + sample_note(len(sample), int(kinds["tracks"].sum())),
+        "geometric mean of its kind."
+        + " Where a kind's time is withheld, those of its tracks only serve to sort them." * withheld
+        + sample_note(len(sample), int(kinds["tracks"].sum())),
         figure=Figure([Panel(layers=[own for own in layers if np.size(own.x)], x=x, y=y)], panel_height=380),
         table=headed(kinds, headings),
     )

@@ -33,10 +33,13 @@ def present(findings: Findings, options: DirectionOptions) -> Page:
             "Migration is directed" if clearest.p_adjusted <= FIRM else "There is weak evidence of directed migration"
         )
         evidence = f"{adjusted(clearest.p_adjusted)}, {over(clearest.level, clearest.replicates)}"
-        index = f"The forward migration index {senses[0][0]} is {number(along.fmi, 2)}"
+        indices = [f"{senses[0][0]} is {number(along.fmi, 2)}"]
         if across.significant:
-            index += f", and that {senses[1][int(across.fmi < 0)]} is {number(abs(across.fmi), 2)}"
-        headline = f"{claim}: cells drift {' and '.join(found)} ({evidence}). {index}."
+            indices.insert(int(along.significant), f"{senses[1][int(across.fmi < 0)]} is {number(abs(across.fmi), 2)}")
+        headline = (
+            f"{claim}: cells drift {' and '.join(found)} ({evidence}). "
+            f"The forward migration index {', and that '.join(indices)}."
+        )
     elif along.level == FLOCK:
         headline = f"There is no telling whether migration is directed. {NO_CUE_NEEDED}"
     elif np.isnan(along.p) and np.isnan(across.p):

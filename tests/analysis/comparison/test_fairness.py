@@ -128,7 +128,8 @@ def test_circling_cells_are_not_compared_in_the_time_of_a_walk():
     assert "speed" in measures and not measures & {"persistence_time", "model_diffusion"}
 
 
-def test_smoothing_explains_a_lower_speed_but_not_a_higher_one():
+def test_smoothing_explains_a_slightly_lower_speed_and_no_other():
     smoothed = {"flaws": [lab.smoothed]}
     assert not rows(twins({}, smoothed)).loc["speed", "significant"]
     assert rows(twins({"speed": 0.5}, smoothed)).loc["speed", "significant"]
+    assert rows(twins({}, smoothed | {"speed": 0.5})).loc["speed", "significant"]

@@ -100,4 +100,4 @@ def test_an_exported_table_remembers_that_its_drift_was_removed(tmp_path):
 def test_a_drift_across_the_cue_gets_its_own_index():
     run = amoeboid.run("direction", flawed.drifting(flawed.walkers(0), (0, -1)))
     index = run.tables["tests"]["fmi"][1]
-    assert index < -0.2 and f"and that towards −y is {-index:.2f}." in run.page.answers[0].headline
+    assert index < -0.2 and f"index towards −y is {-index:.2f}, and that" in run.page.answers[0].headline
