@@ -135,15 +135,15 @@ def fit_walk(tracks: Tracks, m: int = 1, noise: bool = True, model: TimeScales =
 def with_light_filter(recording: Recording) -> Recording:
     """For other models: the recording as `fit_walk` sees it. A quick fit of one time rules most filters out."""
     with suppress(UnsuitableData):
-        if not _held(recording, Moves.of(recording)):
-            fit = replace(_fit(recording, True, "one"), imposed=False)
-            return fit_walk(recording.tracks, recording.m).recording if _lags(fit) else recording
+        if _lags(replace(_fit(recording, True, "one"), imposed=False)):
+            return fit_walk(recording.tracks, recording.m).recording
     return recording
 
 
-def _held(recording: Recording, moves: Moves) -> bool:
+def _held(fit: WalkFit) -> bool:
     """A force that holds cells back bends their paths as a filter would."""
-    if not len(moves.gaps) or moves.gaps.min() > recording.longest_lag:
+    recording, moves = fit.recording, fit.moves
+    if moves.gaps.min() > recording.longest_lag:
         return False
     return spread_of(recording, moves, recording.position, np.ones(len(moves.movie))).levels_off
 
@@ -156,7 +156,7 @@ def _lags(fit: WalkFit) -> WalkFit | None:
 
 
 def _behind_light_filter(fit: WalkFit, model: TimeScales) -> WalkFit | None:
-    if not (lagging := _lags(fit)) or _held(fit.recording, fit.moves):
+    if not (lagging := _lags(fit)) or _held(fit):
         return None
     light_filter = exponential_filter(-np.expm1(-1 / max(lagging.walk.times[1], LIGHTEST_FILTER)))
     beyond = _fit(replace(fit.recording, light_filter=light_filter), fit.noise, model)
