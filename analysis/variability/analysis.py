@@ -14,6 +14,7 @@ from .design import FEWEST_RUNS, compared_cells
 from .size import size_sector
 from .study import identical_cells, study
 
+ALONG_WALLS = "Nor are differences in chirality, since a wall keeps a cell going round the same way."
 FILMED_UNLIKE = "Only some movies are rounded or smoothed. Analyse them apart to test for changes within a cell."
 
 
@@ -81,7 +82,8 @@ def variability(model: FittedModel, options: VariabilityOptions) -> Findings:
     temporal, unlike = found.tables["temporal"], recorded.in_some("rounding") or recorded.in_some("smoothing")
     unlike &= tracks.level == "tracks"
     temporal.loc[temporal["m"].isin(walled) | unlike, "p"] = np.nan
-    warnings += [AT_WALLS] * bool(walled) + [FILMED_UNLIKE] * unlike
+    found.tables["chirality"].loc[found.tables["chirality"]["m"].isin(walled), "p"] = np.nan
+    warnings += [f"{AT_WALLS} {ALONG_WALLS}"] * bool(walled) + [FILMED_UNLIKE] * unlike
     frames = np.array([design.window, design.memory_window])
     windows = {"used_for": ["variability", "memory"], "frames": frames, "time": frames * tracks.units.per_frame}
     return replace(found, tables={**found.tables, "windows": pd.DataFrame(windows)}, warnings=tuple(warnings))

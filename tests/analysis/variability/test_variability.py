@@ -163,3 +163,11 @@ def test_cells_that_each_have_a_movie_are_compared_within_their_repeat():
     movies = [flawed.walkers(seed, 1, 100, velocity=1 + seed % 4) for seed in range(24)]
     tracks = flawed.joined(movies, repeat=[*"abc"] * 8)
     assert variability(tracks, QUICK).tables["variability"].set_index("quantity").loc["speed_xy", "significant"]
+
+
+def test_going_round_a_well_is_no_handedness():
+    tables = amoeboid.run("variability", flawed.in_wells(0, radius=8)).tables
+    assert (
+        len(tables["chirality"]) and tables["chirality"]["p"].isna().all()
+    assert tables["variability"]["p"].notna().all()
+    )
