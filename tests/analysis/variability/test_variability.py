@@ -167,7 +167,5 @@ def test_cells_that_each_have_a_movie_are_compared_within_their_repeat():
 
 def test_going_round_a_well_is_no_handedness():
     tables = amoeboid.run("variability", flawed.in_wells(0, radius=8)).tables
-    assert (
-        len(tables["chirality"]) and tables["chirality"]["p"].isna().all()
+    assert len(tables["chirality"]) and tables["chirality"]["p"].isna().all()
     assert tables["variability"]["p"].notna().all()
-    )
