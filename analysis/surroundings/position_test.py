@@ -25,7 +25,8 @@ def position_test(model: ForceModel, seed: int) -> float:
     # Their own edges count only where tracks are seen to be lost.
     if tracks.movie_index.any():
         focal[np.searchsorted(rows, series.rows)] &= np.roll(series.clear, -1)
-    past = OwnPast.of(tracks, focal, lags=2 + diagnosis.reach)
+    # Steps foretell smoothed ones from beyond the filter's reach, and the position would stand in for those left out.
+    past = OwnPast.of(tracks, focal, lags=2 + 2 * diagnosis.reach)
     past = past.take(past.stays_in_view(one_view=True)) if len(past.rows) else past
     if not len(past.rows):
         return np.nan
