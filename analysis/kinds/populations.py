@@ -97,10 +97,9 @@ def _kinds_table(census: Census, cells: Array, replication: Replication) -> pd.D
     speed[:, (recording.lens.stride > 1) & (time[0] <= recording.lens.shortest_time)] = np.nan
     resolved = within_reach(time[0], recording.span, recording.lens.shortest_time)
     steps, probability = model.grid.moves.counts[cells], census.probability[cells]
-    members = [cells[probability.argmax(axis=1) == kind] for kind in range(len(kinds))]
-    misfit = np.array(
-        [own and not model.describes(*kind) for own, *kind in zip(resolved, members, time[0], strict=True)]
-    )
+    likeliest, misfit = probability.argmax(axis=1), np.zeros(len(kinds), bool)
+    for kind in np.flatnonzero(resolved):
+        misfit[kind] = not model.describes(cells[likeliest == kind], time[0][kind])
     resolved &= ~misfit & (not recording.diagnosis.spoiling)
     status = np.select([np.isnan(time[0]), resolved, misfit], ["too few", "ok", "misfit"], "unresolved").tolist()
     return pd.DataFrame(
@@ -110,7 +109,7 @@ def _kinds_table(census: Census, cells: Array, replication: Replication) -> pd.D
             **Estimate(*speed / per_frame).columns("speed", "speed_"),
             **Estimate(*np.where(resolved, time * per_frame, np.nan)).columns("persistence_time", "persistence_time_"),
             "status": census.walkless + status[len(census.walkless) :],
-            "tracks": np.bincount(probability.argmax(axis=1), minlength=len(kinds)),
+            "tracks": np.bincount(likeliest, minlength=len(kinds)),
             "share_of_steps": steps @ probability / steps.sum(),
             **replication.columns,
             "apart": _apart(census, cells),

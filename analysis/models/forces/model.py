@@ -118,8 +118,8 @@ class ForceModel(FittedModel):
         """A force can pass for a light filter, so one is looked for only if a first fit needs a jitter besides."""
         with suppress(FitError):
             if "jitter" in self._first_fit.kept:
-                return with_light_filter(Recording(self.tracks, 1))
-        return Recording(self.tracks, 1)
+                return with_light_filter(self._as_diagnosed)
+        return self._as_diagnosed
 
     @cached_property
     def series(self) -> Series:
@@ -137,8 +137,12 @@ class ForceModel(FittedModel):
             return fit_force(self.series) if self.recording.light_filter else self._first_fit
 
     @cached_property
+    def _as_diagnosed(self) -> Recording:
+        return Recording(self.tracks, 1)
+
+    @cached_property
     def _first_series(self) -> Series:
-        return self._series(Recording(self.tracks, 1), MOST_FITTED)
+        return self._series(self._as_diagnosed, MOST_FITTED)
 
     @cached_property
     def _first_fit(self) -> ForceFit:
